@@ -51,6 +51,16 @@ function(tftd_library name)
   target_link_libraries(${name} PUBLIC ${_USES})
 endfunction()
 
+# A module fits only programs that were built with the same headers: see ops/module.h.
+file(GLOB shared_headers CONFIGURE_DEPENDS ops/*.h)
+foreach(header ${shared_headers} ${PROJECT_SOURCE_DIR}/base/error.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(SHA256 ${header} digest)
+  string(SHA256 interface "${interface}${digest}")
+endforeach()
+file(CONFIGURE OUTPUT generated/interface.h CONTENT "#define INTERFACE_HASH \"${interface}\"\n")
+include_directories(${PROJECT_BINARY_DIR}/generated)
+
 tftd_library(base FOLDERS base USES PkgConfig::sqlite3 PkgConfig::jansson PkgConfig::libxxhash m)
 tftd_library(ops FOLDERS ops ops/cpu USES base Threads::Threads ${CMAKE_DL_LIBS})
 tftd_library(model FOLDERS model USES ops)

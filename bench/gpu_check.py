@@ -1,29 +1,56 @@
-"""The GPU bundle's check. With --quick it leaves out the real sizes, for the emulated device."""
+"""The GPU bundle's check: all that can be learnt from a card in nine minutes, most valuable first.
 
+Each result is printed, and written to the folder in OUT if that is set, as soon as it is known.
+"""
+
+import argparse
 import glob
-import importlib.util
-import json
 import os
-import shutil
-import signal
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from common import WORKLOADS, output, table, tft
-from compare import floats_of, worst_error
+import gpu_parts as parts
+from common import WORKLOADS
+from gpu_parts import HERE, Part, Skipped, Trial
 
-HERE = Path(__file__).resolve().parent
-QUICK = "--quick" in sys.argv
-GPU = ["--device", "cuda"]
+ALL_SECONDS = 540
+VARIANTS = {
+    "without graphs": partial(parts.speed, env={"TFT_CUDA_GRAPHS": "off"}),
+    "standard LSTM": partial(parts.speed, env={"TFT_CUDA_LSTM": "standard"}),
+    "fp32": partial(parts.speed, precision="fp32"),
+    "bf16": partial(parts.speed, precision="bf16"),
+}
 
 
-class Skipped(Exception):
-    pass
+def plan() -> list[tuple[str, int, Part]]:
+    """Each part's name, time limit and function."""
+    chief = ["electricity", "daily"]
+    rest = [name for name in WORKLOADS if name not in chief]
+
+    def each(label: str, seconds: int, part: Part, names: list[str]) -> list[tuple[str, int, Part]]:
+        return [(f"{label} {name}", seconds, partial(part, workload=name)) for name in names]
+
+    return [
+        ("selftest", 60, parts.selftest),
+        *each("speed", 25, parts.speed, chief),
+        *each("profile", 25, parts.profile, chief),
+        ("gradients", 20, parts.gradients),
+        ("training", 60, parts.training),
+        ("training large", 45, parts.training_large),
+        *each("PyTorch eager", 40, partial(parts.pytorch, mode="eager"), chief),
+        *each("PyTorch graphed", 40, partial(parts.pytorch, mode="graphed"), chief),
+        *(row for label, part in VARIANTS.items() for row in each(label, 25, part, chief)),
+        *each("CPU", 30, partial(parts.speed, device="cpu"), chief),
+        *each("speed", 25, parts.speed, rest),
+        *each("profile", 25, parts.profile, rest),
+        ("selftest full", 120, partial(parts.selftest, full=True)),
+        ("sanitizer", 60, parts.sanitizer),
+        *each("PyTorch graphed", 40, partial(parts.pytorch, mode="graphed"), rest),
+        *each("CPU", 30, partial(parts.speed, device="cpu"), rest),
+    ]
 
 
 def find_libraries() -> None:
@@ -34,116 +61,51 @@ def find_libraries() -> None:
     os.environ["PATH"] = f"{HERE / 'bin'}:{os.environ['PATH']}"
 
 
-def selftest() -> str:
-    done = subprocess.run(
-        ["tft", "selftest", *GPU, "--json", *([] if QUICK else ["--full"])],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    checks = json.loads(done.stdout)["checks"] if done.stdout else []
-    if done.returncode:
-        raise RuntimeError(f"{done.stderr} {[check for check in checks if not check['passed']]}")
-    return f"{len(checks)} checks on {json.loads(done.stdout)['device']}"
-
-
-def gradients() -> str:
-    errors = []
-    for case in (HERE / "golden").iterdir():
-        output("tft", "gradients", case, "out", *GPU)
-        errors.append(worst_error(case, Path("out")))
-    if max(errors) > 1e-3:
-        raise RuntimeError(f"relative errors of {errors}")
-    return f"relative error {max(errors):.1e} against neuralforecast"
-
-
-def sanitizer() -> str:
-    if QUICK or not shutil.which("compute-sanitizer"):
-        raise Skipped("no compute-sanitizer, or --quick")
-    command = ["tft", "gradients", HERE / "golden/mixed.safetensors", "out", *GPU]
-    return output("timeout", 90, "compute-sanitizer", "--error-exitcode", 1, *command).splitlines()[
-        -1
-    ]
-
-
-def training() -> str:
-    tft("import", HERE / "ecb.csv", "--database", "ecb.db")
-    small = {
-        "data": {"database": "ecb.db", "history": "1y"},
-        "lookback": 4,
-        "model": {"hidden": 4},
-        "training": {"max_steps": 60, "batch": 8},
-    }
-    Path("job.json").write_text(json.dumps(small if QUICK else {"data": {"database": "ecb.db"}}))
-    report = tft("train", "job.json", "--out", "whole", *GPU)
-    worker = subprocess.Popen(
-        ["tft", "train", "job.json", "--out", "resumed", "--events", *GPU], stdout=subprocess.PIPE
-    )
-    assert worker.stdout
-    while json.loads(worker.stdout.readline())["step"] < 10:
-        pass
-    worker.send_signal(signal.SIGTERM)
-    worker.communicate()
-    tft("train", "job.json", "--out", "resumed", "--resume", *GPU)
-    if worker.returncode != 75 or floats_of(Path("whole/model.safetensors")) != floats_of(
-        Path("resumed/model.safetensors")
-    ):
-        raise RuntimeError(
-            f"a run that stopped with status {worker.returncode} and resumed differs"
-        )
-    return f"{report['verdict']}; a resumed run has the same bytes"
-
-
-def speed(name: str) -> str:
-    if QUICK:
-        raise Skipped("--quick")
-    query = ["nvidia-smi", "--query-gpu=utilization.gpu", "--format=csv,noheader,nounits", "--id=0"]
-    bench = subprocess.Popen(
-        ["tft", "bench", name, *GPU, "--duration", "9s", "--json"], stdout=subprocess.PIPE
-    )
-    time.sleep(4)
-    busy = (
-        statistics.median(int(output(*query)) for _ in range(5))
-        if shutil.which(query[0])
-        else "unknown"
-    )
-    rate = json.loads(bench.communicate()[0])["training"]["median"]
-    words = f"{rate:,.0f} windows/s in tf32, 50,000 in {50000 / rate:.1f} s, utilisation {busy}%"
-    if not importlib.util.find_spec("torch"):
-        return f"{words}; no PyTorch here"
-    theirs = float(
-        output(
-            sys.executable,
-            HERE / "torch_tft.py",
-            name,
-            "cuda",
-            env={"LD_LIBRARY_PATH": os.environ["LD_LIBRARY_PATH"].partition(":")[2]},
-        )
-    )
-    return f"{words}; PyTorch {theirs:,.0f}, so {rate / theirs:.1f}x"
-
-
-def attempt(name: str, check: Callable[..., str], *arguments: str) -> list[str]:
-    started = time.monotonic()
+def attempt(part: Part, trial: Trial) -> tuple[str, str]:
     try:
-        result = ["ok", check(*arguments)]
+        return "ok", part(trial)
     except Skipped as reason:
-        result = ["skipped", str(reason)]
-    except (RuntimeError, ValueError) as error:
-        result = ["FAILED", " ".join(str(error).split())]
-    return [" ".join([name, *arguments]), *result, f"{time.monotonic() - started:.0f}"]
+        return "skipped", str(reason)
+    except Exception as error:  # whatever one part meets, the others must still run
+        return "FAILED", " ".join(f"{type(error).__name__}: {error}".split())[:600]
+
+
+def report(out: Path, *cells: str) -> None:
+    line = f"| {' | '.join(cells)} |"
+    print(line, flush=True)
+    with (out / "results.md").open("a") as file:
+        print(line, file=file)
+
+
+def run(options: argparse.Namespace, out: Path) -> bool:
+    end = time.monotonic() + options.seconds
+    passed = True
+    report(out, "Part", "Result", "Figures", "Seconds")
+    report(out, *["---"] * 4)
+    for name, seconds, part in plan():
+        if options.words and not any(word in name for word in options.words):
+            continue
+        started = time.monotonic()
+        limit = end if options.quick else min(started + seconds, end)
+        trial = Trial(out / name.replace(" ", "-"), limit, options.quick)
+        result = attempt(part, trial) if started < end else ("skipped", "no time is left")
+        report(out, name, *result, f"{time.monotonic() - started:.0f}")
+        passed &= result[0] != "FAILED"
+    return passed
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser("check", description=__doc__)
+    parser.add_argument("words", nargs="*", help="run only the parts with one of these in the name")
+    parser.add_argument("--seconds", type=float, default=ALL_SECONDS, help="the limit for all")
+    parser.add_argument("--quick", action="store_true", help="tiny sizes, for the emulated device")
+    options = parser.parse_args()
     find_libraries()
     with tempfile.TemporaryDirectory() as folder:
+        out = Path(os.environ.get("OUT") or folder).resolve()
+        out.mkdir(parents=True, exist_ok=True)
         os.chdir(folder)
-        rows = [
-            attempt(check.__name__, check) for check in (selftest, gradients, sanitizer, training)
-        ]
-        rows += [attempt("speed of", speed, name) for name in WORKLOADS]
-    table(["Check", "Result", "Figures", "Seconds"], rows)
-    return int(any(row[1] == "FAILED" for row in rows))
+        return int(not run(options, out))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """The same network in plain PyTorch, for a host that has no TFT library.
 
-torch_tft.py WORKLOAD DEVICE prints the windows a second of whole training steps, in tf32 on a GPU.
+torch_tft.py WORKLOAD DEVICE [eager|graphed] prints the windows a second of whole training steps, in
+tf32 on a GPU.
 """
 
 import sys
 import time
+from collections.abc import Callable
 
 import torch
 from common import SYMBOLS, WORKLOADS, Workload
@@ -83,25 +85,43 @@ class Network(nn.Module):
         return self.head(self.gates[2](x, temporal[:, cut:]))
 
 
+def captured(step: Callable[[], None]) -> Callable[[], None]:
+    """The whole step as one CUDA graph. Its warm-up must be on a stream other than the default."""
+    stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        for _ in range(3):
+            step()
+    torch.cuda.current_stream().wait_stream(stream)
+    with torch.cuda.graph(graph, stream=stream):
+        step()
+    return lambda: graph.replay()
+
+
 def main() -> None:
     w = WORKLOADS[sys.argv[1]]
+    graphed = sys.argv[3:] == ["graphed"]
     torch.set_default_device(sys.argv[2])
     torch.set_float32_matmul_precision("high")
     network = Network(w)
-    optimiser = torch.optim.AdamW(network.parameters(), 1e-3, fused=True)
+    optimiser = torch.optim.AdamW(network.parameters(), 1e-3, fused=True, capturable=graphed)
     symbols, labels = torch.randint(SYMBOLS, (w.batch,)), torch.randn(w.batch, w.horizon, 1)
     values = torch.randn(w.batch, w.lookback + w.horizon, w.observed + len(w.known))
     quantiles = torch.tensor([0.1, 0.5, 0.9])
+
+    def step() -> None:
+        optimiser.zero_grad()
+        miss = labels - network(symbols, values)
+        torch.maximum(quantiles * miss, (quantiles - 1) * miss).mean().backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1)
+        optimiser.step()
+
+    run = captured(step) if graphed else step
     for steps in (5, 30):
         started = time.perf_counter()
         for _ in range(steps):
-            optimiser.zero_grad()
-            miss = labels - network(symbols, values)
-            loss = torch.maximum(quantiles * miss, (quantiles - 1) * miss).mean()
-            loss.backward()
-            nn.utils.clip_grad_norm_(network.parameters(), 1)
-            optimiser.step()
-        loss.item()  # waits for the device
+            run()
+        network.head.bias[0].item()  # waits for the device
     print(steps * w.batch / (time.perf_counter() - started))
 
 

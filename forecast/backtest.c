@@ -15,7 +15,7 @@
 #include "forecast/score.h"
 
 typedef struct Backtest {
-    Ops *ops;
+    DeviceChoice *device;
     const Job *job;
     const BacktestRequest *request;
     Job whole_job; /* without data.history, which each fold applies for itself */
@@ -137,7 +137,7 @@ static bool train_fold(const Backtest *b, int fold, Error *error) {
                             .watcher = b->request->watcher};
     log_info("fold %d of %d, as of %s", fold + 1, b->folds, time_brief(request.as_of).text);
     Job job = {0};
-    json_t *report = fold_job(&job, b, error) ? train(b->ops, &job, &request, error) : NULL;
+    json_t *report = fold_job(&job, b, error) ? train(b->device, &job, &request, error) : NULL;
     job_free(&job);
     json_decref(report);
     if (!report && error->kind == ERROR_STOPPED) {
@@ -145,13 +145,13 @@ static bool train_fold(const Backtest *b, int fold, Error *error) {
     }
     return (report || error_prefix(error, "fold %d", fold + 1)) &&
            fold_path(&folder, b, fold, "/checkpoints", error) &&
-           (!team_leads(ops_team(b->ops)) || folder_remove(folder.text, error));
+           (!team_leads(ops_team(b->device->ops)) || folder_remove(folder.text, error));
 }
 
 /* Ranks that are apart take the folds in turn; otherwise they train each fold together. */
 static bool train_folds(const Backtest *b, Error *error) {
     Team *team = b->request->team;
-    bool in_turn = team && !ops_team(b->ops);
+    bool in_turn = team && !ops_team(b->device->ops);
     bool ok = true;
     for (int fold = in_turn ? team->rank : 0; ok && fold < b->folds;
          fold += in_turn ? team->size : 1) {
@@ -180,7 +180,7 @@ static bool forecast_fold(Backtest *b, int fold, Output *output, Error *error) {
         fold_path(&path, b, fold, "", error) && model_load(&model, path.text, error) &&
         job_set(&model.job, "data.database", json_string_nocheck(b->job->data.database), error) &&
         predict_read(&dataset, &model, &request, error) &&
-        predict_run(b->ops, &model, &dataset, &request, output_add, output, error);
+        predict_run(b->device->ops, &model, &dataset, &request, output_add, output, error);
     json_push(&b->fold_reports,
               json_pack("{si ss sO? sb}", "fold", fold + 1, "from", time_brief(request.from).text,
                         "verdict", json_at(model.about, "verdict"), "warm",
@@ -226,8 +226,9 @@ static json_t *describe(const Backtest *b, Error *error) {
     return report || error_memory(error) ? report : NULL;
 }
 
-json_t *backtest(Ops *ops, const Job *job, const BacktestRequest *request, Error *error) {
-    Backtest b = {ops, job, request};
+json_t *backtest(DeviceChoice *device, const Job *job, const BacktestRequest *request,
+                 Error *error) {
+    Backtest b = {.device = device, .job = job, .request = request};
     json_t *report = NULL;
     int lock = -1;
     Team *team = request->team;

@@ -18,4 +18,5 @@ typedef struct BacktestRequest {
 } BacktestRequest;
 
 /* Writes forecasts.csv and the report, which it returns. Run again, it keeps the finished folds. */
-json_t *backtest(Ops *ops, const Job *job, const BacktestRequest *request, Error *error);
+json_t *backtest(DeviceChoice *device, const Job *job, const BacktestRequest *request,
+                 Error *error);

@@ -5,9 +5,10 @@
 #include "base/memory.h"
 #include "base/sorted.h"
 #include "base/system.h"
+#include "forecast/profile.h"
 #include "model/predictor.h"
 
-enum { ROUNDS = 9 };
+enum { ROUNDS = 9, DEFAULT_SECONDS = 3 };
 
 typedef struct Bench {
     Ops *ops;
@@ -60,70 +61,8 @@ static bool measure(double rates[ROUNDS], Bench *b, Work *work, double seconds, 
 }
 
 static json_t *describe_rates(const double rates[ROUNDS]) {
-    return json_pack("{sf sf sf}", "median", rates[ROUNDS / 2], "lowest", rates[0], "highest",
-                     rates[ROUNDS - 1]);
-}
-
-/* What a step costs, from the counters before and after `steps` of them. */
-static json_t *describe_step(const OpsCounters *before, const OpsCounters *after) {
-    double steps = (double)(after->calls[OP_advance] - before->calls[OP_advance]);
-    json_t *ops = json_object();
-    for (Op op = 0; op < OP_COUNT; op++) {
-        if (after->seconds[op] > before->seconds[op]) {
-            json_put(&ops, op_name(op),
-                     json_pack("{sf sf}", "calls",
-                               (double)(after->calls[op] - before->calls[op]) / steps, "seconds",
-                               (after->seconds[op] - before->seconds[op]) / steps));
-        }
-    }
-    return json_pack("{sf sI sI so}", "multiply_adds",
-                     (double)(after->multiply_adds - before->multiply_adds) / steps,
-                     "layout_copies", (json_int_t)(after->layout_copies - before->layout_copies),
-                     "allocations", (json_int_t)(after->allocations - before->allocations), "ops",
-                     ops);
-}
-
-static json_t *run(Bench *b, const Network *network, double seconds, Error *error) {
-    double training[ROUNDS];
-    double prediction[ROUNDS];
-    OpsCounters before = ops_counters(b->ops);
-    if (!measure(training, b, train, seconds, error)) {
-        return NULL;
-    }
-    OpsCounters after = ops_counters(b->ops);
-    EngineOptions options = {.batch = predictor_batch(b->ops, network, b->input->origin_count),
-                             .source = b->trainer->options.source,
-                             .weights = b->trainer->vectors[TRAINER_AVERAGE],
-                             .predictions = true};
-    b->predictor = engine_create(b->ops, network, &options, error);
-    if (!b->predictor ||
-        !MEMORY_NEW(b->predictions, tensor_count(b->predictor->outputs.prediction), error)) {
-        return NULL;
-    }
-    engine_prepare(b->predictor);
-    if (!measure(prediction, b, predict, seconds / 3, error)) {
-        return NULL;
-    }
-    json_t *result =
-        json_pack("{so ss sI sI so so so sI}", "workload", json_text(b->input->name), "device",
-                  ops_info(b->ops)->name, "parameters", (json_int_t)params_count(&network->params),
-                  "batch", (json_int_t)b->input->batch, "training", describe_rates(training),
-                  "prediction", describe_rates(prediction), "step", describe_step(&before, &after),
-                  "peak_memory", (json_int_t)system_memory_peak());
-    return result || error_memory(error) ? result : NULL;
-}
-
-json_t *bench_run(Ops *ops, const Workload *input, double seconds, Error *error) {
-    Rig rig;
-    json_t *result = NULL;
-    if (rig_open(&rig, ops, input, error)) {
-        Bench b = {ops, input, rig.trainer};
-        result = run(&b, rig.network, seconds, error);
-        free(b.predictions);
-        engine_destroy(b.predictor);
-    }
-    rig_close(&rig, ops);
-    return result;
+    return json_pack("{so so so}", "median", json_figure(rates[ROUNDS / 2]), "lowest",
+                     json_figure(rates[0]), "highest", json_figure(rates[ROUNDS - 1]));
 }
 
 static bool time_product(double *flops, Ops *ops, const int64_t size[3], Error *error) {
@@ -149,7 +88,8 @@ static bool time_product(double *flops, Ops *ops, const int64_t size[3], Error *
     return ok;
 }
 
-bool bench_gemm_ceiling(double *flops, Ops *ops, Error *error) {
+/* The fastest product of one lane, in FLOP/s, over a few shapes. */
+static bool find_gemm_ceiling(double *flops, Ops *ops, Error *error) {
     static const int64_t sizes[][3] = {{96, 64, 128}, {384, 256, 256}, {1536, 1536, 1536}};
     bool ok = true;
     *flops = 0;
@@ -157,4 +97,88 @@ bool bench_gemm_ceiling(double *flops, Ops *ops, Error *error) {
         ok = time_product(flops, ops, sizes[i], error);
     }
     return ok;
+}
+
+/* What a bench finds. Rates are NaN until they are measured. */
+typedef struct Findings {
+    OpsCounters before, after; /* the training steps */
+    double training[ROUNDS], prediction[ROUNDS];
+    double gemm_ceiling;
+} Findings;
+
+static bool time_prediction(Findings *found, Bench *b, double seconds, Error *error) {
+    const Network *network = b->trainer->engine->network;
+    int64_t windows = ops_info(b->ops)->emulated ? b->input->batch : b->input->origin_count;
+    EngineOptions options = {
+        .batch = predictor_batch(b->ops, network, MIN(windows, b->input->origin_count)),
+        .source = b->trainer->options.source,
+        .weights = b->trainer->vectors[TRAINER_AVERAGE],
+        .predictions = true};
+    b->predictor = engine_create(b->ops, network, &options, error);
+    if (!b->predictor ||
+        !MEMORY_NEW(b->predictions, tensor_count(b->predictor->outputs.prediction), error)) {
+        return false;
+    }
+    engine_prepare(b->predictor);
+    return measure(found->prediction, b, predict, seconds, error);
+}
+
+static bool run(Findings *found, Bench *b, double seconds, Error *error) {
+    for (int round = 0; round < ROUNDS; round++) {
+        found->training[round] = found->prediction[round] = NAN;
+    }
+    found->gemm_ceiling = NAN;
+    found->before = ops_counters(b->ops);
+    if (seconds == 0) {
+        ops_count_only(b->ops, true);
+        trainer_step(b->trainer);
+        ops_count_only(b->ops, false);
+        found->after = ops_counters(b->ops);
+        return ops_status(b->ops, error);
+    }
+    if (!measure(found->training, b, train, seconds, error)) {
+        return false;
+    }
+    found->after = ops_counters(b->ops);
+    return time_prediction(found, b, seconds / 3, error);
+}
+
+static json_t *describe(const Findings *found, const Bench *b, bool profile, int64_t peak_memory) {
+    const DeviceInfo *info = ops_info(b->ops);
+    json_t *result = json_pack(
+        "{so ss sI sI so so sI so}", "workload", json_text(b->input->name), "device", info->name,
+        "parameters", (json_int_t)params_count(&b->trainer->engine->network->params), "batch",
+        (json_int_t)b->input->batch, "training", describe_rates(found->training), "prediction",
+        describe_rates(found->prediction), "peak_memory", (json_int_t)peak_memory, "gemm_ceiling",
+        json_figure(found->gemm_ceiling * info->lanes));
+    profile_describe(&result, &found->before, &found->after, profile);
+    if (info->device != DEVICE_CPU) {
+        json_put(&result, "lstm", json_string(lstm_algorithm_names[ops_lstm_algorithm(b->ops)]));
+    }
+    return result;
+}
+
+json_t *bench_run(DeviceChoice *device, const Workload *input, double seconds, Error *error) {
+    if (device->free && !device_choice_settle(device, input, error)) {
+        return NULL;
+    }
+    if (seconds == BENCH_DEFAULT_SECONDS) {
+        seconds = ops_info(device->ops)->emulated ? 0 : DEFAULT_SECONDS;
+    }
+    Rig rig;
+    Findings found;
+    json_t *result = NULL;
+    bool ok = rig_open(&rig, device->ops, input, error);
+    Bench b = {.ops = device->ops, .input = input, .trainer = rig.trainer};
+    ok = ok && run(&found, &b, seconds, error);
+    int64_t peak_memory = system_memory_peak();
+    bool has_speed = seconds > 0 && !ops_info(b.ops)->emulated;
+    if (ok && (!has_speed || find_gemm_ceiling(&found.gemm_ceiling, b.ops, error))) {
+        result = describe(&found, &b, device->options.profile, peak_memory);
+        (void)(result || error_memory(error));
+    }
+    free(b.predictions);
+    engine_destroy(b.predictor);
+    rig_close(&rig, b.ops);
+    return result;
 }

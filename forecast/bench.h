@@ -2,10 +2,11 @@
 #pragma once
 
 #include "base/json.h"
-#include "forecast/workload.h"
+#include "forecast/device_choice.h"
 
-/* Times steps for about `seconds`, and returns the figures. */
-json_t *bench_run(Ops *ops, const Workload *workload, double seconds, Error *error);
+/* In place of a number of seconds: a few, or on an emulated device none. */
+#define BENCH_DEFAULT_SECONDS (-1.0)
 
-/* The fastest product of one lane, in FLOP/s, over a few shapes. */
-bool bench_gemm_ceiling(double *flops, Ops *ops, Error *error);
+/* Counts what a step asks of the device, times steps for about `seconds`, and returns the figures.
+ * With 0 seconds nothing is timed, and a GPU runs nothing. */
+json_t *bench_run(DeviceChoice *device, const Workload *workload, double seconds, Error *error);

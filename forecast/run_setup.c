@@ -187,6 +187,9 @@ static bool make_trainer(Run *run, const Origins *origins, const float *labels, 
 }
 
 void run_unequip(Run *run) {
+    if (!run->ops) {
+        return;
+    }
     forecaster_destroy(run->validator);
     trainer_destroy(run->trainer);
     ops_unshare(run->ops, &run->origins);

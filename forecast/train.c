@@ -11,7 +11,6 @@
 #include "forecast/bench.h"
 #include "forecast/report.h"
 #include "forecast/run.h"
-#include "forecast/selftest.h"
 
 static void announce(const Run *run) {
     const Panel *panel = &run->data.panel;
@@ -61,9 +60,65 @@ static bool check_ranks(Run *run, Error *error) {
                      team_meet(team, error));
 }
 
-json_t *train(Ops *ops, const Job *job, const TrainRequest *request, Error *error) {
-    Run run = {.ops = ops, .request = *request, .started = clock_monotonic()};
-    bool leads = team_leads(ops_team(ops));
+static Workload workload_of(const Run *run) {
+    const Job *job = &run->model.job;
+    return (Workload){.shape = run->model.network->shape,
+                      .batch = job->training.batch,
+                      .dropout = (float)job->model.dropout};
+}
+
+static bool move_to_cpu(Run *run, DeviceChoice *device, const char *reason, Error *error) {
+    bool ok = device_choice_take_cpu(device, reason, error);
+    run->ops = device->ops;
+    return ok;
+}
+
+/* A run that resumes computes as it did before, if it can, so that it gives the same bytes. */
+static bool follow_checkpoint(Run *run, DeviceChoice *device, Error *error) {
+    const char *kind = tensor_file_get(&run->resumed, "device");
+    const char *lstm = tensor_file_get(&run->resumed, "lstm");
+    bool standard = lstm && strcmp(lstm, lstm_algorithm_names[LSTM_STANDARD]) == 0;
+    ops_limit_lstm(run->ops, standard ? LSTM_STANDARD : LSTM_PERSISTENT);
+    if (!kind || !device->free) {
+        return true;
+    }
+    if (strcmp(kind, "cpu") == 0) {
+        return move_to_cpu(run, device, "the checkpoint was written on it", error);
+    }
+    log_info("using the GPU, as the checkpoint was written on one");
+    device->free = false;
+    return true;
+}
+
+/* Leaves `run->ops` as the device that will train, and `*bytes` as what it needs there. */
+static bool choose_device(int64_t *bytes, Run *run, DeviceChoice *device, Error *error) {
+    if (!follow_checkpoint(run, device, error)) {
+        return false;
+    }
+    if (!run_memory(bytes, run, error)) {
+        Error cause = *error;
+        return device->free && cause.kind == ERROR_INPUT &&
+               move_to_cpu(run, device, cause.message, error) && run_memory(bytes, run, error);
+    }
+    const char *lstm = tensor_file_get(&run->resumed, "lstm");
+    Device candidate = ops_info(run->ops)->device;
+    if (lstm && candidate != DEVICE_CPU &&
+        strcmp(lstm, lstm_algorithm_names[ops_lstm_algorithm(run->ops)]) != 0) {
+        log_warning(
+            "the checkpoint's %s LSTM is not to be had, so the last digits will differ from "
+            "an unbroken run's",
+            lstm);
+    }
+    Workload workload = workload_of(run);
+    bool ok = device_choice_settle(device, &workload, error);
+    run->ops = device->ops;
+    return ok && (ops_info(run->ops)->device == candidate || run_memory(bytes, run, error));
+}
+
+json_t *train(DeviceChoice *device, const Job *job, const TrainRequest *request, Error *error) {
+    Run run = {.ops = device->ops, .request = *request, .started = clock_monotonic()};
+    Team *team = ops_team(device->ops);
+    bool leads = team_leads(team);
     bool existed = !leads || path_exists(request->folder);
     json_t *report = NULL;
     int64_t bytes = 0;
@@ -73,9 +128,8 @@ json_t *train(Ops *ops, const Job *job, const TrainRequest *request, Error *erro
                  (!leads || (folder_make(request->folder, error) &&
                              folder_lock(&lock, request->folder, "tft", error))) &&
                  run_tell(&run, "loading", true, error) && run_setup(&run, job, error) &&
-                 run_memory(&bytes, &run, error) &&
-                 selftest_before_training(ops, &run.model.network->shape, error) &&
-                 check_ranks(&run, error) && (!leads || claim_folder(&run, error));
+                 choose_device(&bytes, &run, device, error) && check_ranks(&run, error) &&
+                 (!leads || claim_folder(&run, error));
     if (ready) {
         announce(&run);
     } else if (!existed) {
@@ -84,7 +138,7 @@ json_t *train(Ops *ops, const Job *job, const TrainRequest *request, Error *erro
     bool ok = ready && run_steps(&run, error) &&
               (leads ? (report = run_report(&run, error)) && write_results(&run, report, error)
                      : (report = json_null()) != NULL) &&
-              team_meet(ops_team(ops), error);
+              team_meet(team, error);
     run_free(&run);
     if (lock >= 0) {
         close(lock);
@@ -95,16 +149,16 @@ json_t *train(Ops *ops, const Job *job, const TrainRequest *request, Error *erro
     return ok ? report : NULL;
 }
 
-json_t *train_check(Ops *ops, const Job *job, Time as_of, Error *error) {
-    Run run = {.ops = ops, .request = {.as_of = as_of}};
+json_t *train_check(DeviceChoice *device, const Job *job, Time as_of, Error *error) {
+    Run run = {.ops = device->ops, .request = {.as_of = as_of}};
     int64_t bytes = 0;
-    bool ok = run_setup(&run, job, error) && run_memory(&bytes, &run, error);
+    bool ok = run_setup(&run, job, error) && choose_device(&bytes, &run, device, error);
     json_t *survey = ok ? survey_describe(&run.data, error) : NULL;
     if (survey) {
         json_put(&survey, "steps", json_integer(run.total_steps));
         json_put(&survey, "parameters", json_integer(params_count(&run.model.network->params)));
         json_put(&survey, "memory", json_integer(bytes));
-        json_put(&survey, "device", json_string(ops_info(ops)->name));
+        json_put(&survey, "device", json_string(ops_info(run.ops)->name));
         json_put(&survey, "job", json_incref(run.model.job.document));
         if (!survey) {
             error_memory(error);
@@ -114,21 +168,21 @@ json_t *train_check(Ops *ops, const Job *job, Time as_of, Error *error) {
     return survey;
 }
 
-json_t *train_bench(Ops *ops, const Job *job, const char *name, double seconds, Error *error) {
-    Run run = {.ops = ops, .request = {.as_of = AS_OF_NOW, .backtest = true}};
+json_t *train_bench(DeviceChoice *device, const Job *job, const char *name, double seconds,
+                    Error *error) {
+    Run run = {.ops = device->ops, .request = {.as_of = AS_OF_NOW, .backtest = true}};
     const Panel *panel = &run.data.panel;
     json_t *result = NULL;
     if (run_setup(&run, job, error) && MEMORY_NEW(run.labels, panel->rows * job->horizon, error)) {
         split_labels(run.labels, &run.model.seen.trained, panel, &run.training,
                      run.data.split.validation);
-        Workload bench = {name,
-                          run.model.network->shape,
-                          job->training.batch,
-                          (float)job->model.dropout,
-                          {panel->values, run.labels, panel->rows},
-                          run.training.rows,
-                          run.training.count};
-        result = bench_run(ops, &bench, seconds, error);
+        Workload bench = workload_of(&run);
+        bench.name = name;
+        bench.source = (HostSource){panel->values, run.labels, panel->rows};
+        bench.origins = run.training.rows;
+        bench.origin_count = run.training.count;
+        result = bench_run(device, &bench, seconds, error);
+        run.ops = device->ops;
     }
     run_free(&run);
     return result;

@@ -4,7 +4,7 @@
 #include <signal.h>
 
 #include "config/job.h"
-#include "ops/ops.h"
+#include "forecast/device_choice.h"
 
 /* How the caller watches a run, and stops it. */
 typedef struct Watcher {
@@ -26,10 +26,11 @@ typedef struct TrainRequest {
 
 /* Returns the report, or JSON's null on a rank that does not lead. When stopped it writes a
  * checkpoint and fails with ERROR_STOPPED. */
-json_t *train(Ops *ops, const Job *job, const TrainRequest *request, Error *error);
+json_t *train(DeviceChoice *device, const Job *job, const TrainRequest *request, Error *error);
 
 /* Does all that training does before its first step, and returns what it found. */
-json_t *train_check(Ops *ops, const Job *job, Time as_of, Error *error);
+json_t *train_check(DeviceChoice *device, const Job *job, Time as_of, Error *error);
 
 /* Times the job's own training step: see forecast/bench.h. */
-json_t *train_bench(Ops *ops, const Job *job, const char *name, double seconds, Error *error);
+json_t *train_bench(DeviceChoice *device, const Job *job, const char *name, double seconds,
+                    Error *error);

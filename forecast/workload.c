@@ -55,6 +55,7 @@ static void fill_randomly(float *values, float *labels, int32_t *origins, const 
     }
     for (int64_t i = 0; i < (int64_t)RANDOM_ROWS * s->horizon; i++) {
         labels[i] = random_value(0, -i);
+        labels[i] += copysignf(b->label_margin, labels[i]);
     }
     for (int32_t i = 0; i < b->origin_count; i++) {
         origins[i] = s->lookback + i;
@@ -110,9 +111,15 @@ bool rig_open(Rig *rig, Ops *ops, const Workload *w, Error *error) {
                               .dropout = w->dropout,
                               .forgetting = 0.02f,
                               .adam = {1e-3f, 1e-2f, 1, 0.99f, 100, INT32_MAX}};
+    if (rig->network) {
+        rig->trainer = trainer_create(ops, rig->network, &options, error);
+    }
+    return rig->trainer && rig_rewind(rig, error);
+}
+
+bool rig_rewind(Rig *rig, Error *error) {
     float *weights = NULL;
-    if (!rig->network || !(rig->trainer = trainer_create(ops, rig->network, &options, error)) ||
-        !MEMORY_NEW(weights, params_size(&rig->network->params), error)) {
+    if (!MEMORY_NEW(weights, params_size(&rig->network->params), error)) {
         return false;
     }
     network_initialise(weights, rig->network, 1, false);

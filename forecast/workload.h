@@ -9,6 +9,7 @@ typedef struct Workload {
     ModelShape shape;
     int64_t batch;
     float dropout;
+    float label_margin; /* random labels lie at least this far from zero */
     HostSource source;
     const int32_t *origins;
     int64_t origin_count;
@@ -32,4 +33,5 @@ typedef struct Rig {
 } Rig;
 
 bool rig_open(Rig *rig, Ops *ops, const Workload *workload, Error *error);
+bool rig_rewind(Rig *rig, Error *error); /* back to step 0 */
 void rig_close(Rig *rig, Ops *ops);

@@ -34,13 +34,13 @@ static Tensor scores_of(const AttentionState *state) {
 }
 
 Tensor attention_forward(Pass *pass, AttentionState *s, const Attention *a, Tensor x,
-                         int64_t horizon) {
+                         int64_t horizon, const Epilogue *then) {
     int64_t windows = pass->dropout.windows;
     int64_t steps = x.shape[0] / windows;
     int64_t width = x.shape[1];
     s->x = x;
     s->asking = pass_steps(pass, x, steps - horizon, horizon);
-    s->query = linear_forward(pass, &a->query, s->asking);
+    s->query = linear_forward(pass, &a->query, s->asking, NULL);
     s->probes = pass_take(pass, a->heads * horizon * windows, width);
     pass_multiply(pass, rows_by_head(a, s->probes), columns_by_head(a, s->query),
                   rows_by_head(a, pass_value(pass, a->key.weight)));
@@ -58,16 +58,18 @@ Tensor attention_forward(Pass *pass, AttentionState *s, const Attention *a, Tens
 
     s->mixed = pass_take_like(pass, s->asking);
     pass_multiply(pass, by_window(pass, s->mixed), s->weights, by_window(pass, x));
-    s->value = linear_forward(pass, &a->value, s->mixed);
-    return linear_forward(pass, &a->out, s->value);
+    s->value = linear_forward(pass, &a->value, s->mixed, NULL);
+    return linear_forward(pass, &a->out, s->value, then);
 }
 
 void attention_backward(Pass *pass, Tensor d_x, const AttentionState *s, const Attention *a,
                         Tensor d_out) {
     int64_t used = pass->arena->used;
     Tensor x = by_window(pass, s->x);
-    Tensor d_value = linear_backward(pass, &a->out, s->value, d_out);
-    Tensor d_mixed = by_window(pass, linear_backward(pass, &a->value, s->mixed, d_value));
+    Tensor d_value = pass_take_like(pass, s->value);
+    Tensor d_mixed = pass_take_like(pass, s->mixed);
+    linear_backward(pass, d_value, &a->out, s->value, d_out, NULL);
+    d_mixed = by_window(pass, linear_backward(pass, d_mixed, &a->value, s->mixed, d_value, NULL));
     Tensor d_weights = pass_take_like(pass, s->weights);
     pass_multiply(pass, d_weights, d_mixed, tensor_transpose(x));
     pass_multiply(pass, by_window(pass, d_x), tensor_transpose(s->weights), d_mixed);
@@ -86,5 +88,5 @@ void attention_backward(Pass *pass, Tensor d_x, const AttentionState *s, const A
     int64_t asking = s->asking.shape[0];
     linear_backward_into(pass, tensor_narrow(d_x, 0, d_x.shape[0] - asking, asking), &a->query,
                          s->asking, d_query);
-    pass->arena->used = used;
+    pass_give_back(pass, used);
 }

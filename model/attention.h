@@ -23,7 +23,7 @@ Attention attention_create(Params *params, int64_t width, int64_t heads);
 
 /* From x [steps * windows, width] to [horizon * windows, width]. */
 Tensor attention_forward(Pass *pass, AttentionState *state, const Attention *attention, Tensor x,
-                         int64_t horizon);
+                         int64_t horizon, const Epilogue *then);
 
 /* Overwrites d_x. */
 void attention_backward(Pass *pass, Tensor d_x, const AttentionState *state,

@@ -59,9 +59,12 @@ static void prepare_task(Ops *lane, void *context, int index) {
         TableTask *task = &e->tables[index - LSTM_COUNT];
         pass.arena = &task->arena;
         task->arena.used = 0;
+        ops_fork(lane);
         for (int i = 0; i < task->use_count; i++) {
+            ops_branch(lane);
             table_forward(&pass, &task->uses[i], e->knots);
         }
+        ops_join(lane);
     } else {
         for (int group = 0; group < GROUP_COUNT; group++) {
             fold_forward(&pass, &e->network->selections[group]);
@@ -119,9 +122,12 @@ static void keep_outputs(Pass *pass, const Outputs *outputs, const NetworkState 
 
 static void run_shard(Pass *pass, const Engine *e, NetworkState *state) {
     Tensor values[GROUP_COUNT];
+    ops_fork(pass->ops);
     for (Group group = 0; group < GROUP_COUNT; group++) {
+        ops_branch(pass->ops);
         values[group] = gather(pass, e, group);
     }
+    ops_join(pass->ops);
     PinballArgs loss = {.prediction = network_forward(pass, state, e->network, values, e->packed),
                         .anchor = e->anchor};
     if (pass->training) {
@@ -179,9 +185,12 @@ static void tables_backward_task(Ops *lane, void *context, int index) {
     Engine *e = context;
     Pass pass = pass_of(lane, e, NULL, e->workers);
     if (index == e->table_count) {
+        ops_fork(lane);
         for (int group = 0; group < GROUP_COUNT; group++) {
+            ops_branch(lane);
             fold_backward(&pass, &e->network->selections[group]);
         }
+        ops_join(lane);
         return;
     }
     pass.arena = &e->tables[index].arena;

@@ -28,20 +28,24 @@ void enrichment_forward(Pass *pass, EnrichmentState *state, const Enrichment *e,
     state->context = context;
     state->temporal = pass_take_like(pass, selected);
     state->enriched = pass_take_like(pass, selected);
-    Tensor mapped = linear_forward(pass, &e->context, context);
+    Tensor mapped = linear_forward(pass, &e->context, context, NULL);
     Pass block = *pass;
     for (int64_t i = 0; i * state->block_steps < state->steps; i++) {
         int64_t used = pass->arena->used;
         block.dropout.first_time = i * state->block_steps;
         Tensor x = block_of(&block, state, recurrent);
         if (pass->dropout.rate > 0) { /* the LSTMs' backward pass needs x as it is */
-            x = pass_drop(&block, e->site, pass_take_like(pass, x), x);
+            DropoutArgs drop = {pass_take_like(pass, x), x, pass_dropout(&block, e->site)};
+            ops_dropout(pass->ops, &drop);
+            x = drop.out;
         }
         x = gate_forward(&block, block_of(&block, state, state->temporal), &state->gates[i],
                          &e->after_lstm, x, block_of(&block, state, selected));
         grn_forward(&block, block_of(&block, state, state->enriched), &state->grns[i], &e->grn, x,
                     mapped);
-        pass->arena->used = pass->training ? pass->arena->used : used;
+        if (!pass->training) {
+            pass_give_back(pass, used);
+        }
     }
 }
 
@@ -63,18 +67,13 @@ void enrichment_backward(Pass *pass, const EnrichmentGradients *d, const Enrichm
     Tensor d_mapped = pass_take_zeros(pass, d->context);
     Pass block = *pass;
     for (int64_t i = CEIL_DIV(state->steps, state->block_steps) - 1; i >= 0; i--) {
-        int64_t block_used = pass->arena->used;
         block.dropout.first_time = i * state->block_steps;
         Tensor d_x = block_of(&block, state, d->enriched);
         grn_backward(&block, d_x, d_mapped, &state->grns[i], &e->grn);
         add_overlap(&block, d_x, state, d->temporal);
-        DropoutArgs undrop = {.out = block_of(&block, state, d->recurrent),
-                              .x = gate_backward(&block, d_x, &state->gates[i], &e->after_lstm),
-                              .dropout = block.dropout};
-        undrop.dropout.site = e->site;
-        ops_dropout(pass->ops, &undrop);
-        pass->arena->used = block_used;
+        gate_backward(&block, d_x, block_of(&block, state, d->recurrent), &state->gates[i],
+                      &e->after_lstm, &(Epilogue){.dropout = pass_dropout(&block, e->site)});
     }
     linear_backward_into(pass, d->context, &e->context, state->context, d_mapped);
-    pass->arena->used = used;
+    pass_give_back(pass, used);
 }

@@ -17,7 +17,7 @@ typedef struct EnrichmentState {
     Tensor context;
     Tensor temporal, enriched; /* the outputs of the gate and of the GRN */
     int64_t steps, block_steps;
-    GateState gates[MAX_BLOCKS];
+    GateArgs gates[MAX_BLOCKS];
     GrnState grns[MAX_BLOCKS];
 } EnrichmentState;
 

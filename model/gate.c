@@ -12,26 +12,28 @@ Gate gate_create(Params *params, Name name, int64_t inputs, int64_t outputs, Reg
     return gate;
 }
 
-Tensor gate_forward(Pass *pass, Tensor out, GateState *state, const Gate *gate, Tensor x,
+Tensor gate_forward(Pass *pass, Tensor out, GateArgs *state, const Gate *gate, Tensor x,
                     Tensor skip) {
-    state->x = x;
-    state->args = (GateArgs){.out = out,
-                             .skip = skip,
-                             .scale = pass_value(pass, gate->scale),
-                             .shift = pass_value(pass, gate->shift)};
-    state->args.gates = linear_forward(pass, &gate->linear, x);
-    state->args.moments = pass_take(pass, x.shape[0], 2);
-    ops_gate(pass->ops, &state->args);
+    *state = (GateArgs){.out = out,
+                        .skip = skip,
+                        .x = x,
+                        .weight = pass_value(pass, gate->linear.weight),
+                        .bias = pass_value(pass, gate->linear.bias),
+                        .scale = pass_value(pass, gate->scale),
+                        .shift = pass_value(pass, gate->shift)};
+    state->gates = pass_take(pass, x.shape[0], gate->linear.weight.rows);
+    state->moments = pass_take(pass, x.shape[0], 2);
+    ops_gate(pass->ops, state);
     return out;
 }
 
-Tensor gate_backward(Pass *pass, Tensor d, const GateState *state, const Gate *gate) {
+Tensor gate_backward(Pass *pass, Tensor d, Tensor d_x, const GateArgs *state, const Gate *gate,
+                     const Epilogue *then) {
     ops_gate_backward(pass->ops,
-                      &(GateBackwardArgs){.forward = state->args,
+                      &(GateBackwardArgs){.forward = *state,
                                           .d = d,
                                           .d_scale = pass_gradient(pass, gate->scale),
                                           .d_shift = pass_gradient(pass, gate->shift),
                                           .d_bias = pass_gradient(pass, gate->linear.bias)});
-    Linear without_bias = {.weight = gate->linear.weight};
-    return linear_backward(pass, &without_bias, state->x, state->args.gates);
+    return linear_backward(pass, d_x, &gate->linear, state->x, state->gates, then);
 }

@@ -9,17 +9,13 @@ typedef struct Gate {
     Param scale, shift;
 } Gate;
 
-typedef struct GateState {
-    Tensor x;
-    GateArgs args;
-} GateState;
-
 Gate gate_create(Params *params, Name name, int64_t inputs, int64_t outputs, Region linear,
                  Region norm);
 
 /* out = LayerNorm(skip + value * sigmoid(gate)), where [value, gate] = x W^T + b. Returns out. */
-Tensor gate_forward(Pass *pass, Tensor out, GateState *state, const Gate *gate, Tensor x,
+Tensor gate_forward(Pass *pass, Tensor out, GateArgs *state, const Gate *gate, Tensor x,
                     Tensor skip);
 
-/* d becomes the gradient of skip. That of x is returned, in new memory. */
-Tensor gate_backward(Pass *pass, Tensor d, const GateState *state, const Gate *gate);
+/* d becomes the gradient of skip. That of x goes through `then` to d_x, which is returned. */
+Tensor gate_backward(Pass *pass, Tensor d, Tensor d_x, const GateArgs *state, const Gate *gate,
+                     const Epilogue *then);

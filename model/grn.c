@@ -10,26 +10,29 @@ Grn grn_create(Params *params, Name name, int64_t width, Region region) {
 }
 
 void grn_rest_forward(Pass *pass, Tensor out, GrnState *state, const Grn *grn, Tensor x,
-                      Tensor hidden, Tensor context) {
+                      Tensor hidden) {
+    const Epilogue drop = {.dropout = pass_dropout(pass, grn->site)};
     state->x = x;
     state->hidden = hidden;
-    ops_elu(pass->ops, &(EluArgs){hidden, context});
-    Tensor second = linear_forward(pass, &grn->fc2, hidden);
-    pass_drop(pass, grn->site, second, second);
+    Tensor second = linear_forward(pass, &grn->fc2, hidden, &drop);
     gate_forward(pass, out, &state->gate, &grn->gate, second, x);
 }
 
 Tensor grn_rest_backward(Pass *pass, Tensor d, const GrnState *state, const Grn *grn) {
-    Tensor d_second = gate_backward(pass, d, &state->gate, &grn->gate);
-    pass_drop(pass, grn->site, d_second, d_second);
-    Tensor d_hidden = linear_backward(pass, &grn->fc2, state->hidden, d_second);
-    ops_elu_backward(pass->ops, &(EluBackwardArgs){d_hidden, state->hidden});
-    return d_hidden;
+    const Epilogue undrop = {.dropout = pass_dropout(pass, grn->site),
+                             .d_bias = pass_gradient(pass, grn->fc2.bias)};
+    const Epilogue unbend = {.elu_output = state->hidden,
+                             .d_bias = pass_gradient(pass, grn->fc1.bias)};
+    Tensor d_second = pass_take_like(pass, d);
+    Tensor d_hidden = pass_take_like(pass, d);
+    gate_backward(pass, d, d_second, &state->gate, &grn->gate, &undrop);
+    return linear_backward(pass, d_hidden, &grn->fc2, state->hidden, d_second, &unbend);
 }
 
 Tensor grn_forward(Pass *pass, Tensor out, GrnState *state, const Grn *grn, Tensor x,
                    Tensor context) {
-    grn_rest_forward(pass, out, state, grn, x, linear_forward(pass, &grn->fc1, x), context);
+    const Epilogue bend = {.elu = true, .context = context};
+    grn_rest_forward(pass, out, state, grn, x, linear_forward(pass, &grn->fc1, x, &bend));
     return out;
 }
 
@@ -38,7 +41,7 @@ void grn_backward(Pass *pass, Tensor d, Tensor d_context, const GrnState *state,
     Tensor d_hidden = grn_rest_backward(pass, d, state, grn);
     context_backward(pass, d_context, d_hidden);
     linear_backward_into(pass, d, &grn->fc1, state->x, d_hidden);
-    pass->arena->used = used;
+    pass_give_back(pass, used);
 }
 
 void context_backward(Pass *pass, Tensor d_context, Tensor d_hidden) {

@@ -11,7 +11,7 @@ typedef struct Grn {
 
 typedef struct GrnState {
     Tensor x, hidden;
-    GateState gate;
+    GateArgs gate;
 } GrnState;
 
 Grn grn_create(Params *params, Name name, int64_t width, Region region);
@@ -23,10 +23,10 @@ Tensor grn_forward(Pass *pass, Tensor out, GrnState *state, const Grn *grn, Tens
 /* The context's gradient is added to d_context. */
 void grn_backward(Pass *pass, Tensor d, Tensor d_context, const GrnState *state, const Grn *grn);
 
-/* The same after fc1, for a caller who has a cheaper way to `hidden`. The backward pass returns
- * hidden's gradient in new memory. */
+/* The same after the ELU, for a caller who has a cheaper way to `hidden`. The backward pass returns
+ * the gradient of the ELU's input in new memory, and adds its sums to that of fc1's bias. */
 void grn_rest_forward(Pass *pass, Tensor out, GrnState *state, const Grn *grn, Tensor x,
-                      Tensor hidden, Tensor context);
+                      Tensor hidden);
 Tensor grn_rest_backward(Pass *pass, Tensor d, const GrnState *state, const Grn *grn);
 
 /* d_context[windows, width] += d_hidden, summed over time. */

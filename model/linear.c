@@ -12,30 +12,36 @@ Linear linear_create(Params *params, Name name, int64_t inputs, int64_t outputs,
     return linear;
 }
 
-Tensor linear_forward(Pass *pass, const Linear *linear, Tensor x) {
+Tensor linear_forward(Pass *pass, const Linear *linear, Tensor x, const Epilogue *then) {
     Tensor y = pass_take(pass, x.shape[0], linear->weight.rows);
     ops_gemm(pass->ops, &(GemmArgs){.out = y,
                                     .a = x,
                                     .b = tensor_transpose(pass_value(pass, linear->weight)),
-                                    .bias = pass_value(pass, linear->bias)});
+                                    .bias = pass_value(pass, linear->bias),
+                                    .then = then});
     return y;
 }
 
-static void weights_backward(Pass *pass, const Linear *linear, Tensor x, Tensor d_y) {
-    pass_multiply_add(pass, pass_gradient(pass, linear->weight), tensor_transpose(d_y), x);
-    if (linear->bias.columns) {
-        ops_sum_rows(pass->ops, &(SumRowsArgs){pass_gradient(pass, linear->bias), d_y});
-    }
+/* `to_x` lacks only the weight. */
+static void backward(Pass *pass, GemmArgs *to_x, const Linear *linear, Tensor x) {
+    to_x->b = pass_value(pass, linear->weight);
+    ops_fork(pass->ops);
+    pass_multiply_add(pass, pass_gradient(pass, linear->weight), tensor_transpose(to_x->a), x);
+    ops_branch(pass->ops);
+    ops_gemm(pass->ops, to_x);
+    ops_join(pass->ops);
 }
 
-Tensor linear_backward(Pass *pass, const Linear *linear, Tensor x, Tensor d_y) {
-    Tensor d_x = pass_take_like(pass, x);
-    weights_backward(pass, linear, x, d_y);
-    pass_multiply(pass, d_x, d_y, pass_value(pass, linear->weight));
+Tensor linear_backward(Pass *pass, Tensor d_x, const Linear *linear, Tensor x, Tensor d_y,
+                       const Epilogue *then) {
+    backward(pass, &(GemmArgs){.out = d_x, .a = d_y, .then = then}, linear, x);
     return d_x;
 }
 
 void linear_backward_into(Pass *pass, Tensor d_x, const Linear *linear, Tensor x, Tensor d_y) {
-    weights_backward(pass, linear, x, d_y);
-    pass_multiply_add(pass, d_x, d_y, pass_value(pass, linear->weight));
+    backward(pass, &(GemmArgs){.out = d_x, .a = d_y, .accumulate = true}, linear, x);
+}
+
+void linear_bias_backward(Pass *pass, const Linear *linear, Tensor d_y) {
+    ops_sum_rows(pass->ops, &(SumRowsArgs){pass_gradient(pass, linear->bias), d_y});
 }

@@ -119,19 +119,27 @@ static void contexts_forward(Pass *pass, Tensor contexts[CONTEXT_COUNT], Network
     Tensor selected = pass_take(pass, pass->dropout.windows, n->shape.hidden);
     selection_forward(pass, selected, &s->selections[GROUP_STATIC], &n->selections[GROUP_STATIC],
                       values, TENSOR_NONE);
+    ops_fork(pass->ops);
     for (int i = 0; i < CONTEXT_COUNT; i++) {
+        ops_branch(pass->ops);
         contexts[i] = grn_forward(pass, pass_take_like(pass, selected), &s->contexts[i],
                                   &n->contexts[i], selected, TENSOR_NONE);
     }
+    ops_join(pass->ops);
 }
 
 static void contexts_backward(Pass *pass, const Tensor d[CONTEXT_COUNT], const NetworkState *s,
                               const Network *n) {
+    Pass branch = *pass;
+    branch.forked = true;
+    ops_fork(pass->ops);
     for (int i = 0; i < CONTEXT_COUNT; i++) {
-        grn_backward(pass, d[i], TENSOR_NONE, &s->contexts[i], &n->contexts[i]);
-        if (i > 0) {
-            ops_add(pass->ops, &(AddArgs){d[0], d[i]});
-        }
+        ops_branch(pass->ops);
+        grn_backward(&branch, d[i], TENSOR_NONE, &s->contexts[i], &n->contexts[i]);
+    }
+    ops_join(pass->ops);
+    for (int i = 1; i < CONTEXT_COUNT; i++) {
+        ops_add(pass->ops, &(AddArgs){d[0], d[i]});
     }
     selection_backward(pass, d[0], TENSOR_NONE, &s->selections[GROUP_STATIC],
                        &n->selections[GROUP_STATIC]);
@@ -139,25 +147,30 @@ static void contexts_backward(Pass *pass, const Tensor d[CONTEXT_COUNT], const N
 
 /* Attention and all that follows it, which is for the horizon only. */
 static Tensor horizon_forward(Pass *pass, NetworkState *s, const Network *n) {
+    const Epilogue drop = {.dropout = pass_dropout(pass, n->attention_site)};
     Tensor x = attention_forward(pass, &s->attention, &n->attention, s->enrichment.enriched,
-                                 n->shape.horizon);
-    pass_drop(pass, n->attention_site, x, x);
+                                 n->shape.horizon, &drop);
     x = gate_forward(pass, pass_take_like(pass, x), &s->after_attention, &n->after_attention, x,
                      s->attention.asking);
     x = grn_forward(pass, pass_take_like(pass, x), &s->feedforward, &n->feedforward, x,
                     TENSOR_NONE);
     x = gate_forward(pass, pass_take_like(pass, x), &s->after_feedforward, &n->after_feedforward, x,
                      part_of(pass, n, s->enrichment.temporal, DECODER));
-    return linear_forward(pass, &n->head, x);
+    return linear_forward(pass, &n->head, x, NULL);
 }
 
 static void horizon_backward(Pass *pass, EnrichmentGradients *d, const NetworkState *s,
                              const Network *n, Tensor d_prediction) {
-    d->temporal = linear_backward(pass, &n->head, s->after_feedforward.args.out, d_prediction);
-    Tensor d_x = gate_backward(pass, d->temporal, &s->after_feedforward, &n->after_feedforward);
+    const Epilogue undrop = {.dropout = pass_dropout(pass, n->attention_site)};
+    Tensor last = s->after_feedforward.out;
+    Tensor d_x = pass_take_like(pass, last);
+    Tensor d_attended = pass_take_like(pass, last);
+    d->temporal = pass_take_like(pass, last);
+    linear_bias_backward(pass, &n->head, d_prediction);
+    linear_backward(pass, d->temporal, &n->head, last, d_prediction, NULL);
+    gate_backward(pass, d->temporal, d_x, &s->after_feedforward, &n->after_feedforward, NULL);
     grn_backward(pass, d_x, TENSOR_NONE, &s->feedforward, &n->feedforward);
-    Tensor d_attended = gate_backward(pass, d_x, &s->after_attention, &n->after_attention);
-    pass_drop(pass, n->attention_site, d_attended, d_attended);
+    gate_backward(pass, d_x, d_attended, &s->after_attention, &n->after_attention, &undrop);
     d->enriched = pass_take_like(pass, s->enrichment.enriched);
     attention_backward(pass, d->enriched, &s->attention, &n->attention, d_attended);
     ops_add(pass->ops, &(AddArgs){part_of(pass, n, d->enriched, DECODER), d_x});
@@ -187,9 +200,12 @@ Tensor network_forward(Pass *pass, NetworkState *s, const Network *n,
 
 void network_backward(Pass *pass, const NetworkState *s, const Network *n, Tensor d_prediction) {
     Tensor d_contexts[CONTEXT_COUNT];
+    ops_fork(pass->ops);
     for (int i = 0; i < CONTEXT_COUNT; i++) {
+        ops_branch(pass->ops);
         d_contexts[i] = pass_take_zeros(pass, s->enrichment.context);
     }
+    ops_join(pass->ops);
     EnrichmentGradients d = {.context = d_contexts[CONTEXT_ENRICHMENT]};
     horizon_backward(pass, &d, s, n, d_prediction);
     d.recurrent = s->enrichment.enriched; /* which attention has now finished with */

@@ -44,7 +44,7 @@ typedef struct NetworkState {
     LstmArgs lstms[LSTM_COUNT];
     EnrichmentState enrichment;
     AttentionState attention;
-    GateState after_attention, after_feedforward;
+    GateArgs after_attention, after_feedforward;
     GrnState feedforward;
 } NetworkState;
 

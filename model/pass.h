@@ -14,6 +14,7 @@ typedef struct Pass {
     Tensor values[REGION_COUNT], gradients[REGION_COUNT];
     Dropout dropout; /* all but the site */
     bool training;   /* there will be a backward pass */
+    bool forked;     /* blocks run abreast, so none may reuse another's memory */
 } Pass;
 
 static inline Tensor pass_value(const Pass *pass, Param param) {
@@ -38,15 +39,17 @@ static inline Tensor pass_take_zeros(Pass *pass, Tensor like) {
     return zeros;
 }
 
-/* out = dropout(x). With dropout off nothing is written, and the result is x itself. */
-static inline Tensor pass_drop(Pass *pass, uint32_t site, Tensor out, Tensor x) {
-    if (pass->dropout.rate == 0) {
-        return x;
+/* Gives back all that was taken since the arena's `used` had this value. */
+static inline void pass_give_back(Pass *pass, int64_t used) {
+    if (!pass->forked) {
+        pass->arena->used = used;
     }
-    DropoutArgs args = {.out = out, .x = x, .dropout = pass->dropout};
-    args.dropout.site = site;
-    ops_dropout(pass->ops, &args);
-    return out;
+}
+
+static inline Dropout pass_dropout(const Pass *pass, uint32_t site) {
+    Dropout dropout = pass->dropout;
+    dropout.site = site;
+    return dropout;
 }
 
 /* out = a b */

@@ -38,14 +38,13 @@ void selection_create(Selection *selection, Params *params, Name name, const Var
     }
 }
 
-static LookupArgs look_up(Pass *pass, const Selection *s, Param table, Param bias, Tensor values) {
-    LookupArgs args = {.out = pass_take(pass, values.shape[1], table.columns),
-                       .table = pass_value(pass, table),
-                       .bias = pass_value(pass, bias),
-                       .values = values,
-                       .variables = &s->variables};
-    ops_lookup(pass->ops, &args);
-    return args;
+static LookupArgs lookup_of(Pass *pass, const Selection *s, Param table, Param bias,
+                            Tensor values) {
+    return (LookupArgs){.out = pass_take(pass, values.shape[1], table.columns),
+                        .table = pass_value(pass, table),
+                        .bias = pass_value(pass, bias),
+                        .values = values,
+                        .variables = &s->variables};
 }
 
 static void look_up_backward(Pass *pass, Tensor d, const LookupArgs *args, Param table,
@@ -55,12 +54,17 @@ static void look_up_backward(Pass *pass, Tensor d, const LookupArgs *args, Param
 }
 
 static Tensor weigh(Pass *pass, SelectionState *state, const Selection *s, Tensor values) {
-    Tensor context = tensor_is_none(state->context)
-                         ? TENSOR_NONE
-                         : linear_forward(pass, &s->context, state->context);
-    state->hidden = look_up(pass, s, s->hidden_table, s->fc1.bias, values);
-    state->skip = look_up(pass, s, s->skip_table, s->skip.bias, values);
-    ops_elu(pass->ops, &(EluArgs){state->hidden.out, context});
+    state->hidden = lookup_of(pass, s, s->hidden_table, s->fc1.bias, values);
+    state->skip = lookup_of(pass, s, s->skip_table, s->skip.bias, values);
+    state->hidden.elu = true;
+    if (!tensor_is_none(state->context)) {
+        state->hidden.context = linear_forward(pass, &s->context, state->context, NULL);
+    }
+    ops_fork(pass->ops);
+    ops_lookup(pass->ops, &state->hidden);
+    ops_branch(pass->ops);
+    ops_lookup(pass->ops, &state->skip);
+    ops_join(pass->ops);
     Tensor weights = pass_take_like(pass, state->skip.out);
     gate_forward(pass, weights, &state->gate, &s->folded, state->hidden.out, state->skip.out);
     Shape one_query_each = SHAPE(weights.shape[0], 1, 1, weights.shape[1]);
@@ -74,10 +78,14 @@ static void weigh_backward(Pass *pass, Tensor d_weights, Tensor d_context,
     Tensor d_mean = tensor_reshape(d_weights, SHAPE(d_weights.shape[0], 1, d_weights.shape[1]));
     ops_softmax_backward(pass->ops, &(SoftmaxBackwardArgs){state->softmax, d_mean});
     Tensor d = state->mix.weights;
-    Tensor d_hidden = gate_backward(pass, d, &state->gate, &s->folded);
-    ops_elu_backward(pass->ops, &(EluBackwardArgs){d_hidden, state->hidden.out});
+    Tensor d_hidden = pass_take_like(pass, state->hidden.out);
+    gate_backward(pass, d, d_hidden, &state->gate, &s->folded,
+                  &(Epilogue){.elu_output = state->hidden.out});
+    ops_fork(pass->ops);
     look_up_backward(pass, d, &state->skip, s->skip_table, s->skip.bias);
+    ops_branch(pass->ops);
     look_up_backward(pass, d_hidden, &state->hidden, s->hidden_table, s->fc1.bias);
+    ops_join(pass->ops);
     if (!tensor_is_none(state->context)) {
         Tensor d_mapped = pass_take_zeros(pass, d_context);
         context_backward(pass, d_mapped, d_hidden);
@@ -91,12 +99,12 @@ void selection_forward(Pass *pass, Tensor out, SelectionState *state, const Sele
     state->mix = (MixArgs){.out = out,
                            .table = pass_value(pass, selection->mix_table),
                            .values = values,
-                           .variables = &selection->variables};
+                           .variables = &selection->variables,
+                           .dropout = pass_dropout(pass, selection->site)};
     if (selection->variables.count > 1) {
         state->mix.weights = weigh(pass, state, selection, values);
     }
     ops_mix(pass->ops, &state->mix);
-    pass_drop(pass, selection->site, out, out);
 }
 
 void selection_backward(Pass *pass, Tensor d, Tensor d_context, const SelectionState *state,
@@ -104,12 +112,11 @@ void selection_backward(Pass *pass, Tensor d, Tensor d_context, const SelectionS
     int64_t used = pass->arena->used;
     bool weighed = selection->variables.count > 1;
     Tensor d_weights = weighed ? pass_take_like(pass, state->mix.weights) : TENSOR_NONE;
-    pass_drop(pass, selection->site, d, d);
     ops_mix_backward(
         pass->ops,
         &(MixBackwardArgs){state->mix, d, pass_gradient(pass, selection->mix_table), d_weights});
     if (weighed) {
         weigh_backward(pass, d_weights, d_context, state, selection);
     }
-    pass->arena->used = used;
+    pass_give_back(pass, used);
 }

@@ -22,7 +22,7 @@ typedef struct Selection {
 typedef struct SelectionState {
     Tensor context;
     LookupArgs hidden, skip;
-    GateState gate;
+    GateArgs gate;
     SoftmaxArgs softmax;
     MixArgs mix;
 } SelectionState;

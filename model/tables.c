@@ -50,10 +50,13 @@ static void lookup_forward(Pass *pass, const Table *t, Param table, Param weight
 
 static void lookup_backward(Pass *pass, const Table *t, Param table, Param weight) {
     Tensor d = lookup_rows(t, pass_gradient(pass, table));
+    ops_fork(pass->ops);
     pass_multiply_add(pass, pass_gradient(pass, t->embedding), d,
                       own_columns(t, pass_value(pass, weight)));
+    ops_branch(pass->ops);
     pass_multiply_add(pass, own_columns(t, pass_gradient(pass, weight)), tensor_transpose(d),
                       pass_value(pass, t->embedding));
+    ops_join(pass->ops);
 }
 
 /* For a real, fc1 maps the embedding's two rows, and the knots then combine those. */
@@ -64,13 +67,16 @@ void table_evaluate(Pass *pass, Tensor out, Table *table, Tensor knots) {
         grn_forward(pass, out, &table->state, grn, embedding, TENSOR_NONE);
         return;
     }
-    Tensor mapped = linear_forward(pass, &(Linear){.weight = grn->fc1.weight}, embedding);
+    Tensor mapped = linear_forward(pass, &(Linear){.weight = grn->fc1.weight}, embedding, NULL);
     Tensor x = pass_take_like(pass, out);
     Tensor hidden = pass_take_like(pass, out);
     pass_multiply(pass, x, knots, embedding);
-    ops_gemm(pass->ops,
-             &(GemmArgs){hidden, knots, mapped, .bias = pass_value(pass, grn->fc1.bias)});
-    grn_rest_forward(pass, out, &table->state, grn, x, hidden, TENSOR_NONE);
+    ops_gemm(pass->ops, &(GemmArgs){.out = hidden,
+                                    .a = knots,
+                                    .b = mapped,
+                                    .bias = pass_value(pass, grn->fc1.bias),
+                                    .then = &(Epilogue){.elu = true}});
+    grn_rest_forward(pass, out, &table->state, grn, x, hidden);
 }
 
 static void evaluate_backward(Pass *pass, Tensor d, const Table *table, Tensor knots) {
@@ -83,11 +89,10 @@ static void evaluate_backward(Pass *pass, Tensor d, const Table *table, Tensor k
     }
     Tensor d_hidden = grn_rest_backward(pass, d, &table->state, grn);
     Tensor d_mapped = pass_take_like(pass, d_embedding);
-    ops_sum_rows(pass->ops, &(SumRowsArgs){pass_gradient(pass, grn->fc1.bias), d_hidden});
     pass_multiply(pass, d_mapped, tensor_transpose(knots), d_hidden);
     pass_multiply_add(pass, d_embedding, tensor_transpose(knots), d);
-    linear_backward_into(pass, d_embedding, &(Linear){.weight = grn->fc1.weight},
-                         pass_value(pass, table->embedding), d_mapped);
+    linear_backward_into(pass, d_embedding, &grn->fc1, pass_value(pass, table->embedding),
+                         d_mapped);
 }
 
 void table_forward(Pass *pass, Table *table, Tensor knots) {
@@ -107,7 +112,7 @@ void table_backward(Pass *pass, const Table *table, Tensor knots) {
         lookup_backward(pass, table, s->hidden_table, s->fc1.weight);
         lookup_backward(pass, table, s->skip_table, s->skip.weight);
     }
-    pass->arena->used = used;
+    pass_give_back(pass, used);
 }
 
 static Tensor as_row(Tensor vector) {
@@ -136,7 +141,8 @@ void fold_backward(Pass *pass, const Selection *s) {
                       tensor_transpose(pass_value(pass, s->fc2.weight)));
     pass_multiply_add(pass, pass_gradient(pass, s->fc2.weight),
                       tensor_transpose(pass_value(pass, s->gate.linear.weight)), d_weight);
+    Tensor d_bias = as_row(pass_gradient(pass, s->folded.linear.bias));
+    linear_bias_backward(pass, &s->gate.linear, d_bias);
     linear_backward_into(pass, as_row(pass_gradient(pass, s->fc2.bias)), &s->gate.linear,
-                         as_row(pass_value(pass, s->fc2.bias)),
-                         as_row(pass_gradient(pass, s->folded.linear.bias)));
+                         as_row(pass_value(pass, s->fc2.bias)), d_bias);
 }

@@ -2,7 +2,10 @@
  *
  * Activations are time-major matrices: row t * windows + w holds window w at time t. Operands are
  * contiguous F32 unless marked: "rows" allows any distance between rows, "any" any strides.
- * A backward op adds to the gradients of weights and tables, and overwrites the others. */
+ * A backward op adds to the gradients of weights and tables, and overwrites the others.
+ *
+ * An operand marked "late" is only ever added to, and between ops_fork() and the outermost
+ * ops_join() it may not be read: a GPU makes all such sums in one launch, at the join. */
 #pragma once
 
 #include "ops/formulas.h"
@@ -44,44 +47,47 @@ typedef struct SumRowsArgs {
     Tensor out, x;
 } SumRowsArgs;
 
+/* What is done to a product while it is at hand, in this order. All zeros does nothing. */
+typedef struct Epilogue {
+    bool elu;          /* out = ELU(out + context) */
+    Tensor context;    /* [windows, columns], which repeats over time; or none */
+    Tensor elu_output; /* out *= the slope of the ELU that gave this; or none */
+    Dropout dropout;
+    Tensor d_bias; /* [columns] += the sums of the columns; late; or none */
+} Epilogue;
+
 /* out = a b + bias, or with `accumulate` out += a b. With three dimensions the first is a batch.
  * `a` and `b` are any views that tensor_matrix_layout() can express; `out` is rows. */
 typedef struct GemmArgs {
     Tensor out, a, b;
     Tensor bias; /* [columns], or none */
     bool accumulate;
+    const Epilogue *then; /* or NULL; with one, `out` is a contiguous matrix */
 } GemmArgs;
 
-/* x = ELU(x + context), in place. The context [windows, width], or none, repeats over time. */
-typedef struct EluArgs {
-    Tensor x, context;
-} EluArgs;
-
-/* d, the gradient of y = ELU(x), becomes that of x. */
-typedef struct EluBackwardArgs {
-    Tensor d, y;
-} EluBackwardArgs;
-
-/* out = dropout(x), or with `accumulate` out += dropout(x). They may be the same tensor. */
+/* out = dropout(x). They may be the same tensor. */
 typedef struct DropoutArgs {
     Tensor out, x;
     Dropout dropout;
-    bool accumulate;
 } DropoutArgs;
 
-/* out = LayerNorm(skip + value * sigmoid(gate)) * scale + shift, where gates = [value, gate]. */
+/* out = LayerNorm(skip + value * sigmoid(gate)) * scale + shift, where [value, gate] = x W^T + b.
+ */
 typedef struct GateArgs {
     Tensor out, skip;    /* [rows, width] */
-    Tensor gates;        /* [rows, 2 * width]; the gate's half is replaced by its sigmoid */
+    Tensor x;            /* [rows, inputs] */
+    Tensor weight, bias; /* [2 * width, inputs] and [2 * width] */
+    Tensor gates;        /* [rows, 2 * width] out: the value, and the gate's sigmoid */
     Tensor moments;      /* [rows, 2] out: the mean, and one over the deviation */
     Tensor scale, shift; /* [width] */
 } GateArgs;
 
-/* d, the gradient of out, becomes that of skip; forward.gates is replaced by its own gradient,
- * whose column sums are added to d_bias. */
+/* d, the gradient of out, becomes that of skip. forward.gates is replaced by the gradient of
+ * x W^T + b, which the caller takes on to x and W. */
 typedef struct GateBackwardArgs {
     GateArgs forward;
-    Tensor d, d_scale, d_shift, d_bias;
+    Tensor d;
+    Tensor d_scale, d_shift, d_bias; /* late */
 } GateBackwardArgs;
 
 /* x = softmax(scale * x) along the keys, in place. The queries are the last of the keys, and each
@@ -106,26 +112,31 @@ typedef struct LookupArgs {
     Tensor bias;   /* [width] */
     Tensor values; /* [variables, rows], rows */
     const Variables *variables;
+    bool elu; /* these two are as in an Epilogue */
+    Tensor context;
 } LookupArgs;
 
 typedef struct LookupBackwardArgs {
     LookupArgs forward;
-    Tensor d, d_table, d_bias;
+    Tensor d;               /* of the sum, before any ELU */
+    Tensor d_table, d_bias; /* late */
 } LookupBackwardArgs;
 
-/* out[r] = the sum over variables of weight * a category's row, or a real's cubic interpolation
- * between the four knots around its value. */
+/* out[r] = dropout of the sum over variables of weight * a category's row, or a real's cubic
+ * interpolation between the four knots around its value. */
 typedef struct MixArgs {
     Tensor out;     /* [rows, width] */
     Tensor table;   /* [variables_table_rows(), width] */
     Tensor weights; /* [rows, variables], or none for ones */
     Tensor values;  /* [variables, rows], rows */
     const Variables *variables;
+    Dropout dropout;
 } MixArgs;
 
 typedef struct MixBackwardArgs {
     MixArgs forward;
-    Tensor d, d_table;
+    Tensor d;         /* its dropout is applied in place */
+    Tensor d_table;   /* late */
     Tensor d_weights; /* none if there are no weights */
 } MixBackwardArgs;
 
@@ -188,7 +199,8 @@ typedef struct PinballArgs {
     Tensor prediction; /* [horizon * windows, quantiles] */
     Tensor anchor;     /* [horizon, quantiles] */
     Tensor labels;     /* [horizon, windows], rows; or none, and then so are the rest */
-    Tensor quantiles, count, loss, d;
+    Tensor quantiles, count, d;
+    Tensor loss; /* late */
 } PinballArgs;
 
 /* out[0] = the sum of x squared. */
@@ -215,8 +227,6 @@ typedef struct AdamArgs {
     X(add, AddArgs)                                                                                \
     X(sum_rows, SumRowsArgs)                                                                       \
     X(gemm, GemmArgs)                                                                              \
-    X(elu, EluArgs)                                                                                \
-    X(elu_backward, EluBackwardArgs)                                                               \
     X(dropout, DropoutArgs)                                                                        \
     X(gate, GateArgs)                                                                              \
     X(gate_backward, GateBackwardArgs)                                                             \

@@ -7,6 +7,11 @@
 typedef struct Lane {
     void *state;
     Error error;
+    Op op; /* the one that is being issued */
+    /* For a GPU: */
+    bool counting_only;
+    LaunchTallies tallies;
+    LstmAlgorithm lstm_limit, lstm_used;
 } Lane;
 
 typedef struct Kernels {
@@ -31,10 +36,13 @@ typedef struct Backend {
     int64_t (*shard_windows)(int64_t steps, int64_t width);
     int64_t (*block_rows)(int64_t width);
 
-    /* Optional. wait() blocks until queued work is done. */
-    void (*wait)(Lane *);
+    /* Optional, for a back end that queues its work. */
+    void (*fork)(Lane *);
+    void (*branch)(Lane *);
+    void (*join)(Lane *);
+    double (*time)(Lane *, void (*work)(void *context), void *context);
     void (*replay)(Lane *, void **recording, void (*work)(void *context), void *context);
     void (*forget)(Lane *, void *recording);
-    void (*join)(Lane *, Team *team);
+    void (*connect)(Lane *, Team *team);
     void (*combine)(Lane *, float *x, int64_t count); /* without it, x is summed on the host */
 } Backend;

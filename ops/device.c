@@ -54,14 +54,16 @@ static bool join_team(Ops *ops, Error *error) {
     if (ops->team && !team_agree(ops->team, ops->info.device, "kind of device", error)) {
         return false;
     }
-    if (ops->team && ops->backend.join) {
-        ops->backend.join(&ops->lane, ops->team);
+    if (ops->team && ops->backend.connect) {
+        ops->backend.connect(&ops->lane, ops->team);
     }
     return ops_status(ops, error);
 }
 
 Ops *ops_open(const OpsOptions *options, Error *error) {
-    Ops first = {.profiling = options->profile, .team = options->apart ? NULL : options->team};
+    Ops first = {.lane.lstm_used = LSTM_STANDARD,
+                 .profiling = options->profile,
+                 .team = options->apart ? NULL : options->team};
     if (!open_first_lane(&first, options, error)) {
         return NULL;
     }

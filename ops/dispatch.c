@@ -98,6 +98,32 @@ static void check_sum_rows(Check *check, const SumRowsArgs *a) {
     FLOATS(out, a->x.shape[1]);
 }
 
+static void check_mask(Check *check, const Dropout *a, int64_t rows) {
+    if (a->rate > 0) {
+        CLOCK(clock);
+        REQUIRE(a->rate < 1 && divides(a->windows, rows), clock,
+                "used with a rate below 1, on whole time steps");
+    }
+}
+
+static void check_epilogue(Check *check, const Epilogue *a, const Tensor *out) {
+    int64_t rows = out->shape[0];
+    int64_t columns = out->shape[1];
+    expect(check, "out", out, DENSE, DTYPE_F32, SHAPE(rows, columns));
+    if (GIVEN(context)) {
+        FLOATS(context, a->context.shape[0], columns);
+        REQUIRE(a->elu && divides(a->context.shape[0], rows), context,
+                "one row for each window, before an ELU");
+    }
+    if (GIVEN(elu_output)) {
+        FLOATS(elu_output, rows, columns);
+    }
+    if (GIVEN(d_bias)) {
+        FLOATS(d_bias, columns);
+    }
+    check_mask(check, &a->dropout, rows);
+}
+
 static Shape batched(const Tensor *out, int64_t rows, int64_t columns) {
     return out->rank == 3 ? SHAPE(out->shape[0], rows, columns) : SHAPE(rows, columns);
 }
@@ -116,28 +142,10 @@ static void check_gemm(Check *check, const GemmArgs *a) {
         FLOATS(bias, columns);
         REQUIRE(!a->accumulate && !first, bias, "none in an accumulating or batched product");
     }
+    if (a->then) {
+        check_epilogue(check, a->then, &a->out);
+    }
     check->ops->counters.multiply_adds += tensor_count(a->out) * depth;
-}
-
-static void check_elu(Check *check, const EluArgs *a) {
-    FLOATS(x, a->x.shape[0], a->x.shape[1]);
-    if (GIVEN(context)) {
-        FLOATS(context, a->context.shape[0], a->x.shape[1]);
-        REQUIRE(divides(a->context.shape[0], a->x.shape[0]), context, "one row for each window");
-    }
-}
-
-static void check_elu_backward(Check *check, const EluBackwardArgs *a) {
-    LIKE(y, y);
-    LIKE(d, y);
-}
-
-static void check_mask(Check *check, const Dropout *a, int64_t rows) {
-    if (a->rate > 0) {
-        CLOCK(clock);
-        REQUIRE(a->rate < 1 && divides(a->windows, rows), clock,
-                "used with a rate below 1, on whole time steps");
-    }
 }
 
 static void check_dropout(Check *check, const DropoutArgs *a) {
@@ -151,10 +159,16 @@ static void check_gate(Check *check, const GateArgs *a) {
     int64_t width = a->out.shape[1];
     FLOATS(out, rows, width);
     FLOATS(skip, rows, width);
+    FLOATS(x, rows, a->x.shape[1]);
+    FLOATS(weight, 2 * width, a->x.shape[1]);
+    FLOATS(bias, 2 * width);
     FLOATS(gates, rows, 2 * width);
     FLOATS(moments, rows, 2);
     FLOATS(scale, width);
     FLOATS(shift, width);
+    if (check->op == OP_gate) {
+        check->ops->counters.multiply_adds += rows * tensor_count(a->weight);
+    }
 }
 
 static void check_gate_backward(Check *check, const GateBackwardArgs *a) {
@@ -182,7 +196,7 @@ static void check_softmax_backward(Check *check, const SoftmaxBackwardArgs *a) {
 
 static void check_lookup(Check *check, const LookupArgs *a) {
     int count = a->variables->count;
-    FLOATS(out, a->out.shape[0], a->out.shape[1]);
+    check_epilogue(check, &(Epilogue){.elu = a->elu, .context = a->context}, &a->out);
     FLOATS(table, variables_basis_rows(a->variables, count), a->out.shape[1]);
     FLOATS(bias, a->out.shape[1]);
     EXPECT(values, ROWS, DTYPE_F32, SHAPE(count, a->out.shape[0]));
@@ -203,6 +217,7 @@ static void check_mix(Check *check, const MixArgs *a) {
     if (GIVEN(weights)) {
         FLOATS(weights, a->out.shape[0], count);
     }
+    check_mask(check, &a->dropout, a->out.shape[0]);
 }
 
 static void check_mix_backward(Check *check, const MixBackwardArgs *a) {
@@ -309,12 +324,19 @@ static void check_adam(Check *check, const AdamArgs *a) {
     CLOCK(clock);
 }
 
+/* A back end that queues its work times each launch itself. */
+static bool is_timed(const Ops *ops) {
+    return ops->profiling && !ops->backend.fork;
+}
+
+static double start(Ops *ops, Op op) {
+    ops->lane.op = op;
+    return is_timed(ops) ? clock_monotonic() : 0;
+}
+
 static void finish(Ops *ops, Op op, double started) {
     ops->counters.calls[op]++;
-    if (ops->profiling) {
-        if (ops->backend.wait && !stream_failed(ops)) {
-            ops->backend.wait(&ops->lane);
-        }
+    if (is_timed(ops)) {
         ops->counters.seconds[op] += clock_monotonic() - started;
     }
     if (stream_failed(ops)) {
@@ -326,7 +348,7 @@ static void finish(Ops *ops, Op op, double started) {
     void ops_##name(Ops *ops, const Args *args) {                                                  \
         check_##name(&(Check){ops, OP_##name}, args);                                              \
         if (!stream_failed(ops) && !ops->rehearsing) {                                             \
-            double started = ops->profiling ? clock_monotonic() : 0;                               \
+            double started = start(ops, OP_##name);                                                \
             ops->backend.kernels->name(&ops->lane, args);                                          \
             finish(ops, OP_##name, started);                                                       \
         }                                                                                          \

@@ -30,8 +30,8 @@ const void *module_load(const char *name, const char *variable, size_t size, Err
     const Module *module = library ? dlsym(library, "tft_module") : NULL;
     if (!module) {
         error_set(error, "a library is missing or unfit (%s)", dlerror());
-    } else if (strcmp(module->version, TFTD_VERSION) != 0 || module->size != size) {
-        error_set(error, "%s belongs to another version of tftd; install them together", path.text);
+    } else if (strcmp(module->version, MODULE_VERSION) != 0 || module->size != size) {
+        error_set(error, "%s belongs to another build of tftd; install them together", path.text);
         module = NULL;
     }
     return module ? module->table : NULL;

@@ -5,6 +5,11 @@
 
 #include "base/error.h"
 #include "base/version.h"
+#include "interface.h"
+
+/* The build hashes the headers that a module shares with the program, which hold the layout and the
+ * meaning of every operand. A module whose kernels alone were changed still fits. */
+#define MODULE_VERSION TFTD_VERSION "+" INTERFACE_HASH
 
 typedef struct Module {
     const char *version;
@@ -14,7 +19,7 @@ typedef struct Module {
 
 #define MODULE_EXPORT(table)                                                                       \
     __attribute__((visibility("default")))                                                         \
-    const Module tft_module = {TFTD_VERSION, sizeof(table), &(table)}
+    const Module tft_module = {MODULE_VERSION, sizeof(table), &(table)}
 
 /* The table of tft-NAME.so, from the path in `variable` or else the lib folder beside the
  * program's. It stays loaded. */

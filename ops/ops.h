@@ -13,11 +13,19 @@ typedef struct Ops Ops;
 
 typedef enum Precision { PRECISION_FP32, PRECISION_TF32, PRECISION_BF16 } Precision;
 
+/* On a GPU. The two give results that differ in their last bits. */
+typedef enum LstmAlgorithm {
+    LSTM_PERSISTENT, /* one kernel for all time steps, where cuDNN has one for the shape */
+    LSTM_STANDARD,
+} LstmAlgorithm;
+
+extern const char *const lstm_algorithm_names[]; /* ends with NULL */
+
 typedef struct OpsOptions {
     const char *device;  /* "auto", "cpu", "cuda" or "cuda:N"; NULL is "cpu" */
     int threads;         /* 0 for as many as this process may use */
     Precision precision; /* of a GPU's products; the CPU always computes in fp32 */
-    bool profile;        /* time every op */
+    bool profile;        /* time every op, or on a GPU every launch */
     bool plain;          /* the CPU's most basic instruction set, as something to compare with */
     Team *team; /* the ranks, which get a GPU each or share their machine's cores; or NULL */
     bool apart; /* they work on different things, and combine nothing */
@@ -25,11 +33,13 @@ typedef struct OpsOptions {
 
 typedef struct DeviceInfo {
     Device device;
-    int index;       /* a GPU's */
-    int lanes;       /* how many tasks of ops_parallel() run at once */
-    int64_t memory;  /* bytes that may be allocated */
-    char name[96];   /* for people: "cpu (avx2, 2 threads)" */
-    char bus_id[32]; /* a GPU's PCI address */
+    int index;           /* a GPU's */
+    int lanes;           /* how many tasks of ops_parallel() run at once */
+    int64_t memory;      /* bytes that may be allocated */
+    char name[96];       /* for people: "cpu (avx2, 2 threads)" */
+    char bus_id[32];     /* a GPU's PCI address */
+    Precision precision; /* what products really get */
+    bool emulated;       /* its speed means nothing */
 } DeviceInfo;
 
 Ops *ops_open(const OpsOptions *options, Error *error);
@@ -63,13 +73,25 @@ int64_t ops_lstm_packed_size(Ops *ops, int64_t width);
 int64_t ops_lstm_reserve_size(Ops *ops, int64_t steps, int64_t windows, int64_t width,
                               bool training);
 
+/* That of the training LSTM which was sized last; and the best that later ones may have. A run that
+ * resumes asks for what it had. */
+LstmAlgorithm ops_lstm_algorithm(const Ops *ops);
+void ops_limit_lstm(Ops *ops, LstmAlgorithm algorithm);
+
 /* How many windows to take through the network at once, and how many of their rows through a chain
  * of row-wise ops at once. A CPU's answers fit its caches; a GPU takes everything. */
 int64_t ops_shard_windows(const Ops *ops, int64_t steps, int64_t width);
 int64_t ops_block_rows(const Ops *ops, int64_t width);
 
-/* Runs task(lane, context, 0...count-1), in any order and perhaps at once. A task issues its ops on
- * `lane`, and does not call ops_parallel(). */
+/* Between a fork and its join, each ops_branch() starts a branch: ops that write nothing which
+ * another branch reads or writes. A CPU runs them as they come. A GPU waits for the outermost
+ * join, and then runs the branches abreast, with like ops in one launch. Forks nest. */
+void ops_fork(Ops *ops);
+void ops_branch(Ops *ops);
+void ops_join(Ops *ops);
+
+/* Runs task(lane, context, 0...count-1) as the branches of a fork, and on a CPU in threads. A task
+ * issues its ops on `lane`, and does not call ops_parallel(). */
 typedef void OpsTask(Ops *lane, void *context, int index);
 void ops_parallel(Ops *ops, int count, OpsTask *task, void *context);
 
@@ -78,6 +100,12 @@ void ops_parallel(Ops *ops, int count, OpsTask *task, void *context);
 typedef void OpsWork(Ops *ops, void *context);
 void ops_replay(Ops *ops, void **recording, OpsWork *work, void *context);
 void ops_forget(Ops *ops, void **recording);
+
+/* The time that the device takes over `work`, which is waited for. */
+double ops_time(Ops *ops, OpsWork *work, void *context);
+
+/* While this is on, a GPU counts its launches and does not make them. */
+void ops_count_only(Ops *ops, bool on);
 
 /* While rehearsing, ops are checked and counted but not run, and allocations are counted but have
  * no memory behind them. It is how memory is sized before the first step. */
@@ -90,13 +118,31 @@ typedef enum Op { OPS_LIST(OP_ENUMERATOR) OP_COUNT } Op;
 
 const char *op_name(Op op);
 
-/* Totals since ops_open(). */
+/* What a GPU was asked to do, for one kernel or library call of one op. A launch that serves
+ * several ops is put down to the first. Each operand's bytes count once if it is read and once if
+ * it is written; a cache, or a library's own passes, can make the true traffic differ. */
+typedef struct LaunchTally {
+    const char *kernel;
+    Op op;
+    int64_t launches, bytes;
+    double seconds; /* when profiling */
+} LaunchTally;
+
+enum { MAX_TALLIES = 64 };
+
+typedef struct LaunchTallies {
+    LaunchTally rows[MAX_TALLIES];
+    int count;
+} LaunchTallies;
+
+/* Totals since ops_open(). A recorded step counts when it is recorded, and not when replayed. */
 typedef struct OpsCounters {
     int64_t allocations, allocated_bytes;
     int64_t layout_copies, layout_copy_bytes;
     int64_t multiply_adds; /* of GEMMs and LSTMs */
     int64_t calls[OP_COUNT];
-    double seconds[OP_COUNT]; /* summed over lanes, when profiling */
+    double seconds[OP_COUNT]; /* a CPU's, summed over lanes, when profiling */
+    LaunchTallies tallies;
 } OpsCounters;
 
 OpsCounters ops_counters(const Ops *ops);

@@ -1,6 +1,8 @@
 /* Memory, transfers, parallel tasks and counters: all of an Ops but the ops. */
 #include "ops/stream.h"
 
+#include "base/date.h"
+
 /* Stands in for storage during a rehearsal. Never read or written. */
 static const float rehearsal_storage;
 
@@ -102,12 +104,40 @@ int64_t ops_lstm_reserve_size(Ops *ops, int64_t steps, int64_t windows, int64_t 
                                                                         width, training);
 }
 
+const char *const lstm_algorithm_names[] = {"persistent", "standard", NULL};
+
+LstmAlgorithm ops_lstm_algorithm(const Ops *ops) {
+    return ops->lane.lstm_used;
+}
+
+void ops_limit_lstm(Ops *ops, LstmAlgorithm algorithm) {
+    ops->lane.lstm_limit = algorithm;
+}
+
 int64_t ops_shard_windows(const Ops *ops, int64_t steps, int64_t width) {
     return ops->backend.shard_windows(steps, width);
 }
 
 int64_t ops_block_rows(const Ops *ops, int64_t width) {
     return ops->backend.block_rows(width);
+}
+
+void ops_fork(Ops *ops) {
+    if (ops->backend.fork) {
+        ops->backend.fork(&ops->lane);
+    }
+}
+
+void ops_branch(Ops *ops) {
+    if (ops->backend.branch) {
+        ops->backend.branch(&ops->lane);
+    }
+}
+
+void ops_join(Ops *ops) {
+    if (ops->backend.join) {
+        ops->backend.join(&ops->lane);
+    }
 }
 
 typedef struct Call {
@@ -123,10 +153,13 @@ static void run_task(void *context, int thread, int index) {
 }
 
 void ops_parallel(Ops *ops, int count, OpsTask *task, void *context) {
-    if (!is_live(ops)) {
+    if (ops->backend.fork || !is_live(ops)) {
+        ops_fork(ops);
         for (int i = 0; i < count && !stream_failed(ops); i++) {
+            ops_branch(ops);
             task(ops, context, i);
         }
+        ops_join(ops);
         return;
     }
     pool_run(ops->pool, count, run_task, &(Call){.ops = ops, .task = task, .context = context});
@@ -141,7 +174,7 @@ static void run_work(void *context) {
 }
 
 void ops_replay(Ops *ops, void **recording, OpsWork *work, void *context) {
-    if (ops->backend.replay && is_live(ops) && !ops->profiling) {
+    if (ops->backend.replay && is_live(ops) && !ops->profiling && !ops->lane.counting_only) {
         Call call = {.ops = ops, .work = work, .context = context};
         ops->backend.replay(&ops->lane, recording, run_work, &call);
     } else {
@@ -156,6 +189,20 @@ void ops_forget(Ops *ops, void **recording) {
     }
 }
 
+double ops_time(Ops *ops, OpsWork *work, void *context) {
+    Call call = {.ops = ops, .work = work, .context = context};
+    if (ops->backend.time) {
+        return ops->backend.time(&ops->lane, run_work, &call);
+    }
+    double started = clock_monotonic();
+    work(ops, context);
+    return clock_monotonic() - started;
+}
+
+void ops_count_only(Ops *ops, bool on) {
+    ops->lane.counting_only = on;
+}
+
 void ops_rehearse(Ops *ops, bool on) {
     ops->rehearsing = on;
 }
@@ -166,6 +213,7 @@ bool ops_is_rehearsing(const Ops *ops) {
 
 OpsCounters ops_counters(const Ops *ops) {
     OpsCounters total = ops->counters;
+    total.tallies = ops->lane.tallies;
     for (int i = 1; i < ops->info.lanes; i++) {
         const OpsCounters *lane = &ops[i].counters;
         total.allocations += lane->allocations;

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "ops/stream.h"
 
-static const Variables variables = {3, {0, 5, 0}};
+static const Variables variables = {4, {0, 5, 0, 300}};
 
 static Tensor make(Trial *t, DType type, Shape shape) {
     return t->tensors[t->count++] = ops_allocate(t->ops, type, shape);
@@ -68,7 +68,11 @@ static Dropout make_dropout(Trial *t) {
 /* Some reals lie beyond the tables' ends. */
 static Tensor make_values(Trial *t) {
     Tensor values = random_within(t, 11, SHAPE(variables.count, ROWS));
-    fill(t, tensor_select(values, 0, 1), 0, (float)variables.categories[1], true);
+    for (int v = 0; v < variables.count; v++) {
+        if (variables.categories[v]) {
+            fill(t, tensor_select(values, 0, v), 0, (float)variables.categories[v], true);
+        }
+    }
     return values;
 }
 
@@ -89,14 +93,19 @@ static void try_sums(Trial *t) {
     ops_square_sum(t->ops, &(SquareSumArgs){RANDOM(1), x});
 }
 
+/* A GPU leaves a product to cuBLAS if it is deep or large. Many rows make it large anyway. */
+static int64_t deep_for(const Trial *t) {
+    return ROWS < 4096 ? 259 : 19;
+}
+
 static void try_gemm(Trial *t) {
-    enum { DEPTH = 19 };
-    Tensor x = tensor_narrow(RANDOM(ROWS, DEPTH + 3), 1, 1, DEPTH);
-    Tensor weight = RANDOM(WIDTH, DEPTH);
+    const int64_t depth = deep_for(t);
+    Tensor x = tensor_narrow(RANDOM(ROWS, depth + 3), 1, 1, depth);
+    Tensor weight = RANDOM(WIDTH, depth);
     Tensor y = RANDOM(ROWS, WIDTH);
     ops_gemm(t->ops, &(GemmArgs){y, x, tensor_transpose(weight), RANDOM(WIDTH)});
-    ops_gemm(t->ops, &(GemmArgs){RANDOM(WIDTH, DEPTH), tensor_transpose(y), x, .accumulate = true});
-    ops_gemm(t->ops, &(GemmArgs){tensor_narrow(RANDOM(ROWS, DEPTH + 1), 1, 1, DEPTH), y, weight});
+    ops_gemm(t->ops, &(GemmArgs){RANDOM(WIDTH, depth), tensor_transpose(y), x, .accumulate = true});
+    ops_gemm(t->ops, &(GemmArgs){tensor_narrow(RANDOM(ROWS, depth + 1), 1, 1, depth), y, weight});
 }
 
 /* As attention does: the members of the batch are interleaved. */
@@ -109,14 +118,53 @@ static void try_batched_gemm(Trial *t) {
     ops_gemm(t->ops, &(GemmArgs){x, tensor_transpose(scores), probes, .accumulate = true});
 }
 
-static void try_elu(Trial *t) {
-    Tensor x = RANDOM(ROWS, WIDTH);
-    ops_elu(t->ops, &(EluArgs){x, RANDOM(t->size.windows, WIDTH)});
-    ops_elu_backward(t->ops, &(EluBackwardArgs){RANDOM(ROWS, WIDTH), x});
+/* A shallow product and a deep one, which a GPU makes in different ways. */
+static void try_epilogue(Trial *t) {
+    Dropout dropout = make_dropout(t);
+    const int64_t depths[] = {37, deep_for(t)};
+    for (int i = 0; i < 2; i++) {
+        int64_t depth = depths[i];
+        Epilogue bend = {.elu = true, .context = RANDOM(t->size.windows, WIDTH)};
+        GemmArgs a = {.then = &bend};
+        a.a = random_within(t, 1 / sqrtf((float)depth), SHAPE(ROWS, depth));
+        a.b = RANDOM(depth, WIDTH);
+        a.bias = RANDOM(WIDTH);
+        a.out = RANDOM(ROWS, WIDTH);
+        ops_gemm(t->ops, &a);
+        Epilogue unbend = {.elu_output = a.out, .dropout = dropout, .d_bias = RANDOM(WIDTH)};
+        a.then = &unbend;
+        a.out = RANDOM(ROWS, WIDTH);
+        ops_gemm(t->ops, &a);
+    }
+}
+
+/* Branches of unequal lengths and sizes, which all add to one late sum. */
+static void try_branches(Trial *t) {
+    enum { BRANCHES = 20, DEPTH = 7 };
+    const Epilogue sum = {.d_bias = RANDOM(WIDTH)};
+    Tensor x = RANDOM(ROWS, DEPTH);
+    Tensor weight = RANDOM(DEPTH, WIDTH);
+    Tensor y = RANDOM(ROWS + BRANCHES, WIDTH);
+    Tensor z = RANDOM(ROWS + BRANCHES, WIDTH);
+    ops_fork(t->ops);
+    for (int64_t i = 0; i < BRANCHES; i++) {
+        int64_t first = ROWS * i * i / BRANCHES / BRANCHES;
+        int64_t rows = ROWS * (i + 1) * (i + 1) / BRANCHES / BRANCHES - first;
+        GemmArgs a = {.out = tensor_narrow(y, 0, first, rows),
+                      .a = tensor_narrow(x, 0, first, rows),
+                      .b = weight,
+                      .then = &sum};
+        ops_branch(t->ops);
+        for (int64_t turn = 0; rows > 0 && turn <= i % 2; turn++) {
+            ops_gemm(t->ops, &a);
+            ops_add(t->ops, &(AddArgs){tensor_narrow(z, 0, first, rows), a.out});
+        }
+    }
+    ops_join(t->ops);
 }
 
 static void try_dropout(Trial *t) {
-    DropoutArgs args = {.dropout = make_dropout(t), .accumulate = true};
+    DropoutArgs args = {.dropout = make_dropout(t)};
     args.x = RANDOM(ROWS, WIDTH);
     args.out = RANDOM(ROWS, WIDTH);
     ops_dropout(t->ops, &args);
@@ -124,6 +172,7 @@ static void try_dropout(Trial *t) {
 }
 
 static void try_gate(Trial *t) {
+    enum { INPUTS = 3 };
     GateBackwardArgs a;
     Tensor *full[] = {&a.forward.out, &a.forward.skip, &a.d};
     Tensor *vectors[] = {&a.forward.scale, &a.forward.shift, &a.d_scale, &a.d_shift};
@@ -133,6 +182,9 @@ static void try_gate(Trial *t) {
     for (int i = 0; i < 3; i++) {
         *full[i] = RANDOM(ROWS, WIDTH);
     }
+    a.forward.x = RANDOM(ROWS, INPUTS);
+    a.forward.weight = RANDOM(2 * WIDTH, INPUTS);
+    a.forward.bias = RANDOM(2 * WIDTH);
     a.forward.gates = RANDOM(ROWS, 2 * WIDTH);
     a.forward.moments = RANDOM(ROWS, 2);
     a.d_bias = RANDOM(2 * WIDTH);
@@ -157,6 +209,8 @@ static void try_lookup(Trial *t) {
     a.forward.out = RANDOM(ROWS, WIDTH);
     a.forward.table = RANDOM(rows, WIDTH);
     a.forward.bias = RANDOM(WIDTH);
+    a.forward.elu = true;
+    a.forward.context = RANDOM(t->size.windows, WIDTH);
     a.d = RANDOM(ROWS, WIDTH);
     a.d_table = RANDOM(rows, WIDTH);
     a.d_bias = RANDOM(WIDTH);
@@ -170,6 +224,7 @@ static void try_mix(Trial *t) {
     a.forward.out = RANDOM(ROWS, WIDTH);
     a.forward.table = RANDOM(rows, WIDTH);
     a.forward.weights = RANDOM(ROWS, variables.count);
+    a.forward.dropout = make_dropout(t);
     a.d = RANDOM(ROWS, WIDTH);
     a.d_table = RANDOM(rows, WIDTH);
     a.d_weights = RANDOM(ROWS, variables.count);
@@ -256,9 +311,10 @@ const TrialKind trial_kinds[] = {
     {"zero, add, sum_rows, square_sum", try_sums},
     {"gemm", try_gemm, true},
     {"batched gemm", try_batched_gemm, true},
-    {"elu", try_elu},
+    {"epilogue", try_epilogue, true},
+    {"branches", try_branches},
     {"dropout", try_dropout},
-    {"gate", try_gate},
+    {"gate", try_gate, true},
     {"softmax", try_softmax},
     {"lookup", try_lookup},
     {"mix", try_mix},

@@ -5,7 +5,8 @@ install(DIRECTORY examples/ DESTINATION share/tftd/examples PATTERN __pycache__ 
 install(FILES systemd/alerts.yml systemd/grafana.json config/job.schema.json DESTINATION share/tftd)
 install(DIRECTORY docs DESTINATION share/doc/tftd)
 install(FILES README.md LICENSE DESTINATION share/doc/tftd)
-install(FILES systemd/tftd.socket systemd/tft-train@.timer DESTINATION lib/systemd/system)
+install(FILES systemd/tftd.socket systemd/tftd-gpu.service systemd/tft-train@.timer
+        DESTINATION lib/systemd/system)
 install(FILES systemd/tftd.sysusers DESTINATION lib/sysusers.d RENAME tftd.conf)
 
 # The units name the prefix, which may be chosen as late as the install itself.

@@ -16,7 +16,7 @@ ldd "$1/bin/tft" | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc\+
         }
         cp -L "$library" "$2/lib/private"
     done
-cp "$source"/bench/{gpu_check,torch_tft,common}.py "$source/data/example/"* "$2"
+cp "$source"/bench/{gpu_check,gpu_parts,torch_tft,common}.py "$source/data/example/"* "$2"
 cp "$source"/tests/model/golden/*.safetensors "$2/golden"
 cp "$source/tests/model/compare.py" "$2"
 cat >"$2/check" <<'END'

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/cli.h"
+#include "forecast/device_choice.h"
 #include "forecast/model.h"
 
 typedef bool CommandFunction(const Arguments *arguments, Error *error);
@@ -18,8 +19,9 @@ bool worker_load_job(Job *job, const Arguments *arguments, Error *error);
 /* The model of the first operand, reading from --database if that is given. */
 bool worker_load_model(Model *model, const Arguments *arguments, Error *error);
 
-/* The device that --device and --threads ask for, or else `options`. */
-Ops *worker_open_device(const Arguments *arguments, OpsOptions options, Error *error);
+/* The device that --device and --threads ask for, or else `options`. Close it in any case. */
+bool worker_open_device(DeviceChoice *device, const Arguments *arguments, OpsOptions options,
+                        Error *error);
 OpsOptions worker_job_options(const Job *job);
 
 /* Asks for SIGTERM when the parent dies, so that no worker outlives tftd. */

@@ -35,14 +35,15 @@ OpsOptions worker_job_options(const Job *job) {
                         (Precision)job->training.precision};
 }
 
-Ops *worker_open_device(const Arguments *arguments, OpsOptions options, Error *error) {
+bool worker_open_device(DeviceChoice *device, const Arguments *arguments, OpsOptions options,
+                        Error *error) {
     int64_t threads = options.threads;
     if (!cli_integer(&threads, arguments, "threads", 1, 1024, error)) {
-        return NULL;
+        return false;
     }
     options.threads = (int)threads;
     options.device = cli_text(arguments, "device", options.device);
-    return ops_open(&options, error);
+    return device_choice_open(device, &options, error);
 }
 
 void worker_follow_parent(void) {

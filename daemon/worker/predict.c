@@ -8,7 +8,14 @@
 #include "forecast/output.h"
 
 /* Forecasting takes moments, so it does not wait for a GPU unless told to. */
-static const OpsOptions on_the_cpu = {.device = "cpu", .precision = PRECISION_FP32};
+static bool open_device(DeviceChoice *device, const Arguments *a, Error *error) {
+    return worker_open_device(device, a, (OpsOptions){.device = "cpu"}, error) &&
+           (!device->free ||
+            device_choice_take_cpu(device,
+                                   "its forecasts do not depend on what else is asked for; "
+                                   "--device cuda may be faster for a long range",
+                                   error));
+}
 
 static bool read_request(PredictRequest *request, const Arguments *a, Error *error) {
     bool ranged = cli_flag(a, "from") || cli_flag(a, "to");
@@ -54,18 +61,17 @@ bool command_predict(const Arguments *a, Error *error) {
     PredictRequest request;
     Model model = {0};
     Dataset dataset = {0};
-    Ops *ops = NULL;
+    DeviceChoice device = {0};
     bool ok = cli_choice(&format, a, "format", format_names, error) &&
               read_request(&request, a, error) && worker_load_model(&model, a, error) &&
-              (ops = worker_open_device(a, on_the_cpu, error)) &&
-              predict_read(&dataset, &model, &request, error);
+              open_device(&device, a, error) && predict_read(&dataset, &model, &request, error);
     Output output = {stdout, (Format)format};
-    ok = ok && predict_run(ops, &model, &dataset, &request, output_add, &output, error);
+    ok = ok && predict_run(device.ops, &model, &dataset, &request, output_add, &output, error);
     bool written = output_finish(&output, ok, error);
     if (ok && written) {
         give_warnings(&model, &dataset, &request);
     }
-    ops_close(ops);
+    device_choice_close(&device);
     dataset_free(&dataset);
     model_free(&model);
     return written;
@@ -126,19 +132,20 @@ bool command_explain(const Arguments *a, Error *error) {
     Model model = {0};
     Dataset dataset = {0};
     Origins origins = {0};
-    Ops *ops = NULL;
+    DeviceChoice device = {0};
     bool ok = read_request(&request, a, error) && worker_load_model(&model, a, error) &&
-              (ops = worker_open_device(a, on_the_cpu, error));
+              open_device(&device, a, error);
     if (ok && !cli_flag(a, "as-of") && !cli_flag(a, "from")) {
         time_parse(&request.from, NULL, json_text_at(model.about, "test_from", ""));
     }
     ok = ok && predict_read(&dataset, &model, &request, error) &&
          predict_origins(&origins, &dataset, &request, error);
     origins_thin(&origins, EXPLAINED_WINDOWS);
-    ok = ok && worker_finish(explain(ops, &model, model.weights, &dataset.panel, &origins, error),
-                             a, print_explanation, error);
+    ok = ok &&
+         worker_finish(explain(device.ops, &model, model.weights, &dataset.panel, &origins, error),
+                       a, print_explanation, error);
     free(origins.rows);
-    ops_close(ops);
+    device_choice_close(&device);
     dataset_free(&dataset);
     model_free(&model);
     return ok;

@@ -211,11 +211,11 @@ static bool print_check(const json_t *c, Error *error) {
 bool command_check(const Arguments *a, Error *error) {
     Job job = {0};
     Time as_of = AS_OF_NOW;
-    Ops *ops = NULL;
+    DeviceChoice device = {0};
     bool ok = cli_time(&as_of, a, "as-of", true, error) && worker_load_job(&job, a, error) &&
-              (ops = worker_open_device(a, worker_job_options(&job), error)) &&
-              worker_finish(train_check(ops, &job, as_of, error), a, print_check, error);
-    ops_close(ops);
+              worker_open_device(&device, a, worker_job_options(&job), error) &&
+              worker_finish(train_check(&device, &job, as_of, error), a, print_check, error);
+    device_choice_close(&device);
     job_free(&job);
     return ok;
 }

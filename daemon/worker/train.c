@@ -45,7 +45,7 @@ typedef struct Work {
     Watcher watcher;
     Text page;
     Job job;
-    Ops *ops;
+    DeviceChoice device;
     Team ranks, *team;
     int error_stream; /* of a rank that does not lead, and speaks only if it fails; or -1 */
 } Work;
@@ -67,7 +67,7 @@ static bool begin(Work *s, const Arguments *a, bool is_backtest, Error *error) {
     options.team = s->team;
     options.apart =
         is_backtest && !s->job.training.warm_start; /* a warm fold needs the one before */
-    return ok && (s->ops = worker_open_device(a, options, error));
+    return ok && worker_open_device(&s->device, a, options, error);
 }
 
 static bool print_nothing(const json_t *report, Error *error) {
@@ -87,7 +87,7 @@ static bool end(Work *s, const Arguments *a, json_t *report, Error *error) {
         dup2(s->error_stream, STDERR_FILENO);
         error_prefix(error, "rank %d", s->ranks.rank);
     }
-    ops_close(s->ops);
+    device_choice_close(&s->device);
     team_leave(s->team, ok ? 0 : (int)error->kind);
     job_free(&s->job);
     text_free(&s->page);
@@ -102,7 +102,7 @@ bool command_train(const Arguments *a, Error *error) {
                             cli_flag(a, "restart"),      .page = s.page.data,
                             .watcher = s.watcher};
     ok = ok && cli_time(&request.as_of, a, "as-of", true, error);
-    return end(&s, a, ok ? train(s.ops, &s.job, &request, error) : NULL, error);
+    return end(&s, a, ok ? train(&s.device, &s.job, &request, error) : NULL, error);
 }
 
 bool command_backtest(const Arguments *a, Error *error) {
@@ -118,5 +118,5 @@ bool command_backtest(const Arguments *a, Error *error) {
          (!cli_flag(a, "every") || !cli_flag(a, "folds") ||
           error_input(error, "backtest takes --every or --folds; leave one out"));
     request.folds = (int)folds;
-    return end(&s, a, ok ? backtest(s.ops, &s.job, &request, error) : NULL, error);
+    return end(&s, a, ok ? backtest(&s.device, &s.job, &request, error) : NULL, error);
 }

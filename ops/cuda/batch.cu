@@ -1,82 +1,118 @@
 /* From the panel to a batch, and from its predictions to the loss. */
-#include "ops/cuda/launch.cuh"
+#include "ops/cuda/epilogue.cuh"
 
-KERNEL sample(int64_t batch, int32_t *out, const int32_t *origins, int64_t count,
-              const Clock *clock) {
-    THREAD(slot, batch);
-    out[slot] = origins[sample_index(clock->seed, clock->step * batch + slot, count)];
-}
+namespace {
 
-OP(sample, SampleArgs) {
-    LAUNCH(sample, a->out.shape[0], tensor_integers(&a->out), tensor_integers(&a->origins),
-           a->origins.shape[0], clock_of(a->clock));
-}
+struct Sample {
+    KERNEL("sample");
+    int32_t *out;
+    const int32_t *origins;
+    const Clock *clock;
+    int64_t batch, count;
 
-struct Gather {
-    int64_t windows, columns, shift, rows, source_stride, out_stride;
-    bool forgets[MAX_VARIABLES];
+    DEVICE void run(int64_t block) const {
+        EACH_THREAD(slot, batch);
+        out[slot] = origins[sample_index(clock->seed, clock->step * batch + slot, count)];
+    }
 };
 
 /* A window outside the panel is a fault of the host's, which ends the kernel and with it the run.
  */
-KERNEL gather(int64_t threads, float *out, const float *source, const int32_t *origins, Gather g,
-              const Clock *clock, Mask mask) {
-    THREAD(i, threads);
-    int64_t v = i / g.columns;
-    int64_t column = i % g.columns;
-    int64_t row = origins[column % g.windows] + g.shift + column / g.windows;
-    if (row < 0 || row >= g.rows) {
-        __trap();
-        return;
+struct Gather {
+    KERNEL("gather");
+    float *out;
+    const float *source;
+    const int32_t *origins;
+    int64_t count, windows, columns, shift, rows, source_stride, out_stride;
+    Mask mask;
+    bool forgets[MAX_VARIABLES];
+
+    DEVICE void run(int64_t block) const {
+        EACH_THREAD(i, count);
+        int64_t v = i / columns;
+        int64_t column = i % columns;
+        int64_t row = origins[column % windows] + shift + column / windows;
+        if (row < 0 || row >= rows) {
+            __trap();
+            return;
+        }
+        bool forgotten =
+            v < MAX_VARIABLES && forgets[v] && mask.drops(mask.row_key(mask.site_key(), column), v);
+        out[v * out_stride + column] = forgotten ? 0 : source[row * source_stride + v];
     }
-    bool forgotten = v < MAX_VARIABLES && g.forgets[v] && is_dropped(clock, mask, column, v);
-    out[v * g.out_stride + column] = forgotten ? 0 : source[row * g.source_stride + v];
+};
+
+/* With labels, each block leaves its share of the loss in `partial`. */
+struct Pinball {
+    KERNEL("pinball");
+    float *prediction, *d, *partial;
+    const float *anchor, *labels, *levels, *label_count;
+    int64_t count, windows, quantiles, label_stride;
+
+    DEVICE float loss_of(int64_t i) const {
+        int64_t row = i / quantiles;
+        int64_t q = i % quantiles;
+        float forecast = prediction[i] += anchor[row / windows * quantiles + q];
+        if (!labels) {
+            return 0;
+        }
+        float label = labels[row / windows * label_stride + row % windows];
+        float share = 1 / (fmaxf(*label_count, 1) * (float)quantiles);
+        d[i] = isnan(label) ? 0 : pinball_slope(forecast, label, levels[q]) * share;
+        return isnan(label) ? 0 : d[i] * (forecast - label);
+    }
+
+    DEVICE void run(int64_t block) const {
+        const int64_t i = block * BLOCK + threadIdx.x;
+        float loss = i < count ? loss_of(i) : 0;
+        if (labels) {
+            loss = sum_over_warps(warp_sum(loss));
+            if (threadIdx.x == 0) {
+                partial[block] = loss;
+            }
+        }
+    }
+};
+
+} // namespace
+
+OP(sample, SampleArgs) {
+    int64_t batch = a->out.shape[0];
+    submit(lane,
+           Sample{tensor_integers(&a->out), tensor_integers(&a->origins), clock_of(a->clock), batch,
+                  a->origins.shape[0]},
+           blocks_for_threads(batch), 2 * bytes_of(a->out));
 }
 
 OP(gather, GatherArgs) {
-    Gather g = {a->origins.shape[0],  a->out.shape[1],   a->shift, a->source.shape[0],
-                a->source.strides[0], a->out.strides[0], {}};
+    Gather g = {};
+    g.out = DATA(out);
+    g.source = DATA(source);
+    g.origins = tensor_integers(&a->origins);
+    g.count = tensor_count(a->out);
+    g.windows = a->origins.shape[0];
+    g.columns = a->out.shape[1];
+    g.shift = a->shift;
+    g.rows = a->source.shape[0];
+    g.source_stride = a->source.strides[0];
+    g.out_stride = a->out.strides[0];
+    g.mask = mask_of(a->dropout);
     for (int v = 0; a->variables && v < a->variables->count; v++) {
         g.forgets[v] = a->variables->categories[v] > 0;
     }
-    LAUNCH(gather, tensor_count(a->out), DATA(out), DATA(source), tensor_integers(&a->origins), g,
-           clock_of(a->dropout.clock), mask_of(a->dropout));
-}
-
-KERNEL add_anchor(int64_t threads, float *prediction, const float *anchor, int64_t windows,
-                  int64_t quantiles) {
-    THREAD(i, threads);
-    prediction[i] += anchor[i / quantiles / windows * quantiles + i % quantiles];
-}
-
-KERNEL pinball(int64_t threads, float *partial, float *d, const float *prediction,
-               const float *labels, const float *levels, const float *count, int64_t rows,
-               int64_t windows, int64_t quantiles, int64_t label_stride) {
-    THREAD(i, threads);
-    float share = 1 / (fmaxf(*count, 1) * (float)quantiles);
-    float loss = 0;
-    for (int64_t row = i; row < rows; row += threads) {
-        float label = labels[row / windows * label_stride + row % windows];
-        for (int64_t q = 0, at = row * quantiles; q < quantiles; q++, at++) {
-            d[at] = isnan(label) ? 0 : pinball_slope(prediction[at], label, levels[q]) * share;
-            loss += isnan(label) ? 0 : d[at] * (prediction[at] - label);
-        }
-    }
-    loss = warp_sum(loss);
-    if (i % WARP == 0) {
-        partial[i / WARP] = loss;
-    }
+    submit(lane, g, blocks_for_threads(g.count), 2 * bytes_of(a->out) + bytes_of(a->origins));
 }
 
 OP(pinball, PinballArgs) {
-    int64_t rows = a->prediction.shape[0];
-    int64_t quantiles = a->anchor.shape[1];
-    int64_t windows = rows / a->anchor.shape[0];
-    int64_t threads = MIN(ROUND_UP(rows, WARP), BUSY_THREADS);
-    LAUNCH(add_anchor, rows * quantiles, DATA(prediction), DATA(anchor), windows, quantiles);
-    if (DATA(labels)) {
-        LAUNCH(pinball, threads, gpu_of(lane)->scratch, DATA(d), DATA(prediction), DATA(labels),
-               DATA(quantiles), DATA(count), rows, windows, quantiles, a->labels.strides[0]);
-        add_parts(lane, DATA(loss), gpu_of(lane)->scratch, 1, 1, threads / WARP);
+    int64_t count = tensor_count(a->prediction);
+    int64_t blocks = blocks_for_threads(count);
+    int64_t windows = a->prediction.shape[0] / a->anchor.shape[0];
+    float *partial = DATA(labels) ? queue_scratch(lane, blocks) : nullptr;
+    submit(lane,
+           Pinball{DATA(prediction), DATA(d), partial, DATA(anchor), DATA(labels), DATA(quantiles),
+                   DATA(count), count, windows, a->anchor.shape[1], a->labels.strides[0]},
+           blocks, 2 * bytes_of(a->prediction) + bytes_of(a->labels) + bytes_of(a->d));
+    if (partial) {
+        add_parts_late(lane, DATA(loss), partial, 1, 1, blocks);
     }
 }

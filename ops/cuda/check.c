@@ -5,6 +5,11 @@ bool check_cuda(Lane *lane, const char *call, cudaError_t status) {
                                               cudaGetErrorString(status), (int)status);
 }
 
+bool check_kernel(Lane *lane, const char *kernel, cudaError_t status) {
+    return check_cuda(lane, "its launch", status) ||
+           error_prefix(&lane->error, "the kernel %s", kernel);
+}
+
 bool check_blas(Lane *lane, const char *call, cublasStatus_t status) {
     return status == CUBLAS_STATUS_SUCCESS ||
            error_set(&lane->error, "%s failed: %s", call, cublasGetStatusString(status));

@@ -56,7 +56,7 @@ void cuda_watch(const Gpu *gpu, bool on) {
     }
 }
 
-void cuda_join(Lane *lane, Team *team) {
+void cuda_connect(Lane *lane, Team *team) {
     Collective *c = NULL;
     UniqueId id = {0};
     if (!MEMORY_NEW(c, 1, &lane->error)) {
@@ -88,8 +88,10 @@ void cuda_join(Lane *lane, Team *team) {
 
 void cuda_combine(Lane *lane, float *x, int64_t count) {
     const Collective *c = gpu_of(lane)->collective;
-    (void)NCCL(lane, ncclAllReduce, x, x, (size_t)count, NCCL_FLOAT32, NCCL_SUM, c->communicator,
-               gpu_of(lane)->stream);
+    lane->op = OP_add;
+    LAUNCH(lane, "ncclAllReduce", 2 * count * (int64_t)sizeof *x,
+           NCCL(lane, ncclAllReduce, x, x, (size_t)count, NCCL_FLOAT32, NCCL_SUM, c->communicator,
+                gpu_of(lane)->stream));
 }
 
 void cuda_wait(Lane *lane) {

@@ -1,5 +1,5 @@
 # lib/tft-cuda.so, if the toolkit and cuDNN are here.
-find_package(CUDAToolkit 12 QUIET)
+find_package(CUDAToolkit 12.1 QUIET) # for 32 kB of kernel parameters
 find_library(CUDNN_LIBRARY NAMES cudnn libcudnn.so.9 HINTS ${CUDAToolkit_LIBRARY_DIR})
 find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 if(NOT TFTD_CUDA OR NOT CUDAToolkit_FOUND OR NOT CUDNN_LIBRARY OR NOT CUDNN_INCLUDE_DIR)

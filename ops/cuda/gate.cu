@@ -1,79 +1,78 @@
 #include "ops/cuda/launch.cuh"
 
-/* A warp for each row. */
-KERNEL gate(int64_t threads, float *out, float *gates, float *moments, const float *skip,
-            const float *scale, const float *shift, int64_t width) {
-    THREAD(i, threads);
-    int64_t row = i / WARP;
-    out += row * width;
-    gates += row * 2 * width;
-    float total = 0;
-    FOR_LANE(c, width) {
-        gates[width + c] = 1 / (1 + expf(-gates[width + c]));
-        out[c] = skip[row * width + c] + gates[c] * gates[width + c];
-        total += out[c];
-    }
-    float mean = warp_sum(total) / (float)width;
-    float squares = 0;
-    FOR_LANE(c, width) {
-        squares += (out[c] - mean) * (out[c] - mean);
-    }
-    float inverse = 1 / sqrtf(warp_sum(squares) / (float)width + NORM_EPSILON);
-    FOR_LANE(c, width) {
-        out[c] = (out[c] - mean) * inverse * scale[c] + shift[c];
-    }
-    if (i % WARP == 0) {
-        moments[2 * row] = mean;
-        moments[2 * row + 1] = inverse;
-    }
-}
+namespace {
 
-OP(gate, GateArgs) {
-    LAUNCH(gate, a->out.shape[0] * WARP, DATA(out), DATA(gates), DATA(moments), DATA(skip),
-           DATA(scale), DATA(shift), a->out.shape[1]);
-}
+/* `gates` comes in without its bias. */
+struct Gate {
+    KERNEL("gate");
+    float *out, *gates, *moments;
+    const float *skip, *bias, *scale, *shift;
+    int64_t rows, width;
 
-DEVICE float normalised(const float *gates, const float *moments, const float *skip, int64_t width,
-                        int64_t row, int64_t c) {
-    const float *value = gates + row * 2 * width + c;
-    return (skip[row * width + c] + value[0] * value[width] - moments[2 * row]) *
-           moments[2 * row + 1];
-}
-
-KERNEL gate_row_means(int64_t threads, float *means, const float *d, const float *gates,
-                      const float *moments, const float *skip, const float *scale, int64_t width) {
-    THREAD(i, threads);
-    int64_t row = i / WARP;
-    float plain = 0;
-    float weighted = 0;
-    FOR_LANE(c, width) {
-        float scaled = d[row * width + c] * scale[c];
-        plain += scaled;
-        weighted += scaled * normalised(gates, moments, skip, width, row, c);
+    DEVICE void run(int64_t block) const {
+        EACH_WARP(row, rows);
+        float *z = out + row * width;
+        float *value = gates + row * 2 * width;
+        float total = 0;
+        FOR_LANE(c, width) {
+            float linear = value[c] + bias[c];
+            float open = 1 / (1 + expf(-(value[width + c] + bias[width + c])));
+            float sum = skip[row * width + c] + linear * open;
+            value[c] = linear;
+            value[width + c] = open;
+            z[c] = sum;
+            total += sum;
+        }
+        float mean = warp_sum(total) / (float)width;
+        float squares = 0;
+        FOR_LANE(c, width) {
+            squares += (z[c] - mean) * (z[c] - mean);
+        }
+        float inverse = 1 / sqrtf(warp_sum(squares) / (float)width + NORM_EPSILON);
+        FOR_LANE(c, width) {
+            z[c] = (z[c] - mean) * inverse * scale[c] + shift[c];
+        }
+        if (LANE == 0) {
+            moments[2 * row] = mean;
+            moments[2 * row + 1] = inverse;
+        }
     }
-    plain = warp_sum(plain);
-    weighted = warp_sum(weighted);
-    if (i % WARP == 0) {
-        means[2 * row] = plain / (float)width;
-        means[2 * row + 1] = weighted / (float)width;
-    }
-}
+};
 
 enum { D_SCALE, D_SHIFT, D_VALUE_BIAS, D_GATE_BIAS, SUM_COUNT };
 
-/* A thread for each column of each part, so that the four column sums stay in its registers. */
-KERNEL gate_backward(int64_t threads, float *partial, float *d, float *gates, const float *means,
-                     const float *moments, const float *skip, const float *scale, int64_t width,
-                     Parts parts) {
-    THREAD(i, threads);
-    int64_t c = i % width;
-    float sums[SUM_COUNT] = {};
-    FOR_PART(row, parts, i / width) {
+constexpr int TALLEST_BAND = 64;
+
+/* A block takes a band of rows, and leaves one row of each column sum. A warp first goes along each
+ * of its rows for the row's means, and then down them, so that the sums stay in registers. */
+struct GateBackward {
+    KERNEL("gate_backward");
+    float *partial, *d, *gates;
+    const float *moments, *skip, *scale;
+    int64_t rows, width, band;
+
+    DEVICE float normalised(int64_t row, int64_t c) const {
+        const float *value = gates + row * 2 * width + c;
+        return (skip[row * width + c] + value[0] * value[width] - moments[2 * row]) *
+               moments[2 * row + 1];
+    }
+
+    DEVICE float2 means_of(int64_t row) const {
+        float plain = 0;
+        float weighted = 0;
+        FOR_LANE(c, width) {
+            float scaled = d[row * width + c] * scale[c];
+            plain += scaled;
+            weighted += scaled * normalised(row, c);
+        }
+        return {warp_sum(plain) / (float)width, warp_sum(weighted) / (float)width};
+    }
+
+    DEVICE void element(float *sums, float2 means, int64_t row, int64_t c) const {
         float *value = gates + row * 2 * width + c;
         float given = d[row * width + c];
-        float normal = normalised(gates, moments, skip, width, row, c);
-        float d_z = (given * scale[c] - means[2 * row] - normal * means[2 * row + 1]) *
-                    moments[2 * row + 1];
+        float normal = normalised(row, c);
+        float d_z = (given * scale[c] - means.x - normal * means.y) * moments[2 * row + 1];
         float d_value = d_z * value[width];
         float d_gate = d_value * value[0] * (1 - value[width]);
         d[row * width + c] = d_z;
@@ -84,28 +83,67 @@ KERNEL gate_backward(int64_t threads, float *partial, float *d, float *gates, co
         sums[D_VALUE_BIAS] += d_value;
         sums[D_GATE_BIAS] += d_gate;
     }
-    for (int k = 0; k < SUM_COUNT; k++) {
-        partial[(i / width * SUM_COUNT + k) * width + c] = sums[k];
+
+    DEVICE void run(int64_t block) const {
+        __shared__ float2 means[TALLEST_BAND];
+        const int64_t first = block * band;
+        const int64_t height = MIN(band, rows - first);
+        for (int64_t r = WARP_IN_BLOCK; r < height; r += WARPS) {
+            float2 found = means_of(first + r);
+            if (LANE == 0) {
+                means[r] = found;
+            }
+        }
+        __syncwarp();
+        for (int64_t c = LANE; c < ROUND_UP(width, WARP); c += WARP) {
+            float sums[SUM_COUNT] = {};
+            for (int64_t r = WARP_IN_BLOCK; r < height && c < width; r += WARPS) {
+                element(sums, means[r], first + r, c);
+            }
+            for (int k = 0; k < SUM_COUNT; k++) {
+                float sum = sum_over_warps(sums[k]);
+                if (WARP_IN_BLOCK == 0 && c < width) {
+                    partial[(block * SUM_COUNT + k) * width + c] = sum;
+                }
+            }
+        }
     }
+};
+
+} // namespace
+
+OP(gate, GateArgs) {
+    int64_t rows = a->out.shape[0];
+    GemmArgs linear = {};
+    linear.out = a->gates;
+    linear.a = a->x;
+    linear.b = tensor_transpose(a->weight);
+    cuda_gemm(lane, &linear);
+    submit(lane,
+           Gate{DATA(out), DATA(gates), DATA(moments), DATA(skip), DATA(bias), DATA(scale),
+                DATA(shift), rows, a->out.shape[1]},
+           blocks_for_warps(rows),
+           2 * (bytes_of(a->out) + bytes_of(a->gates) + bytes_of(a->bias)) + bytes_of(a->moments));
 }
 
 OP(gate_backward, GateBackwardArgs) {
+    constexpr int64_t BUSY_BLOCKS = 1024;
     int64_t rows = a->d.shape[0];
     int64_t width = a->d.shape[1];
     int64_t size = SUM_COUNT * width;
-    if (2 * rows + size > SCRATCH_FLOATS) {
-        error_write(&lane->error, ERROR_INPUT,
-                    "the batch has too many time steps; lower training.batch");
+    int64_t band = MIN(WARPS * CEIL_DIV(rows, WARPS * BUSY_BLOCKS), TALLEST_BAND);
+    int64_t bands = CEIL_DIV(rows, band);
+    float *partial = queue_scratch(lane, bands * size);
+    if (!partial) {
         return;
     }
-    float *means = gpu_of(lane)->scratch;
-    float *partial = means + 2 * rows;
-    Parts parts = parts_for(rows, width, size, SCRATCH_FLOATS - 2 * rows);
-    LAUNCH(gate_row_means, rows * WARP, means, DATA(d), DATA(forward.gates), DATA(forward.moments),
-           DATA(forward.skip), DATA(forward.scale), width);
-    LAUNCH(gate_backward, parts.count * width, partial, DATA(d), DATA(forward.gates), means,
-           DATA(forward.moments), DATA(forward.skip), DATA(forward.scale), width, parts);
-    add_parts(lane, DATA(d_scale), partial + D_SCALE * width, width, size, parts.count);
-    add_parts(lane, DATA(d_shift), partial + D_SHIFT * width, width, size, parts.count);
-    add_parts(lane, DATA(d_bias), partial + D_VALUE_BIAS * width, 2 * width, size, parts.count);
+    submit(lane,
+           GateBackward{partial, DATA(d), DATA(forward.gates), DATA(forward.moments),
+                        DATA(forward.skip), DATA(forward.scale), rows, width, band},
+           bands,
+           3 * bytes_of(a->d) + 2 * bytes_of(a->forward.gates) + bytes_of(a->forward.moments) +
+               (width + bands * size) * FLOAT);
+    add_parts_late(lane, DATA(d_scale), partial + D_SCALE * width, width, size, bands);
+    add_parts_late(lane, DATA(d_shift), partial + D_SHIFT * width, width, size, bands);
+    add_parts_late(lane, DATA(d_bias), partial + D_VALUE_BIAS * width, 2 * width, size, bands);
 }

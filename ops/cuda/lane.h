@@ -12,12 +12,10 @@ extern "C" {
 #include "base/macros.h"
 #include "ops/backend.h"
 
-/* Room for the partial sums of one op, which is how sums stay in a fixed order without atomics. */
-#define SCRATCH_FLOATS ((int64_t)1 << 25)
-
 typedef struct LstmPlan LstmPlan;
 typedef struct Collective Collective;
 typedef struct Recording Recording;
+typedef struct Queue Queue;
 
 /* All work goes on one stream, in order. */
 typedef struct Gpu {
@@ -25,6 +23,9 @@ typedef struct Gpu {
     cublasHandle_t blas;
     cudnnHandle_t dnn;
     Precision precision;
+    bool profiling;
+    cudaEvent_t started, ended;
+    Queue *queue;
     float *scratch;
     void *blas_workspace;
     LstmPlan *plans;
@@ -40,6 +41,7 @@ typedef struct Gpu {
 #define DNN(lane, call, ...) (LIVE(lane) && check_dnn(lane, #call, call(__VA_ARGS__)))
 
 bool check_cuda(Lane *lane, const char *call, cudaError_t status);
+bool check_kernel(Lane *lane, const char *kernel, cudaError_t status);
 bool check_blas(Lane *lane, const char *call, cublasStatus_t status);
 bool check_dnn(Lane *lane, const char *call, cudnnStatus_t status);
 
@@ -54,15 +56,23 @@ OPS_LIST(DECLARE_CUDA_OP)
 
 #define DATA(member) tensor_floats(&a->member)
 
-/* elementwise.cu: out += x, and out[r] = row for each of its rows. */
-void cuda_add_floats(Lane *lane, float *out, const float *x, int64_t count);
-void cuda_fill_rows(Lane *lane, const Tensor *out, const float *row);
+/* tally.c. Every kernel, copy, fill and library call of a step is made through this. */
+#define LAUNCH(lane, kernel, bytes, call)                                                          \
+    ((void)(tally_begin(lane) && (call)), tally_end(lane, kernel, bytes))
+bool tally_begin(Lane *lane);
+void tally_end(Lane *lane, const char *kernel, int64_t bytes);
+double cuda_time(Lane *lane, void (*work)(void *context), void *context);
 
-/* lstm.c */
-int64_t cuda_lstm_packed_size(Lane *lane, int64_t width);
-int64_t cuda_lstm_reserve_size(Lane *lane, int64_t steps, int64_t windows, int64_t width,
-                               bool training);
-void cuda_free_plans(Gpu *gpu);
+static inline int64_t bytes_of(Tensor tensor) {
+    return tensor_count(tensor) * (int64_t)dtype_size(tensor.type);
+}
+
+/* elementwise.cu. out = x, or out += x; a NULL x is zeros. */
+void cuda_set_floats(Lane *lane, float *out, const float *x, int64_t count);
+void cuda_add_floats(Lane *lane, float *out, const float *x, int64_t count);
+
+/* blas.c. Launches the product, without its bias or epilogue. */
+void cuda_blas_multiply(Lane *lane, const GemmArgs *a);
 
 /* graph.c */
 void cuda_replay(Lane *lane, void **recording, void (*work)(void *context), void *context);
@@ -70,7 +80,7 @@ void cuda_forget(Lane *lane, void *recording);
 void cuda_drop_graphs(Gpu *gpu);
 
 /* collective.c. Waiting is here since among ranks it must not be for ever. */
-void cuda_join(Lane *lane, Team *team);
+void cuda_connect(Lane *lane, Team *team);
 void cuda_combine(Lane *lane, float *x, int64_t count);
 void cuda_wait(Lane *lane);
 void cuda_leave(Gpu *gpu);

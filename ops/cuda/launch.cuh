@@ -1,101 +1,157 @@
 /* The one way that kernels are launched, and what they all share.
  *
- * A kernel's first argument is its number of threads. The block is fixed and the grid grows along x
- * alone, so no shape meets a limit. Threads cooperate only within a warp; a kernel that does is
- * given whole warps, so a warp's lanes all leave together. */
+ * A kernel is a struct of arguments, with a `name` and a `run(block)`. One launch can run many of
+ * them, each on its own range of blocks. They travel in the launch's parameters, which a graph
+ * keeps. The block is fixed and the grid grows along x alone, so no shape meets a limit. */
 #pragma once
 
 #include <cuda_runtime.h>
 
-#include "ops/cuda/lane.h"
+#include "ops/cuda/queue.h"
 
 constexpr int BLOCK = 256;
 constexpr int WARP = 32;
+constexpr int WARPS = BLOCK / WARP;
+constexpr int64_t FLOAT = sizeof(float);
 
-/* About what fills a large GPU. Sums are split by this constant, never by the device at hand. */
-constexpr int64_t BUSY_THREADS = 1 << 17;
+#define DEVICE __device__ __forceinline__
+#define KERNEL(text) static constexpr const char *name = text
+#ifndef GRID_CONSTANT
+#define GRID_CONSTANT(...) const __grid_constant__ __VA_ARGS__
+#endif
 
-#define KERNEL static __global__ void __launch_bounds__(BLOCK)
-#define DEVICE static __device__ __forceinline__
-#define LAUNCH(kernel, ...) launch(lane, "the kernel " #kernel, kernel, __VA_ARGS__)
+template <class Kernel, int CAPACITY> struct Grid {
+    int count;
+    unsigned ends[CAPACITY]; /* of each kernel's blocks */
+    Kernel kernels[CAPACITY];
+};
 
-template <class... Parameters, class... Arguments>
-static void launch(Lane *lane, const char *name, void (*kernel)(int64_t, Parameters...),
-                   int64_t threads, Arguments... arguments) {
-    cudaLaunchConfig_t config = {};
-    config.gridDim = dim3((unsigned)CEIL_DIV(threads, BLOCK));
-    config.blockDim = dim3(BLOCK);
-    config.stream = gpu_of(lane)->stream;
-    if (LIVE(lane) && threads > 0) {
-        check_cuda(lane, name, cudaLaunchKernelEx(&config, kernel, threads, arguments...));
+template <class Kernel, int CAPACITY>
+static __global__ void __launch_bounds__(BLOCK)
+    run_grid(GRID_CONSTANT(Grid<Kernel, CAPACITY>) grid) {
+    int low = 0;
+    for (int high = grid.count - 1; low < high;) {
+        int middle = (low + high) / 2;
+        if (blockIdx.x < grid.ends[middle]) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    grid.kernels[low].run(blockIdx.x - (low > 0 ? grid.ends[low - 1] : 0));
+}
+
+template <class Kernel> struct Work {
+    Kernel kernel;
+    int64_t blocks, bytes;
+};
+
+/* How many kernels fit in so many bytes of parameters. */
+template <class Kernel> constexpr int capacity_of(size_t bytes) {
+    return (int)(bytes / (sizeof(Kernel) + sizeof(unsigned)));
+}
+
+/* `work_at(i)` gives each Work, of which those without blocks are left out. */
+template <class Kernel, int CAPACITY, class WorkAt>
+static void launch_in_grids(Lane *lane, int count, WorkAt work_at) {
+    for (int next = 0; next < count;) {
+        Grid<Kernel, CAPACITY> grid = {};
+        int64_t blocks = 0;
+        int64_t bytes = 0;
+        for (; next < count && grid.count < CAPACITY; next++) {
+            const Work<Kernel> work = work_at(next);
+            if (work.blocks > 0) {
+                blocks += work.blocks;
+                bytes += work.bytes;
+                grid.ends[grid.count] = (unsigned)blocks;
+                grid.kernels[grid.count++] = work.kernel;
+            }
+        }
+        cudaLaunchConfig_t config = {};
+        config.gridDim = dim3((unsigned)blocks);
+        config.blockDim = dim3(BLOCK);
+        config.stream = gpu_of(lane)->stream;
+        if (blocks > 0) {
+            LAUNCH(lane, Kernel::name, bytes,
+                   check_kernel(lane, Kernel::name,
+                                cudaLaunchKernelEx(&config, run_grid<Kernel, CAPACITY>, grid)));
+        }
     }
 }
 
-/* Declares this thread's number, and ends the thread if it is past the last. */
-#define THREAD(name, threads)                                                                      \
-    const int64_t name = (int64_t)blockIdx.x * BLOCK + threadIdx.x;                                \
-    if (name >= (threads))                                                                         \
+/* Parameters may have 32,764 bytes, but all of them are copied, so few kernels get a small grid. */
+template <class Kernel, class WorkAt> static void launch(Lane *lane, int count, WorkAt work_at) {
+    constexpr int FEW = capacity_of<Kernel>(2000);
+    if (count <= FEW) {
+        launch_in_grids<Kernel, FEW>(lane, count, work_at);
+    } else {
+        launch_in_grids<Kernel, capacity_of<Kernel>(32700)>(lane, count, work_at);
+    }
+}
+
+template <class Kernel> static void launcher_of(Lane *lane, const void *const *work, int count) {
+    launch<Kernel>(lane, count, [=](int i) { return *static_cast<const Work<Kernel> *>(work[i]); });
+}
+
+/* `bytes` is what the kernel reads and writes: see LaunchTally. */
+template <class Kernel>
+static void submit(Lane *lane, const Kernel &kernel, int64_t blocks, int64_t bytes) {
+    const Work<Kernel> work = {kernel, blocks, bytes};
+    queue_submit(lane, launcher_of<Kernel>, &work, sizeof work);
+}
+
+static inline int64_t blocks_for_threads(int64_t threads) {
+    return CEIL_DIV(threads, BLOCK);
+}
+
+static inline int64_t blocks_for_warps(int64_t warps) {
+    return CEIL_DIV(warps, WARPS);
+}
+
+#define LANE ((int)(threadIdx.x % WARP))
+#define WARP_IN_BLOCK ((int)(threadIdx.x / WARP))
+
+/* Each declares this thread's or warp's number, and ends it if that is past the last. */
+#define EACH_THREAD(name, count)                                                                   \
+    const int64_t name = block * BLOCK + threadIdx.x;                                              \
+    if (name >= (count))                                                                           \
+    return
+#define EACH_WARP(name, count)                                                                     \
+    const int64_t name = block * WARPS + WARP_IN_BLOCK;                                            \
+    if (name >= (count))                                                                           \
     return
 
 /* The columns of a row that this lane of its warp takes. */
-#define FOR_LANE(c, width) for (int64_t c = threadIdx.x % WARP; c < (width); c += WARP)
+#define FOR_LANE(c, width) for (int64_t c = LANE; c < (width); c += WARP)
 
 /* Both leave the result in every lane. */
-DEVICE float warp_sum(float x) {
+static DEVICE float warp_sum(float x) {
     for (int distance = WARP / 2; distance > 0; distance /= 2) {
         x += __shfl_xor_sync(~0u, x, distance);
     }
     return x;
 }
 
-DEVICE float warp_max(float x) {
+static DEVICE float warp_max(float x) {
     for (int distance = WARP / 2; distance > 0; distance /= 2) {
         x = fmaxf(x, __shfl_xor_sync(~0u, x, distance));
     }
     return x;
 }
 
-/* A sum down many rows is split into parts of consecutive rows. Each part's `size` sums go to the
- * scratch memory, and add_parts() then adds them to the result in order. */
-struct Parts {
-    int64_t rows, count, each;
-};
-
-static inline Parts parts_for(int64_t rows, int64_t threads_per_part, int64_t size,
-                              int64_t room = SCRATCH_FLOATS) {
-    int64_t count =
-        MIN(MIN(CEIL_DIV(rows, 16), BUSY_THREADS / threads_per_part), MIN(room / size, 1024));
-    int64_t each = CEIL_DIV(rows, MAX(count, 1));
-    return {rows, CEIL_DIV(rows, each), each};
-}
-
-#define FOR_PART(r, parts, part)                                                                   \
-    for (int64_t r = (part) * (parts).each; r < MIN(((part) + 1) * (parts).each, (parts).rows); r++)
-
-/* sums.cu. out[i] += the sum over p of partial[p * stride + i]. */
-void add_parts(Lane *lane, float *out, const float *partial, int64_t size, int64_t stride,
-               int64_t parts);
-
-/* A Dropout without its clock, which is passed beside it. */
-struct Mask {
-    uint32_t site, threshold;
-    int64_t windows, first_slot, first_time;
-};
-
-static inline Mask mask_of(const Dropout &d) {
-    return {d.site, dropout_threshold(d.rate), d.windows, d.first_slot, d.first_time};
-}
-
-static inline Clock *clock_of(const Tensor &clock) {
-    return (Clock *)tensor_integers(&clock);
-}
-
-DEVICE bool is_dropped(const Clock *clock, const Mask &mask, int64_t row, int64_t channel) {
-    if (mask.threshold == 0) {
-        return false;
+/* The sum of x over the same lane of each warp. All threads of the block must call it. */
+static DEVICE float sum_over_warps(float x) {
+    __shared__ float terms[WARPS][WARP];
+    __syncthreads();
+    terms[WARP_IN_BLOCK][LANE] = x;
+    __syncthreads();
+    float sum = 0;
+    for (int warp = 0; warp < WARPS; warp++) {
+        sum += terms[warp][LANE];
     }
-    uint32_t key =
-        dropout_row_key(dropout_site_key(clock, mask.site), mask.first_slot + row % mask.windows,
-                        mask.first_time + row / mask.windows);
-    return hash_next(key, (uint32_t)channel) < mask.threshold;
+    return sum;
 }
+
+/* sums.cu. As late work, out[c] += the sum over p of partial[p * stride + c]. */
+void add_parts_late(Lane *lane, float *out, const float *partial, int64_t width, int64_t stride,
+                    int64_t parts);

@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "ops/cuda/lane.h"
+#include "ops/cuda/lstm.h"
+#include "ops/cuda/queue.h"
 #include "ops/module.h"
 
 #define BLAS_WORKSPACE_BYTES ((size_t)32 << 20)
@@ -31,7 +32,6 @@ static bool count_devices(int *count, Lane *lane) {
 }
 
 static bool choose_device(Lane *lane, const OpsOptions *options, DeviceInfo *info) {
-    static const char *const precisions[] = {"fp32", "tf32", "bf16"};
     const char *colon = strchr(options->device, ':');
     struct cudaDeviceProp properties;
     int count = 0;
@@ -52,10 +52,13 @@ static bool choose_device(Lane *lane, const OpsOptions *options, DeviceInfo *inf
         !CUDA(lane, cudaDeviceGetPCIBusId, info->bus_id, sizeof info->bus_id, index)) {
         return false;
     }
-    /* tf32 and bf16 came with compute capability 8.0. */
-    gpu_of(lane)->precision = properties.major >= 8 ? options->precision : PRECISION_FP32;
+    /* tf32 came with compute capability 8.0. bf16 gets it too: while activations are floats,
+     * casting them would cost more launches and bytes than the narrower products could repay. */
+    bool exact = properties.major < 8 || options->precision == PRECISION_FP32;
+    info->precision = gpu_of(lane)->precision = exact ? PRECISION_FP32 : PRECISION_TF32;
+    info->emulated = properties.multiProcessorCount == 0;
     snprintf(info->name, sizeof info->name, "cuda:%d (%.64s, %s)", index, properties.name,
-             precisions[gpu_of(lane)->precision]);
+             exact ? "fp32" : "tf32");
     return properties.major * 10 + properties.minor >= LEAST_CAPABILITY ||
            error_set(&lane->error, "%s has compute capability %d.%d, and 7.5 is needed",
                      properties.name, properties.major, properties.minor);
@@ -105,6 +108,9 @@ static void close_lane(void *state) {
     Gpu *gpu = state;
     cuda_leave(gpu);
     cuda_free_plans(gpu);
+    queue_destroy(gpu->queue);
+    (void)(gpu->started && cudaEventDestroy(gpu->started));
+    (void)(gpu->ended && cudaEventDestroy(gpu->ended));
     if (gpu->dnn) {
         cudnnDestroy(gpu->dnn);
     }
@@ -122,6 +128,8 @@ static void close_lane(void *state) {
 /* Setting cuBLAS's stream discards its workspace, so the stream comes first. */
 static bool start_libraries(Lane *lane, Gpu *gpu) {
     return CUDA(lane, cudaStreamCreateWithFlags, &gpu->stream, cudaStreamNonBlocking) &&
+           CUDA(lane, cudaEventCreate, &gpu->started) && CUDA(lane, cudaEventCreate, &gpu->ended) &&
+           (gpu->queue = queue_create(&lane->error)) &&
            (gpu->scratch = allocate(lane, SCRATCH_FLOATS * sizeof(float))) &&
            (gpu->blas_workspace = allocate(lane, BLAS_WORKSPACE_BYTES)) &&
            BLAS(lane, cublasCreate, &gpu->blas) &&
@@ -137,7 +145,8 @@ static void *open_lane(const OpsOptions *options, DeviceInfo *info, Error *error
     if (!MEMORY_NEW(gpu, 1, error)) {
         return NULL;
     }
-    Lane lane = {gpu};
+    Lane lane = {.state = gpu};
+    gpu->profiling = options->profile;
     setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", false); /* for repeatable products inside cuDNN */
     if (!choose_device(&lane, options, info) || !start_libraries(&lane, gpu) ||
         !CUDA(&lane, cudaMemGetInfo, &spare, &total)) {
@@ -174,10 +183,13 @@ static const Backend backend = {
     .download = download,
     .shard_windows = all_windows,
     .block_rows = all_rows,
-    .wait = cuda_wait,
+    .fork = queue_fork,
+    .branch = queue_branch,
+    .join = queue_join,
+    .time = cuda_time,
     .replay = cuda_replay,
     .forget = cuda_forget,
-    .join = cuda_join,
+    .connect = cuda_connect,
     .combine = cuda_combine,
 };
 

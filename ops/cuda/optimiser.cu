@@ -1,35 +1,62 @@
-#include "ops/cuda/launch.cuh"
+#include "ops/cuda/epilogue.cuh"
 
-KERNEL advance(int64_t threads, Clock *clock, const float *squares, int64_t count,
-               const float *loss, AdamSettings settings) {
-    THREAD(i, threads);
-    double sum = 0;
-    for (int64_t k = 0; k < count; k++) {
-        sum += squares[k];
+namespace {
+
+struct Advance {
+    KERNEL("advance");
+    Clock *clock;
+    const float *squares, *loss;
+    int64_t count;
+    AdamSettings settings;
+
+    DEVICE void run(int64_t block) const {
+        EACH_THREAD(i, 1);
+        double sum = 0;
+        for (int64_t k = 0; k < count; k++) {
+            sum += squares[k];
+        }
+        clock_advance(clock, &settings, sum, *loss);
     }
-    clock_advance(clock, &settings, sum, *loss);
-}
+};
+
+struct Adam {
+    KERNEL("adam");
+    float *weights, *average, *moment, *variance;
+    const float *gradient;
+    const Clock *clock;
+    int64_t count;
+
+    DEVICE void run(int64_t block) const {
+        EACH_THREAD(i, count);
+        const Clock now = *clock;
+        if (now.skipped_in_a_row) {
+            return;
+        }
+        float g = gradient[i] * now.gradient_scale;
+        float m = ADAM_BETA1 * moment[i] + (1 - ADAM_BETA1) * g;
+        float v = ADAM_BETA2 * variance[i] + (1 - ADAM_BETA2) * g * g;
+        float change = now.step_size * m / (sqrtf(v) * now.variance_scale + ADAM_EPSILON);
+        float w = weights[i] * now.weight_kept - change;
+        average[i] += (w - average[i]) * now.average_share;
+        moment[i] = m;
+        variance[i] = v;
+        weights[i] = w;
+    }
+};
+
+} // namespace
 
 OP(advance, AdvanceArgs) {
-    LAUNCH(advance, 1, clock_of(a->clock), DATA(squares), tensor_count(a->squares), DATA(loss),
-           a->settings);
-}
-
-KERNEL adam(int64_t threads, float *weights, float *average, float *moment, float *variance,
-            const float *gradient, const Clock *clock) {
-    THREAD(i, threads);
-    if (clock->skipped_in_a_row) {
-        return;
-    }
-    float g = gradient[i] * clock->gradient_scale;
-    float m = moment[i] = ADAM_BETA1 * moment[i] + (1 - ADAM_BETA1) * g;
-    float v = variance[i] = ADAM_BETA2 * variance[i] + (1 - ADAM_BETA2) * g * g;
-    float change = clock->step_size * m / (sqrtf(v) * clock->variance_scale + ADAM_EPSILON);
-    float w = weights[i] = weights[i] * clock->weight_kept - change;
-    average[i] += (w - average[i]) * clock->average_share;
+    submit(lane,
+           Advance{clock_of(a->clock), DATA(squares), DATA(loss), tensor_count(a->squares),
+                   a->settings},
+           1, 2 * bytes_of(a->clock) + bytes_of(a->squares) + bytes_of(a->loss));
 }
 
 OP(adam, AdamArgs) {
-    LAUNCH(adam, tensor_count(a->weights), DATA(weights), DATA(average), DATA(moment),
-           DATA(variance), DATA(gradient), clock_of(a->clock));
+    int64_t count = tensor_count(a->weights);
+    submit(lane,
+           Adam{DATA(weights), DATA(average), DATA(moment), DATA(variance), DATA(gradient),
+                clock_of(a->clock), count},
+           blocks_for_threads(count), 9 * bytes_of(a->weights));
 }

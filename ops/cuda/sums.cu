@@ -1,70 +1,98 @@
-/* Sums, each in a fixed order, so that results repeat bit for bit. */
+/* Sums, each in a fixed order, so that results repeat bit for bit. A long sum is split into parts
+ * by its own size, never by the device at hand. */
 #include "ops/cuda/launch.cuh"
 
-KERNEL sum_down(int64_t threads, float *out, const float *x, int64_t width, int64_t stride,
-                Parts parts, bool adding) {
-    THREAD(i, threads);
-    float sum = 0;
-    FOR_PART(r, parts, i / width) {
-        sum += x[r * stride + i % width];
-    }
-    out[i] = adding ? out[i] + sum : sum;
-}
+namespace {
 
-/* With few columns, a warp takes each, so that no thread walks all of the parts alone. */
-KERNEL sum_down_by_warps(int64_t threads, float *out, const float *partial, int64_t stride,
-                         int64_t parts) {
-    THREAD(i, threads);
-    float sum = 0;
-    FOR_LANE(p, parts) {
-        sum += partial[p * stride + i / WARP];
-    }
-    sum = warp_sum(sum);
-    if (i % WARP == 0) {
-        out[i / WARP] += sum;
-    }
-}
+/* For each part of `each` rows, a row of out gets the sums of x's columns. */
+struct SumDown {
+    KERNEL("sum_down");
+    float *out;
+    const float *x;
+    int64_t rows, each, width, stride;
+    bool accumulate;
 
-void add_parts(Lane *lane, float *out, const float *partial, int64_t size, int64_t stride,
-               int64_t parts) {
-    if (parts > WARP && size * WARP <= BUSY_THREADS) {
-        LAUNCH(sum_down_by_warps, size * WARP, out, partial, stride, parts);
-    } else {
-        LAUNCH(sum_down, size, out, partial, size, stride, Parts{parts, 1, parts}, true);
+    DEVICE void run(int64_t block) const {
+        const int64_t across = CEIL_DIV(width, WARP);
+        const int64_t part = block / across;
+        const int64_t column = block % across * WARP + LANE;
+        const int64_t end = column < width ? MIN(rows, (part + 1) * each) : 0;
+        float sum = 0;
+        for (int64_t row = part * each + WARP_IN_BLOCK; row < end; row += WARPS) {
+            sum += x[row * stride + column];
+        }
+        sum = sum_over_warps(sum);
+        if (WARP_IN_BLOCK == 0 && column < width) {
+            out[part * width + column] = accumulate ? out[part * width + column] + sum : sum;
+        }
     }
-}
 
-OP(sum_rows, SumRowsArgs) {
-    int64_t width = a->x.shape[1];
-    Parts parts = parts_for(a->x.shape[0], width, width);
-    const float *partial = DATA(x);
-    if (parts.count > 1) {
-        LAUNCH(sum_down, parts.count * width, gpu_of(lane)->scratch, partial, width, width, parts,
-               false);
-        partial = gpu_of(lane)->scratch;
+    Work<SumDown> work() const {
+        int64_t parts = CEIL_DIV(rows, each);
+        return {*this, parts * CEIL_DIV(width, WARP),
+                (rows + parts * (1 + accumulate)) * width * FLOAT};
     }
-    add_parts(lane, DATA(out), partial, width, width, parts.count > 1 ? parts.count : parts.rows);
+};
+
+void sum_down(Lane *lane, const SumDown &sum) {
+    submit(lane, sum, sum.work().blocks, sum.work().bytes);
 }
 
 enum Term { SQUARES, PRESENT };
 
-KERNEL sum_terms(int64_t threads, float *partial, const float *x, int64_t count, Term term) {
-    THREAD(i, threads);
-    float sum = 0;
-    for (int64_t at = i; at < count; at += threads) {
-        sum += term == SQUARES ? x[at] * x[at] : (float)!isnan(x[at]);
+/* out[block] = the sum of this block's share of the terms. */
+struct SumTerms {
+    KERNEL("sum_terms");
+    float *out;
+    const float *x;
+    int64_t count, blocks;
+    Term term;
+
+    DEVICE void run(int64_t block) const {
+        float sum = 0;
+        for (int64_t i = block * BLOCK + threadIdx.x; i < count; i += blocks * BLOCK) {
+            sum += term == SQUARES ? x[i] * x[i] : (float)!isnan(x[i]);
+        }
+        sum = sum_over_warps(warp_sum(sum));
+        if (threadIdx.x == 0) {
+            out[block] = sum;
+        }
     }
-    sum = warp_sum(sum);
-    if (i % WARP == 0) {
-        partial[i / WARP] = sum;
+};
+
+void total(Lane *lane, float *out, const Tensor &x, Term term) {
+    constexpr int64_t TERMS_PER_BLOCK = 16 * BLOCK;
+    constexpr int64_t MOST_BLOCKS = 512;
+    int64_t blocks = MIN(CEIL_DIV(tensor_count(x), TERMS_PER_BLOCK), MOST_BLOCKS);
+    float *partial = blocks > 1 ? queue_scratch(lane, blocks) : out;
+    submit(lane, SumTerms{partial, tensor_floats(&x), tensor_count(x), blocks, term}, blocks,
+           bytes_of(x) + blocks * FLOAT);
+    if (blocks > 1) {
+        sum_down(lane, {out, partial, blocks, blocks, 1, 1, false});
     }
 }
 
-static void total(Lane *lane, float *out, const Tensor &x, Term term) {
-    int64_t threads = MIN(ROUND_UP(tensor_count(x), WARP), BUSY_THREADS);
-    LAUNCH(sum_terms, threads, gpu_of(lane)->scratch, tensor_floats(&x), tensor_count(x), term);
-    (void)CUDA(lane, cudaMemsetAsync, out, 0, sizeof *out, gpu_of(lane)->stream);
-    add_parts(lane, out, gpu_of(lane)->scratch, 1, 1, threads / WARP);
+} // namespace
+
+void add_parts_late(Lane *lane, float *out, const float *partial, int64_t width, int64_t stride,
+                    int64_t parts) {
+    const Work<SumDown> work = SumDown{out, partial, parts, parts, width, stride, true}.work();
+    queue_submit_late(lane, launcher_of<SumDown>, &work, sizeof work, out, width);
+}
+
+OP(sum_rows, SumRowsArgs) {
+    constexpr int64_t MOST_ROWS = 1024;
+    const float *x = DATA(x);
+    int64_t rows = a->x.shape[0];
+    int64_t width = a->x.shape[1];
+    if (rows > MOST_ROWS) {
+        int64_t parts = CEIL_DIV(rows, MOST_ROWS);
+        float *partial = queue_scratch(lane, parts * width);
+        sum_down(lane, {partial, x, rows, MOST_ROWS, width, width, false});
+        x = partial;
+        rows = parts;
+    }
+    sum_down(lane, {DATA(out), x, rows, rows, width, width, true});
 }
 
 OP(square_sum, SquareSumArgs) {

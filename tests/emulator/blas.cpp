@@ -70,7 +70,6 @@ cublasStatus_t gemm(cublasHandle_t handle, Matrix a, Matrix b, Matrix c, const v
                     const void *beta, int batch, cublasComputeType_t compute) {
     int bits = compute == CUBLAS_COMPUTE_32F             ? 23
                : compute == CUBLAS_COMPUTE_32F_FAST_TF32 ? 10
-               : compute == CUBLAS_COMPUTE_32F_FAST_16BF ? 7
                                                          : 0;
     bool one_after_another = c.stride >= c.extent();
     bool interleaved = c.stride >= c.rows && (batch - 1) * c.stride + c.rows <= c.leading;
@@ -81,6 +80,7 @@ cublasStatus_t gemm(cublasHandle_t handle, Matrix a, Matrix b, Matrix c, const v
     REQUIRE(!is_device(alpha, 4) && !is_device(beta, 4));
     REQUIRE(handle->has_workspace || !is_capturing());
     float scale = *static_cast<const float *>(alpha) * (is_machine("miscalculating") ? 1.01f : 1);
+    scale *= bits < 23 && is_machine("miscalculating-tf32") ? 1.3f : 1;
     float kept = *static_cast<const float *>(beta);
     REQUIRE(enqueue(handle->stream, [=] {
         for (int member = 0; member < batch; member++) {

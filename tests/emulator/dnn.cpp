@@ -55,6 +55,7 @@ enum { INPUT, FORGET, CANDIDATE, OUTPUT, GATES };
 struct Lstm {
     int64_t steps = 0, batch = 0, width = 0;
     int bits = 23;
+    bool persistent = false; // it rounds a little differently, as another kernel would
 
     int64_t rows() const {
         return steps * batch;
@@ -87,6 +88,7 @@ struct Lstm {
 };
 
 bool read(Lstm &l, cudnnRNNDescriptor_t rnn) {
+    cudnnRNNAlgo_t algorithm = CUDNN_RNN_ALGO_STANDARD;
     cudnnRNNMode_t cell;
     cudnnRNNBiasMode_t bias;
     cudnnDirectionMode_t direction;
@@ -95,10 +97,11 @@ bool read(Lstm &l, cudnnRNNDescriptor_t rnn) {
     cudnnMathType_t math;
     int32_t inputs = 0, hidden = 0, projected = 0, layers = 0;
     uint32_t flags = 0;
-    bool ok = cudnnGetRNNDescriptor_v8(rnn, nullptr, &cell, &bias, &direction, &input, &type,
+    bool ok = cudnnGetRNNDescriptor_v8(rnn, &algorithm, &cell, &bias, &direction, &input, &type,
                                        nullptr, &math, &inputs, &hidden, &projected, &layers,
                                        nullptr, &flags) == OK;
     l.width = hidden;
+    l.persistent = algorithm == CUDNN_RNN_ALGO_PERSIST_STATIC_SMALL_H;
     l.bits = ok && math == CUDNN_FMA_MATH ? 23 : 10;
     return ok && cell == CUDNN_LSTM && bias == CUDNN_RNN_DOUBLE_BIAS &&
            direction == CUDNN_UNIDIRECTIONAL && input == CUDNN_LINEAR_INPUT &&
@@ -170,7 +173,7 @@ void forward(const Lstm &l, const void *x, float *y, const void *hx, float *hy, 
                 for (int64_t k = 0; k < n; k++) {
                     sum += double{matrices[(side * GATES * n + j) * n + k]} * in[k];
                 }
-                sums[j] += sum;
+                sums[j] += l.persistent ? sum * (1 + 1e-6) : sum;
             }
         }
         for (int64_t j = 0; j < n; j++) {
@@ -369,6 +372,9 @@ cudnnStatus_t cudnnRNNBackwardData_v8(cudnnHandle_t handle, cudnnRNNDescriptor_t
     ENTER();
     REQUIRE(read(l, rnn) && read(l, x_data) && read(l, y_data) && fits(l, h_state) &&
             fits(l, c_state) && !lengths);
+    if (l.persistent && (l.width > 128 || is_machine("no-persistent"))) {
+        return CUDNN_STATUS_NOT_SUPPORTED;
+    }
     REQUIRE(l.holds_rows(y) && l.holds_rows(dy) && l.holds_rows(dx) && dx != dy && dhx != dhy &&
             dcx != dcy);
     REQUIRE(l.holds_state(hx) && l.holds_state(dhy) && l.holds_state(dhx) && l.holds_state(cx) &&

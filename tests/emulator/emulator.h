@@ -5,9 +5,13 @@
 // A broken precondition is printed and fails the call. The environment steers it:
 //   EMULATOR_FAIL=CALL[:N]  the Nth call of that name fails
 //   EMULATOR_CALLS=FILE     the name of each kind of call is appended there
+//   EMULATOR_GRAPHS=FILE    the number of launches in each graph is appended there
 //   EMULATOR_MACHINE=       no-driver, old-driver, no-device, small, no-capture, miscalculating,
-//                           idle-graphs (launches do nothing) or mute (NCCL never connects)
-//   EMULATOR_REVERSE=1      warps and lanes run last to first, so that a race changes the result
+//                           miscalculating-tf32, no-persistent (cuDNN refuses that LSTM), fast or
+//                           slow (as events tell it), idle-graphs (launches do nothing) or mute
+//                           (NCCL never connects)
+//   EMULATOR_REVERSE=1      blocks, warps and lanes run last to first, so that a race changes the
+//                           result
 #pragma once
 
 #include <cstdint>

@@ -5,40 +5,33 @@
 #include <math.h>
 
 #include <functional>
-#include <type_traits>
 
 #undef __launch_bounds__
 #define __launch_bounds__(threads)
+#define GRID_CONSTANT(...) const __VA_ARGS__ & // one copy for all threads, as on a GPU
+#undef __shared__
+#define __shared__ static // blocks run one after another
 
 extern uint3 threadIdx, blockIdx;
 
 float __shfl_xor_sync(unsigned mask, float value, int distance);
+void __syncwarp();
+void __syncthreads();
 void __trap();
 
 namespace emulator {
 
 bool is_device(const void *pointer, size_t bytes);
-cudaError_t launch(const cudaLaunchConfig_t &config, bool arguments_ok,
+cudaError_t launch(const cudaLaunchConfig_t &config, size_t parameter_bytes,
                    const std::function<void()> &thread);
 
-template <class T> bool is_fit_argument(const T &argument) {
-    if constexpr (std::is_pointer_v<T>) {
-        return !argument || is_device(argument, 1);
-    }
-    return true;
-}
-
-// Arguments are converted and copied now, as in a real launch; the kernel runs later.
-template <class... P>
-cudaError_t launch_typed(const cudaLaunchConfig_t *config, void (*kernel)(P...), P... arguments) {
-    return launch(*config, (is_fit_argument(arguments) && ...), [=] { kernel(arguments...); });
-}
-
-template <class... P, class... A>
-cudaError_t launch_any(const cudaLaunchConfig_t *config, void (*kernel)(P...), A... arguments) {
-    return launch_typed<P...>(config, kernel, arguments...);
+// The argument is copied now, as in a real launch; the kernel runs later.
+template <class Argument>
+cudaError_t launch_kernel(const cudaLaunchConfig_t *config, void (*kernel)(const Argument &),
+                          const Argument &argument) {
+    return launch(*config, sizeof argument, [=] { kernel(argument); });
 }
 
 } // namespace emulator
 
-#define cudaLaunchKernelEx emulator::launch_any
+#define cudaLaunchKernelEx emulator::launch_kernel

@@ -2,6 +2,7 @@
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstring>
 #include <map>
@@ -14,6 +15,9 @@
 #define INVALID cudaErrorInvalidValue
 
 struct CUstream_st {};
+struct CUevent_st {
+    std::chrono::steady_clock::time_point reached;
+};
 struct CUgraph_st {
     std::vector<emulator::Task> tasks;
 };
@@ -258,6 +262,32 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     return cudaSuccess;
 }
 
+cudaError_t cudaEventCreate(cudaEvent_t *event) {
+    ENTER();
+    *event = new CUevent_st;
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+    delete event;
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    ENTER();
+    REQUIRE(!is_capturing());
+    REQUIRE(enqueue(stream, [=] { event->reached = std::chrono::steady_clock::now(); }));
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
+    ENTER();
+    REQUIRE(queue.empty());
+    std::chrono::duration<float, std::milli> real = end->reached - start->reached;
+    *milliseconds = is_machine("fast") ? 1e-6f : is_machine("slow") ? 1e7f : real.count();
+    return cudaSuccess;
+}
+
 // A wait that is made to fail drops the work, so that nothing later writes to the host's old
 // memory.
 cudaError_t cudaStreamSynchronize(cudaStream_t) {
@@ -298,6 +328,10 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph,
     ENTER();
     *executable = is_machine("idle-graphs") ? new CUgraphExec_st : new CUgraphExec_st{*graph};
     graphs++;
+    if (FILE *list = fopen(setting("EMULATOR_GRAPHS").c_str(), "a")) {
+        fprintf(list, "%zu\n", graph->tasks.size());
+        fclose(list);
+    }
     return cudaSuccess;
 }
 

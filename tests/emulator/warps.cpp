@@ -1,5 +1,5 @@
-// Runs a kernel a warp at a time. Each lane has a stack of its own, so that it can pause at a
-// shuffle.
+// Runs a kernel a block at a time, and each warp of it as far as the next barrier. Each lane has a
+// stack of its own, so that it can pause there or at a shuffle.
 #include <cstdlib>
 
 #include "tests/emulator/emulator.h"
@@ -18,68 +18,91 @@ namespace emulator {
 namespace {
 
 constexpr int WARP = 32;
-constexpr int STACK_WORDS = 1 << 14;
+constexpr int MOST_THREADS = 256;
+constexpr int STACK_WORDS = 1 << 13;
 constexpr int SAVED_REGISTERS = 6;
+
+enum Pause { AT_SHUFFLE, AT_BARRIER, FINISHED, DIVERGED };
 
 struct Lane {
     void *saved;
-    bool finished;
     int shuffles;
     float offered[2]; // in turn, so that a lane which runs ahead spoils nothing
-    alignas(16) void *stack[STACK_WORDS];
 };
 
-Lane lanes[WARP];
+struct Stack {
+    alignas(16) void *words[STACK_WORDS];
+    char stagger[320]; // or the tops of all stacks would share a few sets of the cache
+};
+
+Lane lanes[MOST_THREADS];
+Stack stacks[MOST_THREADS];
 Lane *running;
 void *scheduler;
 const Task *body;
+const bool reverse = getenv("EMULATOR_REVERSE"); // NOLINT(cert-err58-cpp)
+
+// The warp that is running.
+unsigned first_thread, turn_in_warp;
+Pause warp_pause;
+
+unsigned in_order(unsigned turn, unsigned count) {
+    return reverse ? count - 1 - turn : turn;
+}
+
+void enter_lane(void **from) {
+    threadIdx.x = first_thread + in_order(turn_in_warp, WARP);
+    running = &lanes[threadIdx.x];
+    switch_stack(from, running->saved);
+}
+
+// Goes straight to the next lane, which paused at the same place, so that returns are predicted.
+void pause_lane(Pause pause) {
+    warp_pause = turn_in_warp == 0 || pause == warp_pause ? pause : DIVERGED;
+    turn_in_warp = (turn_in_warp + 1) % WARP;
+    if (turn_in_warp == 0 && warp_pause != AT_SHUFFLE) {
+        switch_stack(&running->saved, scheduler);
+    } else {
+        enter_lane(&running->saved);
+    }
+}
 
 void run_lane() {
     for (;;) {
         (*body)();
-        running->finished = true;
-        switch_stack(&running->saved, scheduler);
+        running->shuffles = 0;
+        pause_lane(FINISHED);
     }
 }
 
 void reset_lanes() {
-    for (Lane &lane : lanes) {
-        lane.stack[STACK_WORDS - 2] = reinterpret_cast<void *>(run_lane);
-        lane.saved = &lane.stack[STACK_WORDS - 2 - SAVED_REGISTERS];
+    for (int i = 0; i < MOST_THREADS; i++) {
+        stacks[i].words[STACK_WORDS - 2] = reinterpret_cast<void *>(run_lane);
+        lanes[i].saved = &stacks[i].words[STACK_WORDS - 2 - SAVED_REGISTERS];
     }
 }
 
-bool run_warp(unsigned first_thread, bool reverse) {
-    for (Lane &lane : lanes) {
-        lane.shuffles = 0;
-    }
-    int finished = 0;
-    while (finished == 0) {
-        for (int turn = 0; turn < WARP; turn++) {
-            int index = reverse ? WARP - 1 - turn : turn;
-            threadIdx = {first_thread + index, 0, 0};
-            running = &lanes[index];
-            running->finished = false;
-            switch_stack(&scheduler, running->saved);
-            finished += running->finished;
+bool run_block(unsigned warps) {
+    Pause common = AT_BARRIER;
+    while (common == AT_BARRIER) {
+        for (unsigned turn = 0; turn < warps; turn++) {
+            first_thread = in_order(turn, warps) * WARP;
+            enter_lane(&scheduler);
+            common = turn == 0 || warp_pause == common ? warp_pause : DIVERGED;
         }
     }
-    return finished == WARP;
+    return common == FINISHED;
 }
 
-void run_grid(unsigned blocks, unsigned threads, const Task &thread) {
-    static const bool reverse = getenv("EMULATOR_REVERSE");
-    uint64_t warps = uint64_t{blocks} * (threads / WARP);
+void run_blocks(unsigned blocks, unsigned threads, const Task &thread) {
     body = &thread;
     if (!lanes[0].saved) {
         reset_lanes();
     }
-    for (uint64_t turn = 0; turn < warps; turn++) {
-        uint64_t warp = reverse ? warps - 1 - turn : turn;
-        blockIdx = {static_cast<unsigned>(warp / (threads / WARP)), 0, 0};
-        if (!run_warp(warp % (threads / WARP) * WARP, reverse)) {
-            fault(cudaErrorLaunchFailure,
-                  "some lanes of a warp left while others waited at a shuffle");
+    for (unsigned turn = 0; turn < blocks; turn++) {
+        blockIdx = {in_order(turn, blocks), 0, 0};
+        if (!run_block(threads / WARP)) {
+            fault(cudaErrorLaunchFailure, "some threads missed a shuffle or a barrier");
             return;
         }
     }
@@ -90,16 +113,14 @@ void run_grid(unsigned blocks, unsigned threads, const Task &thread) {
 #define FAILURE cudaErrorLaunchFailure
 #define INVALID cudaErrorInvalidConfiguration
 
-cudaError_t launch(const cudaLaunchConfig_t &config, bool pointers_are_to_the_device,
-                   const Task &thread) {
+cudaError_t launch(const cudaLaunchConfig_t &config, size_t parameter_bytes, const Task &thread) {
     const dim3 grid = config.gridDim;
     const dim3 block = config.blockDim;
     ENTER();
-    REQUIRE(pointers_are_to_the_device);
-    REQUIRE(grid.x >= 1 && grid.x <= INT32_MAX && block.x >= 1 && block.x <= 1024);
+    REQUIRE(parameter_bytes <= 32764 && grid.x >= 1 && grid.x <= INT32_MAX && block.x >= 1);
     REQUIRE(grid.y * grid.z * block.y * block.z == 1 && block.x % WARP == 0 &&
-            config.dynamicSmemBytes == 0); // all that is emulated
-    REQUIRE(enqueue(config.stream, [=] { run_grid(grid.x, block.x, thread); }));
+            block.x <= MOST_THREADS && config.dynamicSmemBytes == 0); // all that is emulated
+    REQUIRE(enqueue(config.stream, [=] { run_blocks(grid.x, block.x, thread); }));
     return cudaSuccess;
 }
 
@@ -113,8 +134,16 @@ float __shfl_xor_sync(unsigned mask, float value, int distance) {
         fault(cudaErrorNotSupported, "only whole warps can shuffle here");
     }
     own->offered[turn] = value;
-    switch_stack(&own->saved, scheduler);
+    pause_lane(AT_SHUFFLE);
     return lanes[(own - lanes) ^ distance].offered[turn];
+}
+
+void __syncwarp() {
+    emulator::pause_lane(emulator::AT_SHUFFLE);
+}
+
+void __syncthreads() {
+    emulator::pause_lane(emulator::AT_BARRIER);
 }
 
 void __trap() {

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from compare import worst_error
-from support import ROOT, run, tft
+from support import BUILD, ROOT, run, tft
 
 GOLDEN = sorted((ROOT / "tests/model/golden").glob("*.safetensors"))
 
@@ -63,6 +63,7 @@ def test_neon_gives_the_same_results_under_qemu():
         "-D_GNU_SOURCE",
         "-DVARIANT=neon",
         f"-I{ROOT}",
+        f"-I{BUILD}/generated",
         *shared,
         *kernels,
         "-lm",

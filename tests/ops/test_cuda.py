@@ -29,12 +29,21 @@ def test_the_selftest_passes_in_every_precision_and_says_it_is_emulated():
     result = json.loads(tft("selftest", "--device", "cuda", "--json").stdout)
     errors = {c["precision"]: c["error"] for c in result["checks"] if c["name"] == "gemm"}
     assert "emulated" in result["device"] and result["failed"] == 0
-    assert errors["fp32"] < errors["tf32"] / 10 and errors["tf32"] < errors["bf16"] / 2
+    assert errors["fp32"] < errors["tf32"] / 10
 
 
-def test_twenty_steps_with_dropout_follow_the_cpu(market):
+def test_bf16_is_tf32_and_is_reported_so(market):
+    train(training=GPU | {"precision": "tf32", "max_steps": 5}, out="tf32")
+    report = train(training=GPU | {"precision": "bf16", "max_steps": 5})
+    assert tensors() == tensors("tf32/model.safetensors")
+    assert report["training"]["device"].endswith("tf32)")
+
+
+def test_twenty_steps_with_dropout_follow_the_cpu_in_any_order_of_threads(market):
     cpu = train(training=GPU | {"device": "cpu"}, out="cpu")
     gpu = train(training=GPU)
+    train(training=GPU, out="reversed", env={"EMULATOR_REVERSE": "1"})
+    assert tensors() == tensors("reversed/model.safetensors")
     assert losses(gpu) == pytest.approx(losses(cpu), rel=1e-4) and len(losses(gpu)) == 4
     assert np.allclose(predict("--device", "cuda").value, predict(model="cpu").value, rtol=1e-5)
 
@@ -63,17 +72,36 @@ def test_a_checkpoint_resumes_on_either_device(market, first, second):
     assert first != second or tensors() == tensors("whole/model.safetensors")
 
 
+@pytest.mark.parametrize(("first", "second"), [("no-persistent", ""), ("", "no-persistent")])
+def test_a_resumed_run_keeps_its_lstm_or_says_that_it_cannot(market, first, second):
+    train(training=GPU, out="whole", env={"EMULATOR_MACHINE": first})
+    with training_held(10, env={"EMULATOR_MACHINE": first}) as worker:
+        worker.send_signal(signal.SIGTERM)
+    assert ("the persistent one is refused" in worker.output) == bool(first)
+    done = tft("train", "job.json", "--out", "run", "--resume", env={"EMULATOR_MACHINE": second})
+    resumed, whole = (max(Path(run, "checkpoints").iterdir()) for run in ("run", "whole"))
+    assert (tensors(resumed) == tensors(whole)) == bool(first)
+    assert ("last digits will differ" in done.stderr) == bool(second)
+
+
 def test_each_kind_of_call_that_fails_is_named_and_leaves_no_model(market):
-    train(training=GPU | {"max_steps": 3}, out="good", env={"EMULATOR_CALLS": "calls"})
+    plain = {"TFT_CUDA_LSTM": "standard"}  # a trial of the other forgives a failure
+    train(training=GPU | {"max_steps": 3}, out="good", env=plain | {"EMULATOR_CALLS": "calls"})
     calls = Path("calls").read_text().split()
     later = [
         f"{call}:{n}"
-        for call, n in [("launch", 800), ("cudaGraphLaunch", 2), ("cudaStreamSynchronize", 40)]
+        for call, n in [("launch", 400), ("cudaGraphLaunch", 2), ("cudaStreamSynchronize", 40)]
     ]
     assert len(calls) > 30
     for call in calls + later:
         message = refusal(
-            "train", "job.json", "--out", "run", "--restart", status=1, env={"EMULATOR_FAIL": call}
+            "train",
+            "job.json",
+            "--out",
+            "run",
+            "--restart",
+            status=1,
+            env=plain | {"EMULATOR_FAIL": call},
         )
         assert call.split(":")[0].replace("launch", "the kernel") in message
         assert not Path("run/model.safetensors").exists()
@@ -106,11 +134,45 @@ def test_other_reasons_for_no_gpu_are_given(market):
     )
 
 
-@pytest.mark.parametrize("machine", ["miscalculating", "idle-graphs"])
-def test_a_gpu_that_miscalculates_is_caught_before_the_first_step(market, machine):
+def test_a_module_of_another_build_is_refused():
+    module = (BUILD / "lib/tft-cuda-emulated.so").read_bytes()
+    other, count = re.subn(rb"(\d\+)[0-9a-f]{64}", rb"\g<1>" + b"0" * 64, module)
+    Path("other.so").write_bytes(other)
+    message = refusal("selftest", "--device", "cuda", status=1, env={"TFT_CUDA_MODULE": "other.so"})
+    assert count > 0 and "another build" in message
+
+
+@pytest.mark.parametrize(("machine", "taken"), [("fast", "GPU"), ("slow", "CPU")])
+def test_auto_takes_the_faster_device_says_why_and_keeps_it_for_a_resume(market, machine, taken):
+    job(training=GPU | {"device": "auto"})
+    with training_held(10, env={"EMULATOR_MACHINE": machine}) as worker:
+        worker.send_signal(signal.SIGTERM)
+    assert re.search(f"using the {taken}, as a step .* ms on cuda.* ms on the CPU", worker.output)
+    other = {"EMULATOR_MACHINE": "slow" if machine == "fast" else "fast"}
+    done = tft("train", "job.json", "--out", "run", "--resume", "--json", env=other)
+    assert json.loads(done.stdout)["training"]["device"].startswith("cpu") == (taken == "CPU")
+
+
+def test_auto_takes_the_cpu_for_a_job_that_the_gpu_cannot_hold(market):
+    large = job(training=GPU | {"batch": 30000, "device": "auto"})
+    done = tft("check", large, "--json", env={"EMULATOR_MACHINE": "small"})
+    assert json.loads(done.stdout)["device"].startswith("cpu") and "training needs" in done.stderr
+
+
+def test_a_backtest_checks_the_gpu_once(market):
+    short = job(training=GPU | {"max_steps": 3})
+    tft("backtest", short, "--out", "past", "--folds", 3, env={"EMULATOR_GRAPHS": "graphs"})
+    assert len(Path("graphs").read_text().split()) == 1 + 3
+
+
+@pytest.mark.parametrize(
+    ("machine", "precision"),
+    [("miscalculating", "fp32"), ("miscalculating-tf32", "tf32"), ("idle-graphs", "tf32")],
+)
+def test_a_gpu_that_miscalculates_is_caught_before_the_first_step(market, machine, precision):
     message = refusal(
         "train",
-        job(training=GPU),
+        job(training=GPU | {"precision": precision}),
         "--out",
         "run",
         status=1,
@@ -141,12 +203,3 @@ def test_the_real_module_has_no_spills_and_no_atomics():
     spills = re.findall(r"(\d+) bytes spill", usage)
     assert len(spills) > 40 and set(spills) == {"0"}
     assert not re.search(r"\b(atom|red)\.", Path("all.ptx").read_text())
-
-
-@pytest.mark.unsanitized
-def test_the_bundle_runs_wherever_it_is_put():
-    run(ROOT / "tools/make_bundle.sh", BUILD, "made")
-    Path("made").rename("moved")
-    table = run("moved/check", "--quick").stdout
-    assert "emulated" in table and table.count(" ok ") >= 3 and "FAILED" not in table
-    assert sum(f.stat().st_size for f in Path("moved").rglob("*")) < 40e6

@@ -1,6 +1,7 @@
 #!/bin/bash
 # boot.sh PREFIX FOLDER: boots a real systemd in private namespaces, with the installed units, and
 # with FOLDER as /etc/tftd. It runs FOLDER/probe as root and halts. The host is only ever read.
+# FOLDER/bin is laid over /usr/bin.
 set -eu
 if [[ $$ != 1 ]]; then
     group=$(findmnt -nt cgroup2 -o TARGET | head -1)/tftd-test-$$
@@ -15,6 +16,7 @@ mkdir root && mount -t tmpfs -o mode=755 none root && cd root
 mkdir -p usr proc sys dev run tmp host var/{lib,log,tmp} opt/tftd etc/{tftd,systemd/system}
 for name in bin sbin lib lib64; do ln -s "usr/$name" "$name"; done
 mount -o bind,ro /usr usr
+mount -t overlay -o "ro,lowerdir=$2/bin:/usr/bin" none usr/bin
 mount -o bind,ro "$1" opt/tftd
 mount -o bind "$2" etc/tftd
 cp /etc/{passwd,group,os-release,ld.so.cache} etc/

@@ -19,6 +19,7 @@ stat -c 'socket %a %G' /run/tftd/tftd.sock
 until tftctl forecast fx; do sleep 0.3; done
 systemctl show tftd -p WatchdogTimestampMonotonic -p StatusText
 ps -o user= -C tftd | sed 's/^/user /'
+cat /run/nvidia-calls
 systemctl reload tftd
 systemctl restart tftd
 systemctl start tft-train@byhand.service tft-train@byhand.timer
@@ -26,6 +27,11 @@ tftctl runs byhand
 tftctl start private --wait || journalctl -o cat -u tftd -p err | sed 's/^/priority 3: /'
 systemctl stop tftd
 systemctl show tftd -p Result
+"""
+
+# It writes where the daemon may not, and tells whether that has started.
+NVIDIA_TOOL = """#!/bin/sh
+echo "${0##*/} as $(id -un) with $(pgrep -cx tftd) daemons" >>/run/nvidia-calls
 """
 
 
@@ -49,7 +55,7 @@ def prefix():
 def test_the_units_verify_and_the_service_is_confined(prefix):
     units = prefix / "lib/systemd/system"
     env = {"SYSTEMD_UNIT_PATH": f"{units}:"}
-    for unit in ("tftd.service", "tftd.socket", "tft-train@fx.service", "tft-train@fx.timer"):
+    for unit in (path.name.replace("@", "@fx") for path in units.iterdir()):
         assert (
             run(
                 "systemd-analyze", "verify", "--recursive-errors=no", "--man=no", unit, env=env
@@ -80,6 +86,10 @@ def test_a_real_systemd_runs_a_scheduled_job_to_a_forecast():
     job("etc/jobs/fx.json", schedule={"every": "2s"})
     job("etc/jobs/byhand.json")
     job("etc/jobs/private.json", data={"database": "private.db"})
+    Path("etc/bin").mkdir()
+    for tool in (Path("etc/bin/nvidia-modprobe"), Path("etc/bin/nvidia-smi")):
+        tool.write_text(NVIDIA_TOOL)
+        tool.chmod(0o755)
     Path("etc/probe").write_text(PROBE)
     run(Path(__file__).with_name("boot.sh"), Path("opt/tftd").resolve(), Path("etc").resolve())
     out = Path("etc/out").read_text()
@@ -89,6 +99,7 @@ def test_a_real_systemd_runs_a_scheduled_job_to_a_forecast():
         "WatchdogTimestampMonotonic=[1-9]",
         "StatusText=3 jobs",
         "user tftd",
+        "nvidia-modprobe as root with 0 daemons\nnvidia-smi as root with 0 daemons",
         "jobs are reloaded",
         "byhand +succeeded",
         "priority 3: .*Permission denied.*Access to data",

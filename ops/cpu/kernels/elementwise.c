@@ -28,11 +28,11 @@ KERNEL(sum_rows, SumRowsArgs) {
     }
 }
 
-KERNEL(elu, EluArgs) {
-    const float *context = DATA(context);
-    int64_t count = tensor_count(a->x);
-    int64_t period = context ? tensor_count(a->context) : count;
-    for (float *x = DATA(x), *end = x + count; x < end; x += period) {
+static void elu(const Tensor *out, const Tensor *contexts) {
+    const float *context = tensor_floats(contexts);
+    int64_t count = tensor_count(*out);
+    int64_t period = context ? tensor_count(*contexts) : count;
+    for (float *x = tensor_floats(out), *end = x + count; x < end; x += period) {
         FOR_VECTORS(c, n, period, {
             Vec sum = vec_load(x + c, n) + (context ? vec_load(context + c, n) : (Vec){0});
             Vec negative = vec_exp(vec_min((Vec){0}, sum)) - 1;
@@ -41,10 +41,7 @@ KERNEL(elu, EluArgs) {
     }
 }
 
-KERNEL(elu_backward, EluBackwardArgs) {
-    float *d = DATA(d);
-    const float *y = DATA(y);
-    int64_t count = tensor_count(a->y);
+static void elu_backward(float *d, const float *y, int64_t count) {
     FOR_VECTORS(c, n, count, {
         Vec slope = vec_min((Vec){0}, vec_load(y + c, n)) + 1;
         vec_store(d + c, vec_load(d + c, n) * slope, n);
@@ -53,7 +50,6 @@ KERNEL(elu_backward, EluBackwardArgs) {
 
 KERNEL(dropout, DropoutArgs) {
     const Dropout mask = a->dropout;
-    const bool accumulate = a->accumulate;
     int64_t width = a->x.shape[1];
     int64_t windows = mask.rate > 0 ? mask.windows : 1;
     uint32_t site_key = mask.rate > 0 ? dropout_site_key(clock_of(&mask.clock), mask.site) : 0;
@@ -69,8 +65,24 @@ KERNEL(dropout, DropoutArgs) {
                 VecU random = counters + (uint32_t)c * HASH_STRIDE;
                 SCRAMBLE(random);
                 Vec kept = vec_where(random >= threshold, vec_load(x + c, n) * scale, (Vec){0});
-                vec_store(out + c, accumulate ? kept + vec_load(out + c, n) : kept, n);
+                vec_store(out + c, kept, n);
             });
         }
+    }
+}
+
+/* The callers' blocks fit the cache, so a pass for each part costs little. */
+void epilogue_run(Lane *lane, const Tensor *out, const Epilogue *a) {
+    if (a->elu) {
+        elu(out, &a->context);
+    }
+    if (DATA(elu_output)) {
+        elu_backward(tensor_floats(out), DATA(elu_output), tensor_count(*out));
+    }
+    if (a->dropout.rate > 0) {
+        VARIANT_OF(cpu_dropout)(lane, &(DropoutArgs){*out, *out, a->dropout});
+    }
+    if (DATA(d_bias)) {
+        VARIANT_OF(cpu_sum_rows)(lane, &(SumRowsArgs){a->d_bias, *out});
     }
 }

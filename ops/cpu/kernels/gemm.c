@@ -215,4 +215,7 @@ KERNEL(gemm, GemmArgs) {
                                   .bias = DATA(bias),
                                   .accumulate = a->accumulate});
     }
+    if (a->then) {
+        epilogue_run(lane, &a->out, a->then);
+    }
 }

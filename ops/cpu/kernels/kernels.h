@@ -20,6 +20,9 @@ int64_t VARIANT_OF(cpu_lstm_packed_size)(Lane *lane, int64_t width);
 int64_t VARIANT_OF(cpu_lstm_reserve_size)(Lane *lane, int64_t steps, int64_t windows, int64_t width,
                                           bool training);
 
+#define epilogue_run VARIANT_OF(epilogue_run)
+void epilogue_run(Lane *lane, const Tensor *out, const Epilogue *a);
+
 #define DATA(member) tensor_floats(&a->member)
 
 INLINE Clock *clock_of(const Tensor *clock) {
