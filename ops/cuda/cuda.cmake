@@ -22,7 +22,7 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   endif()
 endif()
 set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
-set(CMAKE_CUDA_FLAGS_RELWITHDEBINFO "-O2 -lineinfo")
+set(CMAKE_CUDA_FLAGS_RELWITHDEBINFO "-O2 -lineinfo -Xfatbin=-compress-all")
 enable_language(CUDA)
 
 tftd_module(tft-cuda ${cuda_kernel_sources})
