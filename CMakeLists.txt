@@ -66,8 +66,10 @@ tftd_library(ops FOLDERS ops ops/cpu USES base Threads::Threads ${CMAKE_DL_LIBS}
 tftd_library(model FOLDERS model USES ops)
 tftd_library(checkpoints FOLDERS checkpoints USES ops)
 tftd_library(config FOLDERS config USES base)
-tftd_library(data FOLDERS data data/import USES config PkgConfig::libarchive ${CSV_LIBRARY})
-tftd_library(forecast FOLDERS forecast USES model checkpoints data)
+tftd_library(data FOLDERS data data/read data/target data/baseline data/inputs data/init data/import
+             USES config PkgConfig::libarchive ${CSV_LIBRARY})
+tftd_library(forecast FOLDERS forecast forecast/train forecast/score forecast/diagnose
+             USES model checkpoints data)
 tftd_library(cli FOLDERS daemon USES config)
 
 tftd_library(web FOLDERS daemon/web USES base)

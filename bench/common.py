@@ -12,7 +12,7 @@ os.environ["PATH"] = f"{ROOT / 'build/bin'}:{os.environ['PATH']}"
 
 
 class Workload(NamedTuple):
-    """As in forecast/workload.c. A known input of 0 categories is a real."""
+    """As in forecast/diagnose/workload.c. A known input of 0 categories is a real."""
 
     hidden: int
     heads: int

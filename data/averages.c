@@ -1,6 +1,6 @@
 #include "data/averages.h"
 
-#include "data/bars.h"
+#include "data/read/bars.h"
 
 /* By doubling: the sum over 2n bars is that over n, plus factor^n times the same n bars earlier. */
 static void decaying_sum(double *x, int64_t count, Decay decay) {

@@ -3,11 +3,11 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/sorted.h"
-#include "data/baseline.h"
-#include "data/inputs.h"
-#include "data/plan.h"
-#include "data/read.h"
-#include "data/target.h"
+#include "data/baseline/baseline.h"
+#include "data/inputs/inputs.h"
+#include "data/read/read.h"
+#include "data/resolve.h"
+#include "data/target/derive.h"
 
 #define PATTERN_SPAN ((PATTERN_WEEKS * WEEK) + 2 * DAY)
 
@@ -81,14 +81,14 @@ static bool check_cut(Cut cut, const char *name, const Fit *fit, Error *error) {
 }
 
 bool dataset_read(Dataset *d, Job *job, Fit *fit, Time as_of, Error *error) {
-    Table table;
-    bool ok = table_open(&table, job, error) && plan_columns(job, &table, error) &&
-              plan_features(fit, job, &table, error) &&
-              plan_reading(&d->bars, fit, job, &table, error) &&
+    SourceTable table;
+    bool ok = table_open(&table, job, error) && resolve_columns(job, &table, error) &&
+              resolve_features(fit, job, &table, error) &&
+              resolve_reading(&d->bars, fit, job, &table, error) &&
               read_all(&d->bars, &table, job, as_of, error);
     table_close(&table);
     ok = ok && find_interval(fit, &d->bars, error) && finish_reading(d, job, fit, as_of, error) &&
-         keep_history(d, job, fit, error) && plan_settle(fit, job, &d->bars, error) &&
+         keep_history(d, job, fit, error) && resolve_settle(fit, job, &d->bars, error) &&
          fit_allocate(fit, job->horizon, job->quantiles.count, error);
     d->fingerprint = ok ? bars_fingerprint(&d->bars) : 0;
     return ok;
@@ -149,8 +149,9 @@ bool dataset_recall(Dataset *d, const Job *job, Fit *fit, Time as_of, Time from,
                    .pattern = PATTERN_SPAN,
                    .active = active_span(fit),
                    .together = fit_uses(fit, SOURCE_MARKET)};
-    Table table;
-    bool ok = table_open(&table, job, error) && plan_reading(&d->bars, fit, job, &table, error) &&
+    SourceTable table;
+    bool ok = table_open(&table, job, error) &&
+              resolve_reading(&d->bars, fit, job, &table, error) &&
               read_recent(&d->bars, &table, job, &reach, error);
     table_close(&table);
     return ok && finish_reading(d, job, fit, as_of, error) &&

@@ -1,6 +1,6 @@
 #include "data/future.h"
 
-#include "data/inputs.h"
+#include "data/inputs/inputs.h"
 
 static void estimate(Time *times, int steps, const Panel *p, const PanelSymbol *s, int64_t row) {
     calendar_next(times, steps, &p->calendar, p->times + s->first, row - s->first + 1);

@@ -2,8 +2,8 @@
  * here and never copied out. Start from {0}. */
 #pragma once
 
-#include "data/bars.h"
 #include "data/fit.h"
+#include "data/read/bars.h"
 
 enum {
     WARM_UP_BARS = 22, /* before a series has a baseline */

@@ -3,7 +3,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/sorted.h"
-#include "data/baseline.h"
+#include "data/baseline/baseline.h"
 
 #define LABEL_LIMIT 1e4
 

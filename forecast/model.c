@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "checkpoints/seal.h"
+#include "checkpoints/checksum.h"
 #include "forecast/weights.h"
 
 #define SCORED_PREFIX "before_refit."
@@ -102,7 +102,7 @@ bool model_restore(Model *m, const TensorFile *file, Error *error) {
 bool model_save(const Model *model, const char *path, Error *error) {
     TensorFile file = {0};
     model_store(&file, model);
-    bool ok = seal_write(&file, "model", path, error);
+    bool ok = checksum_write(&file, "model", path, error);
     tensor_file_free(&file);
     return ok;
 }
@@ -113,7 +113,7 @@ bool model_load(Model *model, const char *path, Error *error) {
     TensorFile file = {0};
     Path name;
     bool ok = path_format(&name, error, "%s%s", path, is_folder ? "/model.safetensors" : "") &&
-              seal_read(&file, name.text, error) &&
+              checksum_read(&file, name.text, error) &&
               (model_restore(model, &file, error) || error_prefix(error, "%s", name.text));
     tensor_file_free(&file);
     return ok;

@@ -13,7 +13,7 @@ Attention attention_create(Params *params, int64_t width, int64_t heads) {
 
 /* Time-major rows as [windows, rows of each window, width]. */
 static Tensor by_window(const Pass *pass, Tensor x) {
-    int64_t windows = pass->dropout.windows;
+    int64_t windows = pass->windows;
     return tensor_swap(tensor_reshape(x, SHAPE(x.shape[0] / windows, windows, x.shape[1])), 0, 1);
 }
 
@@ -35,7 +35,7 @@ static Tensor scores_of(const AttentionState *state) {
 
 Tensor attention_forward(Pass *pass, AttentionState *s, const Attention *a, Tensor x,
                          int64_t horizon, const Epilogue *then) {
-    int64_t windows = pass->dropout.windows;
+    int64_t windows = pass->windows;
     int64_t steps = x.shape[0] / windows;
     int64_t width = x.shape[1];
     s->x = x;

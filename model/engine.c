@@ -17,7 +17,7 @@ struct Worker {
 
 /* One embedding, and the one or two selections that read it. */
 struct TableTask {
-    Table uses[2];
+    VariableTable uses[2];
     int use_count;
     Arena arena;
 };
@@ -28,49 +28,51 @@ Tensor vector_part(Tensor vector, int index, int count) {
     return tensor_narrow(vector, 0, first, MIN(size, vector.shape[0] - first));
 }
 
-static Pass pass_of(Ops *lane, Engine *e, Arena *arena, const Worker *worker) {
+static Pass pass_of(Ops *stream, Engine *e, Arena *arena, const Worker *worker) {
     const int64_t *sizes = e->network->params.sizes;
     int64_t tables = sizes[REGION_TABLES];
     int64_t shards = sizes[REGION_SHARDS];
     return (Pass){
-        .ops = lane,
+        .ops = stream,
         .arena = arena,
         .values = {tensor_narrow(e->options.weights, 0, 0, tables),
                    tensor_narrow(e->options.weights, 0, tables, shards), e->derived},
         .gradients = {tensor_narrow(e->gradient, 0, 0, tables),
                       tensor_narrow(worker->gradient, 0, 0, shards),
                       tensor_narrow(worker->gradient, 0, shards, sizes[REGION_DERIVED])},
+        .clock = e->options.clock,
+        .dropout = e->options.dropout,
         .training = e->options.training,
     };
 }
 
-static void gather_labels(Ops *lane, Engine *e) {
-    ops_gather(lane, &(GatherArgs){e->labels, e->options.source.labels, .origins = e->origins});
-    ops_count_labels(lane, &(CountLabelsArgs){e->label_count, e->labels});
+static void gather_labels(Ops *stream, Engine *e) {
+    ops_gather(stream, &(GatherArgs){e->labels, e->options.source.labels, .origins = e->origins});
+    ops_count_labels(stream, &(CountLabelsArgs){e->label_count, e->labels});
 }
 
 /* The LSTMs come first, as the longest tasks; then the variables; then all the small things. */
-static void prepare_task(Ops *lane, void *context, int index) {
+static void prepare_task(Ops *stream, void *context, int index) {
     Engine *e = context;
-    Pass pass = pass_of(lane, e, NULL, e->workers);
+    Pass pass = pass_of(stream, e, NULL, e->workers);
     if (index < LSTM_COUNT) {
         lstm_pack(&pass, e->packed[index], &e->network->lstms[index]);
     } else if (index < LSTM_COUNT + e->table_count) {
         TableTask *task = &e->tables[index - LSTM_COUNT];
         pass.arena = &task->arena;
         task->arena.used = 0;
-        ops_fork(lane);
+        ops_fork(stream);
         for (int i = 0; i < task->use_count; i++) {
-            ops_branch(lane);
+            ops_branch(stream);
             table_forward(&pass, &task->uses[i], e->knots);
         }
-        ops_join(lane);
+        ops_join(stream);
     } else {
         for (int group = 0; group < GROUP_COUNT; group++) {
             fold_forward(&pass, &e->network->selections[group]);
         }
         if (e->options.training) {
-            gather_labels(lane, e);
+            gather_labels(stream, e);
         }
     }
 }
@@ -81,28 +83,27 @@ void engine_prepare(Engine *engine) {
 
 /* The shard's windows of a tensor whose `dimension` runs over the batch. */
 static Tensor shard_of(const Pass *pass, Tensor x, int dimension) {
-    return tensor_narrow(x, dimension, pass->dropout.first_slot, pass->dropout.windows);
+    return tensor_narrow(x, dimension, pass->first_slot, pass->windows);
 }
 
 static Tensor gather(Pass *pass, const Engine *e, Group group) {
     const Variables *variables = &e->network->selections[group].variables;
     int64_t steps = network_steps(e->network, group);
     bool future = group == GROUP_FUTURE;
-    GatherArgs args = {.out = pass_take(pass, variables->count, steps * pass->dropout.windows),
+    GatherArgs args = {.out = pass_take(pass, variables->count, steps * pass->windows),
                        .source = e->options.source.groups[group],
                        .origins = shard_of(pass, future ? e->future_origins : e->origins, 0),
                        .shift = future ? 1 : 1 - steps,
                        .variables = variables,
-                       .dropout = pass->dropout};
+                       .dropout = pass_dropout(pass, e->network->params.dropout_sites + group)};
     args.dropout.rate = e->options.forgetting;
-    args.dropout.site = e->network->params.dropout_sites + group;
     ops_gather(pass->ops, &args);
     return args.out;
 }
 
 static void keep(Pass *pass, Tensor output, Tensor time_major) {
     if (!tensor_is_none(output)) {
-        Shape shape = SHAPE(output.shape[1], pass->dropout.windows, output.shape[2]);
+        Shape shape = SHAPE(output.shape[1], pass->windows, output.shape[2]);
         ops_copy(pass->ops, &(CopyArgs){shard_of(pass, output, 0),
                                         tensor_swap(tensor_reshape(time_major, shape), 0, 1)});
     }
@@ -144,21 +145,21 @@ static void run_shard(Pass *pass, const Engine *e, NetworkState *state) {
     }
 }
 
-static void worker_task(Ops *lane, void *context, int index) {
+static void worker_task(Ops *stream, void *context, int index) {
     Engine *e = context;
     Worker *worker = &e->workers[index];
     const ModelShape *shape = &e->network->shape;
-    int64_t most = ops_shard_windows(lane, shape->lookback + shape->horizon, shape->hidden);
-    Pass pass = pass_of(lane, e, &worker->arena, worker);
-    pass.dropout = (Dropout){e->options.clock, e->options.dropout, .first_slot = worker->first};
+    int64_t most = ops_shard_windows(stream, shape->lookback + shape->horizon, shape->hidden);
+    Pass pass = pass_of(stream, e, &worker->arena, worker);
+    pass.first_slot = worker->first;
     if (pass.training) {
-        ops_zero(lane, &(ZeroArgs){worker->gradient});
+        ops_zero(stream, &(ZeroArgs){worker->gradient});
     }
-    for (int64_t left = worker->count; left > 0; left -= pass.dropout.windows) {
-        pass.dropout.windows = CEIL_DIV(left, CEIL_DIV(left, most));
+    for (int64_t left = worker->count; left > 0; left -= pass.windows) {
+        pass.windows = CEIL_DIV(left, CEIL_DIV(left, most));
         worker->arena.used = 0;
         run_shard(&pass, e, &worker->state);
-        pass.dropout.first_slot += pass.dropout.windows;
+        pass.first_slot += pass.windows;
     }
 }
 
@@ -167,30 +168,30 @@ void engine_shards(Engine *engine) {
 }
 
 /* Also clears the gradient of the first region, which only the tasks that follow add to. */
-static void sum_task(Ops *lane, void *context, int index) {
+static void sum_task(Ops *stream, void *context, int index) {
     Engine *e = context;
-    int parts = ops_info(lane)->lanes;
+    int parts = ops_info(stream)->streams;
     Tensor tables = tensor_narrow(e->gradient, 0, 0, e->network->params.sizes[REGION_TABLES]);
     Tensor cleared = vector_part(tables, index, parts);
     Tensor sum = vector_part(e->workers[0].gradient, index, parts);
     if (tensor_count(cleared) > 0) {
-        ops_zero(lane, &(ZeroArgs){cleared});
+        ops_zero(stream, &(ZeroArgs){cleared});
     }
     for (int i = 1; i < e->worker_count && tensor_count(sum) > 0; i++) {
-        ops_add(lane, &(AddArgs){sum, vector_part(e->workers[i].gradient, index, parts)});
+        ops_add(stream, &(AddArgs){sum, vector_part(e->workers[i].gradient, index, parts)});
     }
 }
 
-static void tables_backward_task(Ops *lane, void *context, int index) {
+static void tables_backward_task(Ops *stream, void *context, int index) {
     Engine *e = context;
-    Pass pass = pass_of(lane, e, NULL, e->workers);
+    Pass pass = pass_of(stream, e, NULL, e->workers);
     if (index == e->table_count) {
-        ops_fork(lane);
+        ops_fork(stream);
         for (int group = 0; group < GROUP_COUNT; group++) {
-            ops_branch(lane);
+            ops_branch(stream);
             fold_backward(&pass, &e->network->selections[group]);
         }
-        ops_join(lane);
+        ops_join(stream);
         return;
     }
     pass.arena = &e->tables[index].arena;
@@ -200,7 +201,7 @@ static void tables_backward_task(Ops *lane, void *context, int index) {
 }
 
 void engine_finish(Engine *engine) {
-    ops_parallel(engine->ops, ops_info(engine->ops)->lanes, sum_task, engine);
+    ops_parallel(engine->ops, ops_info(engine->ops)->streams, sum_task, engine);
     ops_combine(engine->ops, engine->workers[0].gradient);
     ops_parallel(engine->ops, engine->table_count + 1, tables_backward_task, engine);
 }
@@ -265,14 +266,14 @@ static void allocate_outputs(Engine *e) {
     }
 }
 
-static Table table_of(const Network *network, Group group, int variable) {
-    return (Table){&network->selections[group], variable,
-                   .embedding = network->embeddings[group][variable]};
+static VariableTable table_of(const Network *network, Group group, int variable) {
+    return (VariableTable){&network->selections[group], variable,
+                           .embedding = network->embeddings[group][variable]};
 }
 
 /* Where this rank's windows start, or the next rank's. Only training is shared among ranks. */
 static int64_t first_slot(const Ops *ops, const EngineOptions *options, int next) {
-    return team_share(options->training ? ops_team(ops) : NULL, options->batch, next);
+    return ranks_share(options->training ? ops_ranks(ops) : NULL, options->batch, next);
 }
 
 static void share_out(Engine *e) {
@@ -316,7 +317,7 @@ Engine *engine_create(Ops *ops, const Network *network, const EngineOptions *opt
                       Error *error) {
     const ModelShape *shape = &network->shape;
     int64_t windows = first_slot(ops, options, 1) - first_slot(ops, options, 0);
-    int workers = (int)CLAMP(windows / LEAST_WORKER_WINDOWS, 1, ops_info(ops)->lanes);
+    int workers = (int)CLAMP(windows / LEAST_WORKER_WINDOWS, 1, ops_info(ops)->streams);
     int tables = shape->statics.count + shape->observed.count + shape->known.count;
     Engine *e = NULL;
     if (!MEMORY_NEW(e, 1, error)) {

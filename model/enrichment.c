@@ -15,7 +15,7 @@ Enrichment enrichment_create(Params *params, int64_t width) {
 
 /* The rows of x for the block that begins at the pass's first time. */
 static Tensor block_of(const Pass *pass, const EnrichmentState *state, Tensor x) {
-    int64_t first = pass->dropout.first_time;
+    int64_t first = pass->first_time;
     return pass_steps(pass, x, first, MIN(state->block_steps, state->steps - first));
 }
 
@@ -23,7 +23,7 @@ void enrichment_forward(Pass *pass, EnrichmentState *state, const Enrichment *e,
                         Tensor selected, Tensor context) {
     int64_t rows = selected.shape[0];
     int64_t blocks = MIN(MAX_BLOCKS, CEIL_DIV(rows, ops_block_rows(pass->ops, selected.shape[1])));
-    state->steps = rows / pass->dropout.windows;
+    state->steps = rows / pass->windows;
     state->block_steps = CEIL_DIV(state->steps, MAX(blocks, 1));
     state->context = context;
     state->temporal = pass_take_like(pass, selected);
@@ -32,9 +32,9 @@ void enrichment_forward(Pass *pass, EnrichmentState *state, const Enrichment *e,
     Pass block = *pass;
     for (int64_t i = 0; i * state->block_steps < state->steps; i++) {
         int64_t used = pass->arena->used;
-        block.dropout.first_time = i * state->block_steps;
+        block.first_time = i * state->block_steps;
         Tensor x = block_of(&block, state, recurrent);
-        if (pass->dropout.rate > 0) { /* the LSTMs' backward pass needs x as it is */
+        if (pass->dropout > 0) { /* the LSTMs' backward pass needs x as it is */
             DropoutArgs drop = {pass_take_like(pass, x), x, pass_dropout(&block, e->site)};
             ops_dropout(pass->ops, &drop);
             x = drop.out;
@@ -51,8 +51,8 @@ void enrichment_forward(Pass *pass, EnrichmentState *state, const Enrichment *e,
 
 /* Adds `last`, which holds the final rows of the window, to those of them that lie in the block. */
 static void add_overlap(Pass *block, Tensor d, const EnrichmentState *state, Tensor last) {
-    int64_t windows = block->dropout.windows;
-    int64_t begins = (state->steps - block->dropout.first_time) * windows - last.shape[0];
+    int64_t windows = block->windows;
+    int64_t begins = (state->steps - block->first_time) * windows - last.shape[0];
     int64_t first = MAX(begins, 0);
     int64_t rows = d.shape[0] - first;
     if (rows > 0) {
@@ -67,7 +67,7 @@ void enrichment_backward(Pass *pass, const EnrichmentGradients *d, const Enrichm
     Tensor d_mapped = pass_take_zeros(pass, d->context);
     Pass block = *pass;
     for (int64_t i = CEIL_DIV(state->steps, state->block_steps) - 1; i >= 0; i--) {
-        block.dropout.first_time = i * state->block_steps;
+        block.first_time = i * state->block_steps;
         Tensor d_x = block_of(&block, state, d->enriched);
         grn_backward(&block, d_x, d_mapped, &state->grns[i], &e->grn);
         add_overlap(&block, d_x, state, d->temporal);

@@ -23,7 +23,7 @@ void lstm_pack(Pass *pass, Tensor packed, const Lstm *lstm) {
 
 LstmMemory lstm_forward(Pass *pass, Tensor y, LstmArgs *state, const Lstm *lstm, Tensor packed,
                         Tensor x, LstmMemory first) {
-    int64_t windows = pass->dropout.windows;
+    int64_t windows = pass->windows;
     int64_t steps = x.shape[0] / windows;
     int64_t reserve = ops_lstm_reserve_size(pass->ops, steps, windows, x.shape[1], pass->training);
     *state = (LstmArgs){.y = y,

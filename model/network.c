@@ -116,7 +116,7 @@ static Tensor part_of(const Pass *pass, const Network *n, Tensor x, int lstm) {
 
 static void contexts_forward(Pass *pass, Tensor contexts[CONTEXT_COUNT], NetworkState *s,
                              const Network *n, Tensor values) {
-    Tensor selected = pass_take(pass, pass->dropout.windows, n->shape.hidden);
+    Tensor selected = pass_take(pass, pass->windows, n->shape.hidden);
     selection_forward(pass, selected, &s->selections[GROUP_STATIC], &n->selections[GROUP_STATIC],
                       values, TENSOR_NONE);
     ops_fork(pass->ops);
@@ -181,7 +181,7 @@ Tensor network_forward(Pass *pass, NetworkState *s, const Network *n,
     Tensor contexts[CONTEXT_COUNT];
     contexts_forward(pass, contexts, s, n, values[GROUP_STATIC]);
 
-    int64_t rows = (n->shape.lookback + n->shape.horizon) * pass->dropout.windows;
+    int64_t rows = (n->shape.lookback + n->shape.horizon) * pass->windows;
     Tensor selected = pass_take(pass, rows, n->shape.hidden);
     Tensor recurrent = pass_take_like(pass, selected);
     LstmMemory memory = {contexts[CONTEXT_HIDDEN], contexts[CONTEXT_CELL]};

@@ -12,9 +12,12 @@ typedef struct Pass {
     Ops *ops;
     Arena *arena;
     Tensor values[REGION_COUNT], gradients[REGION_COUNT];
-    Dropout dropout; /* all but the site */
-    bool training;   /* there will be a backward pass */
-    bool forked;     /* blocks run abreast, so none may reuse another's memory */
+    int64_t windows;                /* of this shard: the rows of one time step */
+    int64_t first_slot, first_time; /* where its rows lie in the whole batch */
+    Tensor clock;
+    float dropout;
+    bool training; /* there will be a backward pass */
+    bool forked;   /* blocks run abreast, so none may reuse another's memory */
 } Pass;
 
 static inline Tensor pass_value(const Pass *pass, Param param) {
@@ -47,9 +50,12 @@ static inline void pass_give_back(Pass *pass, int64_t used) {
 }
 
 static inline Dropout pass_dropout(const Pass *pass, uint32_t site) {
-    Dropout dropout = pass->dropout;
-    dropout.site = site;
-    return dropout;
+    return (Dropout){.clock = pass->clock,
+                     .rate = pass->dropout,
+                     .site = site,
+                     .windows = pass->windows,
+                     .first_slot = pass->first_slot,
+                     .first_time = pass->first_time};
 }
 
 /* out = a b */
@@ -64,5 +70,5 @@ static inline void pass_multiply_add(Pass *pass, Tensor out, Tensor a, Tensor b)
 
 /* The rows of `count` time steps from `first`. */
 static inline Tensor pass_steps(const Pass *pass, Tensor x, int64_t first, int64_t count) {
-    return tensor_narrow(x, 0, first * pass->dropout.windows, count * pass->dropout.windows);
+    return tensor_narrow(x, 0, first * pass->windows, count * pass->windows);
 }

@@ -4,12 +4,12 @@
 #include "base/memory.h"
 #include "model/tables.h"
 
-enum { SHARDS_PER_LANE = 8, LARGEST_BATCH = 1024 };
+enum { SHARDS_PER_STREAM = 8, LARGEST_BATCH = 1024 };
 
 int64_t predictor_batch(const Ops *ops, const Network *network, int64_t windows) {
     const ModelShape *shape = &network->shape;
     int64_t shard = ops_shard_windows(ops, shape->lookback + shape->horizon, shape->hidden);
-    int64_t most = MIN(shard * SHARDS_PER_LANE, LARGEST_BATCH) * ops_info(ops)->lanes;
+    int64_t most = MIN(shard * SHARDS_PER_STREAM, LARGEST_BATCH) * ops_info(ops)->streams;
     windows = MAX(windows, 1);
     return CEIL_DIV(windows, CEIL_DIV(windows, most));
 }
@@ -87,7 +87,8 @@ static Tensor compare(Engine *e, Arena *arena, Group group, int variable) {
     Tensor both = arena_take(arena, e->ops, SHAPE(2, MIDPOINTS, e->network->shape.hidden));
     ops_upload(e->ops, knots, tensor_wrap(midpoints, DTYPE_F32, SHAPE(MIDPOINTS, 2)));
     ops_upload(e->ops, values, tensor_wrap(positions, DTYPE_F32, SHAPE(MIDPOINTS)));
-    Table table = {selection, variable, .embedding = e->network->embeddings[group][variable]};
+    VariableTable table = {selection, variable,
+                           .embedding = e->network->embeddings[group][variable]};
     table_evaluate(&pass, tensor_select(both, 0, 0), &table, knots);
     Tensor rows = tensor_narrow(pass_value(&pass, selection->mix_table), 0,
                                 variables_table_rows(&selection->variables, variable), KNOT_COUNT);

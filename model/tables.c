@@ -23,32 +23,32 @@ void knots_fill(float *knots, int count, double first) {
     }
 }
 
-static bool is_real(const Table *t) {
+static bool is_real(const VariableTable *t) {
     return t->selection->variables.categories[t->variable] == 0;
 }
 
-static Tensor mix_rows(const Table *t, Tensor whole) {
+static Tensor mix_rows(const VariableTable *t, Tensor whole) {
     const Variables *variables = &t->selection->variables;
     return tensor_narrow(whole, 0, variables_table_rows(variables, t->variable),
                          table_rows(variables->categories[t->variable]));
 }
 
-static Tensor lookup_rows(const Table *t, Tensor whole) {
+static Tensor lookup_rows(const VariableTable *t, Tensor whole) {
     return tensor_narrow(whole, 0, variables_basis_rows(&t->selection->variables, t->variable),
                          t->embedding.rows);
 }
 
 /* The columns that read this variable, of a weight that reads all of them side by side. */
-static Tensor own_columns(const Table *t, Tensor weight) {
+static Tensor own_columns(const VariableTable *t, Tensor weight) {
     return tensor_narrow(weight, 1, t->variable * t->embedding.columns, t->embedding.columns);
 }
 
-static void lookup_forward(Pass *pass, const Table *t, Param table, Param weight) {
+static void lookup_forward(Pass *pass, const VariableTable *t, Param table, Param weight) {
     pass_multiply(pass, lookup_rows(t, pass_value(pass, table)), pass_value(pass, t->embedding),
                   tensor_transpose(own_columns(t, pass_value(pass, weight))));
 }
 
-static void lookup_backward(Pass *pass, const Table *t, Param table, Param weight) {
+static void lookup_backward(Pass *pass, const VariableTable *t, Param table, Param weight) {
     Tensor d = lookup_rows(t, pass_gradient(pass, table));
     ops_fork(pass->ops);
     pass_multiply_add(pass, pass_gradient(pass, t->embedding), d,
@@ -60,7 +60,7 @@ static void lookup_backward(Pass *pass, const Table *t, Param table, Param weigh
 }
 
 /* For a real, fc1 maps the embedding's two rows, and the knots then combine those. */
-void table_evaluate(Pass *pass, Tensor out, Table *table, Tensor knots) {
+void table_evaluate(Pass *pass, Tensor out, VariableTable *table, Tensor knots) {
     const Grn *grn = &table->selection->each[table->variable];
     Tensor embedding = pass_value(pass, table->embedding);
     if (!is_real(table)) {
@@ -79,7 +79,7 @@ void table_evaluate(Pass *pass, Tensor out, Table *table, Tensor knots) {
     grn_rest_forward(pass, out, &table->state, grn, x, hidden);
 }
 
-static void evaluate_backward(Pass *pass, Tensor d, const Table *table, Tensor knots) {
+static void evaluate_backward(Pass *pass, Tensor d, const VariableTable *table, Tensor knots) {
     const Grn *grn = &table->selection->each[table->variable];
     Tensor d_embedding = pass_gradient(pass, table->embedding);
     if (!is_real(table)) {
@@ -95,7 +95,7 @@ static void evaluate_backward(Pass *pass, Tensor d, const Table *table, Tensor k
                          d_mapped);
 }
 
-void table_forward(Pass *pass, Table *table, Tensor knots) {
+void table_forward(Pass *pass, VariableTable *table, Tensor knots) {
     const Selection *s = table->selection;
     table_evaluate(pass, mix_rows(table, pass_value(pass, s->mix_table)), table, knots);
     if (s->variables.count > 1) {
@@ -104,7 +104,7 @@ void table_forward(Pass *pass, Table *table, Tensor knots) {
     }
 }
 
-void table_backward(Pass *pass, const Table *table, Tensor knots) {
+void table_backward(Pass *pass, const VariableTable *table, Tensor knots) {
     const Selection *s = table->selection;
     int64_t used = pass->arena->used;
     evaluate_backward(pass, mix_rows(table, pass_gradient(pass, s->mix_table)), table, knots);

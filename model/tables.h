@@ -10,18 +10,18 @@ Param embedding_create(Params *params, Name name, int32_t categories, int64_t wi
 void knots_fill(float *knots, int count, double first);
 
 /* One variable's rows of a selection's tables. */
-typedef struct Table {
+typedef struct VariableTable {
     const Selection *selection;
     int variable;
     Param embedding;
     GrnState state;
-} Table;
+} VariableTable;
 
-void table_forward(Pass *pass, Table *table, Tensor knots);
-void table_backward(Pass *pass, const Table *table, Tensor knots);
+void table_forward(Pass *pass, VariableTable *table, Tensor knots);
+void table_backward(Pass *pass, const VariableTable *table, Tensor knots);
 
 /* Only the variable's GRN, at any `knots`, into out. */
-void table_evaluate(Pass *pass, Tensor out, Table *table, Tensor knots);
+void table_evaluate(Pass *pass, Tensor out, VariableTable *table, Tensor knots);
 
 /* Folds the weighing GRN's fc2 into its gate, which is far narrower. */
 void fold_forward(Pass *pass, const Selection *selection);

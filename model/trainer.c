@@ -15,7 +15,7 @@ Trainer *trainer_create(Ops *ops, const Network *network, const TrainerOptions *
         t->vectors[i] = ops_allocate(ops, DTYPE_F32, SHAPE(params_size(&network->params)));
     }
     t->clock = ops_allocate(ops, DTYPE_I32, CLOCK_SHAPE);
-    t->squares = ops_allocate(ops, DTYPE_F32, SHAPE(ops_info(ops)->lanes));
+    t->squares = ops_allocate(ops, DTYPE_F32, SHAPE(ops_info(ops)->streams));
     EngineOptions engine = {.batch = options->batch,
                             .source = options->source,
                             .weights = t->vectors[TRAINER_WEIGHTS],
@@ -61,15 +61,15 @@ static Tensor part_of(const Trainer *t, Tensor vector, int index) {
     return vector_part(vector, index, (int)t->squares.shape[0]);
 }
 
-static void norm_task(Ops *lane, void *context, int index) {
+static void norm_task(Ops *stream, void *context, int index) {
     const Trainer *t = context;
     Tensor gradient = part_of(t, t->engine->gradient, index);
     if (tensor_count(gradient) > 0) {
-        ops_square_sum(lane, &(SquareSumArgs){tensor_narrow(t->squares, 0, index, 1), gradient});
+        ops_square_sum(stream, &(SquareSumArgs){tensor_narrow(t->squares, 0, index, 1), gradient});
     }
 }
 
-static void update_task(Ops *lane, void *context, int index) {
+static void update_task(Ops *stream, void *context, int index) {
     const Trainer *t = context;
     AdamArgs args = {.weights = part_of(t, t->vectors[TRAINER_WEIGHTS], index),
                      .average = part_of(t, t->vectors[TRAINER_AVERAGE], index),
@@ -78,7 +78,7 @@ static void update_task(Ops *lane, void *context, int index) {
                      .gradient = part_of(t, t->engine->gradient, index),
                      .clock = t->clock};
     if (tensor_count(args.weights) > 0) {
-        ops_adam(lane, &args);
+        ops_adam(stream, &args);
     }
 }
 

@@ -3,8 +3,8 @@
 
 #include "ops/ops.h"
 
-/* What a back end's functions run on: its own state for one lane, and where to report failure. */
-typedef struct Lane {
+/* What a back end's functions run on: its own state for one stream, and where to report failure. */
+typedef struct Stream {
     void *state;
     Error error;
     Op op; /* the one that is being issued */
@@ -12,37 +12,37 @@ typedef struct Lane {
     bool counting_only;
     LaunchTallies tallies;
     LstmAlgorithm lstm_limit, lstm_used;
-} Lane;
+} Stream;
 
 typedef struct Kernels {
-#define KERNEL_MEMBER(name, Args) void (*name)(Lane *, const Args *);
+#define KERNEL_MEMBER(name, Args) void (*name)(Stream *, const Args *);
     OPS_LIST(KERNEL_MEMBER)
 #undef KERNEL_MEMBER
-    int64_t (*lstm_packed_size)(Lane *, int64_t width);
-    int64_t (*lstm_reserve_size)(Lane *, int64_t steps, int64_t windows, int64_t width,
+    int64_t (*lstm_packed_size)(Stream *, int64_t width);
+    int64_t (*lstm_reserve_size)(Stream *, int64_t steps, int64_t windows, int64_t width,
                                  bool training);
 } Kernels;
 
 typedef struct Backend {
     const Kernels *kernels;
-    void *(*open_lane)(const OpsOptions *options, DeviceInfo *info, Error *error);
-    void (*close_lane)(void *state);
+    void *(*open_stream)(const OpsOptions *options, DeviceInfo *info, Error *error);
+    void (*close_stream)(void *state);
 
-    void *(*allocate)(Lane *, size_t bytes);
-    void (*release)(Lane *, void *memory, size_t bytes);
-    void (*upload)(Lane *, void *device, const void *host, size_t bytes);
-    void (*download)(Lane *, void *host, const void *device, size_t bytes);
+    void *(*allocate)(Stream *, size_t bytes);
+    void (*release)(Stream *, void *memory, size_t bytes);
+    void (*upload)(Stream *, void *device, const void *host, size_t bytes);
+    void (*download)(Stream *, void *host, const void *device, size_t bytes);
 
     int64_t (*shard_windows)(int64_t steps, int64_t width);
     int64_t (*block_rows)(int64_t width);
 
     /* Optional, for a back end that queues its work. */
-    void (*fork)(Lane *);
-    void (*branch)(Lane *);
-    void (*join)(Lane *);
-    double (*time)(Lane *, void (*work)(void *context), void *context);
-    void (*replay)(Lane *, void **recording, void (*work)(void *context), void *context);
-    void (*forget)(Lane *, void *recording);
-    void (*connect)(Lane *, Team *team);
-    void (*combine)(Lane *, float *x, int64_t count); /* without it, x is summed on the host */
+    void (*fork)(Stream *);
+    void (*branch)(Stream *);
+    void (*join)(Stream *);
+    double (*time)(Stream *, void (*work)(void *context), void *context);
+    void (*replay)(Stream *, void **recording, void (*work)(void *context), void *context);
+    void (*forget)(Stream *, void *recording);
+    void (*connect)(Stream *, Ranks *ranks);
+    void (*combine)(Stream *, float *x, int64_t count); /* without it, x is summed on the host */
 } Backend;

@@ -7,13 +7,13 @@
 #include "base/text.h"
 #include "ops/cpu/cpu.h"
 #include "ops/module.h"
-#include "ops/stream.h"
+#include "ops/ops_private.h"
 
 #define CUDA_MODULE_VARIABLE "TFT_CUDA_MODULE"
 
 static bool open_cpu(Ops *first, const OpsOptions *options, Error *error) {
     return cpu_backend(&first->backend, options, error) &&
-           (first->lane.state = first->backend.open_lane(options, &first->info, error));
+           (first->stream.state = first->backend.open_stream(options, &first->info, error));
 }
 
 /* Loading cuBLAS takes a fifth of a second and 150 MB, so the driver is looked for first. */
@@ -23,10 +23,10 @@ static bool open_gpu(Ops *first, const OpsOptions *options, Error *error) {
     }
     const Backend *backend = module_load("cuda", CUDA_MODULE_VARIABLE, sizeof *backend, error);
     first->backend = backend ? *backend : first->backend;
-    return backend && (first->lane.state = backend->open_lane(options, &first->info, error));
+    return backend && (first->stream.state = backend->open_stream(options, &first->info, error));
 }
 
-static bool open_first_lane(Ops *first, const OpsOptions *options, Error *error) {
+static bool open_first_stream(Ops *first, const OpsOptions *options, Error *error) {
     const char *device = options->device ? options->device : "cpu";
     int64_t index = 0;
     if (strcmp(device, "cpu") == 0) {
@@ -50,38 +50,38 @@ static bool open_first_lane(Ops *first, const OpsOptions *options, Error *error)
     return open_cpu(first, options, error);
 }
 
-static bool join_team(Ops *ops, Error *error) {
-    if (ops->team && !team_agree(ops->team, ops->info.device, "kind of device", error)) {
+static bool join_ranks(Ops *ops, Error *error) {
+    if (ops->ranks && !ranks_agree(ops->ranks, ops->info.device, "kind of device", error)) {
         return false;
     }
-    if (ops->team && ops->backend.connect) {
-        ops->backend.connect(&ops->lane, ops->team);
+    if (ops->ranks && ops->backend.connect) {
+        ops->backend.connect(&ops->stream, ops->ranks);
     }
     return ops_status(ops, error);
 }
 
 Ops *ops_open(const OpsOptions *options, Error *error) {
-    Ops first = {.lane.lstm_used = LSTM_STANDARD,
+    Ops first = {.stream.lstm_used = LSTM_STANDARD,
                  .profiling = options->profile,
-                 .team = options->apart ? NULL : options->team};
-    if (!open_first_lane(&first, options, error)) {
+                 .ranks = options->apart ? NULL : options->ranks};
+    if (!open_first_stream(&first, options, error)) {
         return NULL;
     }
-    Ops *ops = aligned_alloc(_Alignof(Ops), sizeof *ops * (size_t)first.info.lanes);
+    Ops *ops = aligned_alloc(_Alignof(Ops), sizeof *ops * (size_t)first.info.streams);
     if (!ops) {
-        first.backend.close_lane(first.lane.state);
+        first.backend.close_stream(first.stream.state);
         error_memory(error);
         return NULL;
     }
     ops[0] = first;
     bool ok = true;
-    for (int i = 1; i < first.info.lanes; i++) {
+    for (int i = 1; i < first.info.streams; i++) {
         ops[i] = first;
-        ops[i].lane.state = ok ? first.backend.open_lane(options, &ops[i].info, error) : NULL;
-        ok = ops[i].lane.state != NULL;
+        ops[i].stream.state = ok ? first.backend.open_stream(options, &ops[i].info, error) : NULL;
+        ok = ops[i].stream.state != NULL;
     }
-    ops->pool = ok ? pool_create(first.info.lanes, error) : NULL;
-    if (!ops->pool || !join_team(ops, error)) {
+    ops->pool = ok ? pool_create(first.info.streams, error) : NULL;
+    if (!ops->pool || !join_ranks(ops, error)) {
         ops_close(ops);
         return NULL;
     }
@@ -93,8 +93,8 @@ void ops_close(Ops *ops) {
         return;
     }
     pool_destroy(ops->pool);
-    for (int i = 0; i < ops->info.lanes && ops[i].lane.state; i++) {
-        ops->backend.close_lane(ops[i].lane.state);
+    for (int i = 0; i < ops->info.streams && ops[i].stream.state; i++) {
+        ops->backend.close_stream(ops[i].stream.state);
     }
     free(ops);
 }
@@ -103,6 +103,6 @@ const DeviceInfo *ops_info(const Ops *ops) {
     return &ops->info;
 }
 
-Team *ops_team(const Ops *ops) {
-    return ops->team;
+Ranks *ops_ranks(const Ops *ops) {
+    return ops->ranks;
 }

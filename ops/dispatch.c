@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/date.h"
-#include "ops/stream.h"
+#include "ops/ops_private.h"
 
 #define OP_NAME(name, Args) #name,
 static const char *const op_names[OP_COUNT] = {OPS_LIST(OP_NAME)};
@@ -37,8 +37,8 @@ typedef struct Check {
 
 static void require(Check *check, bool holds, const char *name, const Tensor *tensor,
                     const char *need) {
-    if (!holds && !stream_failed(check->ops)) {
-        error_set(&check->ops->lane.error, "%s: %s is %s, but must be %s", op_names[check->op],
+    if (!holds && !ops_failed(check->ops)) {
+        error_set(&check->ops->stream.error, "%s: %s is %s, but must be %s", op_names[check->op],
                   name, tensor_describe(*tensor).text, need);
     }
 }
@@ -251,7 +251,7 @@ static void check_lstm(Check *check, const LstmArgs *a) {
     LIKE(y, x);
     REQUIRE(divides(windows, a->x.shape[0]), x, "whole time steps");
     check_lstm_pack(check, &(LstmPackArgs){a->packed, a->weights});
-    if (!stream_failed(check->ops)) {
+    if (!ops_failed(check->ops)) {
         int64_t steps = a->x.shape[0] / windows;
         FLOATS(reserve, ops_lstm_reserve_size(check->ops, steps, windows, width, a->training));
     }
@@ -330,7 +330,7 @@ static bool is_timed(const Ops *ops) {
 }
 
 static double start(Ops *ops, Op op) {
-    ops->lane.op = op;
+    ops->stream.op = op;
     return is_timed(ops) ? clock_monotonic() : 0;
 }
 
@@ -339,17 +339,17 @@ static void finish(Ops *ops, Op op, double started) {
     if (is_timed(ops)) {
         ops->counters.seconds[op] += clock_monotonic() - started;
     }
-    if (stream_failed(ops)) {
-        error_prefix(&ops->lane.error, "%s", op_names[op]);
+    if (ops_failed(ops)) {
+        error_prefix(&ops->stream.error, "%s", op_names[op]);
     }
 }
 
 #define DEFINE_OP(name, Args)                                                                      \
     void ops_##name(Ops *ops, const Args *args) {                                                  \
         check_##name(&(Check){ops, OP_##name}, args);                                              \
-        if (!stream_failed(ops) && !ops->rehearsing) {                                             \
+        if (!ops_failed(ops) && !ops->rehearsing) {                                                \
             double started = start(ops, OP_##name);                                                \
-            ops->backend.kernels->name(&ops->lane, args);                                          \
+            ops->backend.kernels->name(&ops->stream, args);                                        \
             finish(ops, OP_##name, started);                                                       \
         }                                                                                          \
     }

@@ -1,13 +1,13 @@
 /* The op layer: one device, its memory, and the ops of ops/args.h.
  *
- * An Ops is a stream. An op checks its operands and then runs, or is queued. The first failure
- * sticks, later ops do nothing, and ops_status() or ops_download() reports it; so ops return
- * nothing, and no result can be read without meeting the error. */
+ * An Ops is a stream of work. An op checks its operands and then runs, or is queued. The first
+ * failure sticks, later ops do nothing, and ops_status() or ops_download() reports it; so ops
+ * return nothing, and no result can be read without meeting the error. */
 #pragma once
 
 #include "base/error.h"
 #include "ops/args.h"
-#include "ops/team.h"
+#include "ops/ranks.h"
 
 typedef struct Ops Ops;
 
@@ -27,14 +27,14 @@ typedef struct OpsOptions {
     Precision precision; /* of a GPU's products; the CPU always computes in fp32 */
     bool profile;        /* time every op, or on a GPU every launch */
     bool plain;          /* the CPU's most basic instruction set, as something to compare with */
-    Team *team; /* the ranks, which get a GPU each or share their machine's cores; or NULL */
-    bool apart; /* they work on different things, and combine nothing */
+    Ranks *ranks; /* the ranks, which get a GPU each or share their machine's cores; or NULL */
+    bool apart;   /* they work on different things, and combine nothing */
 } OpsOptions;
 
 typedef struct DeviceInfo {
     Device device;
     int index;           /* a GPU's */
-    int lanes;           /* how many tasks of ops_parallel() run at once */
+    int streams;         /* how many tasks of ops_parallel() run at once */
     int64_t memory;      /* bytes that may be allocated */
     char name[96];       /* for people: "cpu (avx2, 2 threads)" */
     char bus_id[32];     /* a GPU's PCI address */
@@ -47,7 +47,7 @@ void ops_close(Ops *ops);
 const DeviceInfo *ops_info(const Ops *ops);
 
 /* The ranks that share each batch, or NULL; and x summed over them, in place. */
-Team *ops_team(const Ops *ops);
+Ranks *ops_ranks(const Ops *ops);
 void ops_combine(Ops *ops, Tensor x);
 
 /* False once anything has failed. It does not wait for queued work. */
@@ -90,9 +90,9 @@ void ops_fork(Ops *ops);
 void ops_branch(Ops *ops);
 void ops_join(Ops *ops);
 
-/* Runs task(lane, context, 0...count-1) as the branches of a fork, and on a CPU in threads. A task
- * issues its ops on `lane`, and does not call ops_parallel(). */
-typedef void OpsTask(Ops *lane, void *context, int index);
+/* Runs task(stream, context, 0...count-1) as the branches of a fork, and on a CPU in threads. A
+ * task issues its ops on `stream`, and does not call ops_parallel(). */
+typedef void OpsTask(Ops *stream, void *context, int index);
 void ops_parallel(Ops *ops, int count, OpsTask *task, void *context);
 
 /* Runs `work`, which must issue the same ops on the same memory every time: a GPU records it once
@@ -141,7 +141,7 @@ typedef struct OpsCounters {
     int64_t layout_copies, layout_copy_bytes;
     int64_t multiply_adds; /* of GEMMs and LSTMs */
     int64_t calls[OP_COUNT];
-    double seconds[OP_COUNT]; /* a CPU's, summed over lanes, when profiling */
+    double seconds[OP_COUNT]; /* a CPU's, summed over streams, when profiling */
     LaunchTallies tallies;
 } OpsCounters;
 

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "daemon/server/forecast_store.h"
 #include "daemon/server/gpus.h"
 #include "daemon/server/http.h"
-#include "daemon/server/publications.h"
 #include "daemon/web/assets.h"
 
 enum { MAX_FILE_BYTES = 256 << 20 };
@@ -24,18 +24,18 @@ static void refuse(Request *r, const Error *error) {
                 error->message);
 }
 
-static bool hand_back(Errand *errand, Error *error) {
-    (void)errand, (void)error;
+static bool hand_back(Task *task, Error *error) {
+    (void)task, (void)error;
     return true;
 }
 
-static void on_flushed(Errand *errand) {
-    Request *r = errand->context;
+static void on_flushed(Task *task) {
+    Request *r = task->context;
     if (*r->server->save_fault) {
         http_refuse(r, MHD_HTTP_INTERNAL_SERVER_ERROR,
                     "the change is made but could not be saved: %s", r->server->save_fault);
     } else {
-        http_reply_json(r, MHD_HTTP_OK, json_incref(errand->in));
+        http_reply_json(r, MHD_HTTP_OK, json_incref(task->in));
     }
 }
 
@@ -47,42 +47,41 @@ static void conclude(Request *r, Subject subject, bool ok, const Error *error) {
     }
     json_t *reply = subject.run ? describe_run(subject.run, false) : describe_job(subject.job);
     server_advance(r->server);
-    errands_send(&r->server->errands, hand_back, reply, on_flushed, r);
+    task_queue_send(&r->server->tasks, hand_back, reply, on_flushed, r);
 }
 
-static void on_text(Errand *errand) {
-    Request *r = errand->context;
-    if (errand->ok) {
-        http_reply(r, MHD_HTTP_OK, json_text_at(errand->in, "type", "application/json"),
-                   &errand->text);
+static void on_text(Task *task) {
+    Request *r = task->context;
+    if (task->ok) {
+        http_reply(r, MHD_HTTP_OK, json_text_at(task->in, "type", "application/json"), &task->text);
     } else {
         http_refuse(r,
-                    errand->error.kind == ERROR_INPUT ? MHD_HTTP_NOT_FOUND
-                                                      : MHD_HTTP_INTERNAL_SERVER_ERROR,
-                    "%s", errand->error.message);
+                    task->error.kind == ERROR_INPUT ? MHD_HTTP_NOT_FOUND
+                                                    : MHD_HTTP_INTERNAL_SERVER_ERROR,
+                    "%s", task->error.message);
     }
 }
 
-static bool read_file(Errand *errand, Error *error) {
+static bool read_file(Task *task, Error *error) {
     size_t size = 0;
-    bool ok = file_read(&errand->text.data, &size, json_text_at(errand->in, "path", ""),
-                        MAX_FILE_BYTES, error);
-    errand->text.length = errand->text.capacity = (int64_t)size;
+    bool ok = file_read(&task->text.data, &size, json_text_at(task->in, "path", ""), MAX_FILE_BYTES,
+                        error);
+    task->text.length = task->text.capacity = (int64_t)size;
     return ok;
 }
 
 static void send_file(Request *r, const Run *run, const char *name, const char *type) {
-    errands_send(
-        &r->server->errands, read_file,
+    task_queue_send(
+        &r->server->tasks, read_file,
         json_pack("{so ss}", "path", server_run_file(r->server, run->id, name), "type", type),
         on_text, r);
 }
 
-static void send_rows(Request *r, const JobState *job, ErrandWork *work) {
-    errands_send(&r->server->errands, work,
-                 json_pack("{so so}", "job", json_text(job->name), "symbol",
-                           json_text(http_query(r, "symbol"))),
-                 on_text, r);
+static void send_rows(Request *r, const JobState *job, TaskWork *work) {
+    task_queue_send(&r->server->tasks, work,
+                    json_pack("{so so}", "job", json_text(job->name), "symbol",
+                              json_text(http_query(r, "symbol"))),
+                    on_text, r);
 }
 
 #define HANDLER(name) static void name(Request *r, __attribute__((unused)) Subject subject)
@@ -122,7 +121,7 @@ HANDLER(get_models) {
 
 HANDLER(get_forecast) {
     if (subject.job->publication) {
-        send_rows(r, subject.job, publications_latest);
+        send_rows(r, subject.job, forecast_store_latest);
     } else {
         http_refuse(r, MHD_HTTP_CONFLICT,
                     "%s has published nothing yet; train it with `tftctl start`",
@@ -131,7 +130,7 @@ HANDLER(get_forecast) {
 }
 
 HANDLER(get_history) {
-    send_rows(r, subject.job, publications_history);
+    send_rows(r, subject.job, forecast_store_history);
 }
 
 HANDLER(get_runs) {

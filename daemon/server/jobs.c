@@ -83,8 +83,8 @@ static void read_file(JobFile *file, const Service *settings, const char *name) 
     }
 }
 
-static bool read_folder(Errand *errand, Error *error) {
-    Reload *reload = errand->context;
+static bool read_folder(Task *task, Error *error) {
+    Reload *reload = task->context;
     const Service *settings = &reload->server->settings;
     struct dirent **entries = NULL;
     int count = scandir(settings->jobs, &entries, is_job_file, alphasort);
@@ -130,10 +130,10 @@ static void take_definition(JobState *job, JobFile *file) {
     }
 }
 
-static void on_read(Errand *errand) {
-    Reload *reload = errand->context;
+static void on_read(Task *task) {
+    Reload *reload = task->context;
     Server *server = reload->server;
-    for (JobState *job = server->jobs; errand->ok && job; job = job->next) {
+    for (JobState *job = server->jobs; task->ok && job; job = job->next) {
         job->on_disk = false;
     }
     for (JobFile *file = reload->files; file < reload->files + reload->count; file++) {
@@ -150,7 +150,7 @@ static void on_read(Errand *errand) {
             *job->fault = '\0';
         }
     }
-    reload->done(reload->context, errand->ok ? NULL : &errand->error);
+    reload->done(reload->context, task->ok ? NULL : &task->error);
     free(reload->files);
     free(reload);
 }
@@ -163,7 +163,7 @@ void jobs_reload(Server *server, Reloaded *done, void *context) {
         return;
     }
     *reload = (Reload){server, done, context};
-    errands_send(&server->errands, read_folder, json_null(), on_read, reload);
+    task_queue_send(&server->tasks, read_folder, json_null(), on_read, reload);
 }
 
 /* A tick that comes during a run waits for that run to end. */

@@ -39,7 +39,7 @@ static void notify(const Server *server) {
 }
 
 static bool is_quiet(const Server *server) {
-    bool quiet = !server->errands.first && server->helpers == 0;
+    bool quiet = !server->tasks.first && server->helpers == 0;
     for (const JobState *job = server->jobs; job; job = job->next) {
         quiet &= !job->active || !job->active->child;
     }
@@ -121,8 +121,8 @@ static bool serve(Daemon *d, Error *error) {
         return error_set(error, "cannot start the loop (%s)",
                          uv_strerror(status < 0 ? status : UV_ENOMEM));
     }
-    server->errands.loop = &server->loop;
-    server->errands.folder = server->settings.state;
+    server->tasks.loop = &server->loop;
+    server->tasks.folder = server->settings.state;
     server->started_at = clock_now();
     memcpy(server->address, d->sockets.address, sizeof server->address);
     uv_timer_init(&server->loop, &d->tick);
@@ -193,7 +193,7 @@ static bool run(const Arguments *arguments, Error *error) {
     }
     jobs_free(server);
     gpus_close(server->gpus);
-    sqlite3_close(server->errands.db);
+    sqlite3_close(server->tasks.db);
     service_free(&server->settings);
     free(d);
     return ok;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "daemon/server/publications.h"
+#include "daemon/server/forecast_store.h"
 #include "daemon/server/server.h"
 
 static Run *candidate_of(const JobState *job) {
@@ -79,13 +79,13 @@ static void finish(JobState *job, const Error *why) {
     server_advance(job->server);
 }
 
-static void on_appended(Errand *errand) {
-    JobState *job = errand->context;
-    if (errand->ok) {
+static void on_appended(Task *task) {
+    JobState *job = task->context;
+    if (task->ok) {
         json_decref(job->publication);
-        job->publication = json_incref(errand->out);
+        job->publication = json_incref(task->out);
     }
-    finish(job, errand->ok ? &(Error){0} : &errand->error);
+    finish(job, task->ok ? &(Error){0} : &task->error);
 }
 
 static void on_log(void *context, const char *line) {
@@ -109,14 +109,14 @@ static void on_end(void *context, const Error *why) {
         finish(job, why);
         return;
     }
-    errands_send(&server->errands, publications_append,
-                 json_pack("{so sI sb so so so}", "job", json_text(job->name), "model",
-                           (json_int_t)job->publishing_model, "baseline", job->publishing_baseline,
-                           "file",
-                           server_run_file(server, job->publishing_model, "/publication.db"), "now",
-                           moment(clock_now()), "expired",
-                           keep > 0 ? moment(clock_now() - keep) : json_null()),
-                 on_appended, job);
+    task_queue_send(&server->tasks, forecast_store_append,
+                    json_pack("{so sI sb so so so}", "job", json_text(job->name), "model",
+                              (json_int_t)job->publishing_model, "baseline",
+                              job->publishing_baseline, "file",
+                              server_run_file(server, job->publishing_model, "/publication.db"),
+                              "now", moment(clock_now()), "expired",
+                              keep > 0 ? moment(clock_now() - keep) : json_null()),
+                    on_appended, job);
 }
 
 /* An older model reads the database and the holidays that the job has now. */

@@ -39,12 +39,12 @@ void runs_free(Run *run) {
     free(run);
 }
 
-static bool append_to_log(Errand *errand, Error *error) {
-    const char *path = json_text_at(errand->in, "path", "");
+static bool append_to_log(Task *task, Error *error) {
+    const char *path = json_text_at(task->in, "path", "");
     FILE *log = folder_make(path_folder(path).text, error) ? fopen(path, "ae") : NULL;
     bool ok = log && fseek(log, 0, SEEK_END) == 0 &&
               (ftell(log) > MAX_LOG_BYTES ||
-               fprintf(log, "%s\n", json_text_at(errand->in, "line", "")) > 0);
+               fprintf(log, "%s\n", json_text_at(task->in, "line", "")) > 0);
     ok = log && fclose(log) == 0 && ok;
     return ok || error_errno(error, ERROR_FAILED, "cannot write %s", path);
 }
@@ -58,10 +58,10 @@ void runs_log(Run *run, const char *format, ...) {
     vsnprintf(line + used, sizeof line - (size_t)used, format, arguments);
     va_end(arguments);
     text_make_printable(line);
-    errands_send(&server->errands, append_to_log,
-                 json_pack("{so so}", "path", server_run_file(server, run->id, "/log"), "line",
-                           json_text(line)),
-                 NULL, NULL);
+    task_queue_send(&server->tasks, append_to_log,
+                    json_pack("{so so}", "path", server_run_file(server, run->id, "/log"), "line",
+                              json_text(line)),
+                    NULL, NULL);
 }
 
 void runs_enter(Run *run, RunState state) {

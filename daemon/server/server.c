@@ -24,14 +24,14 @@ json_t *server_run_file(const Server *server, int64_t run, const char *name) {
 }
 
 /* After a failure it is not known what was written, so all is written again. */
-static void on_saved(Errand *errand) {
-    Server *server = errand->context;
+static void on_saved(Task *task) {
+    Server *server = task->context;
     snprintf(server->save_fault, sizeof server->save_fault, "%s",
-             errand->ok ? "" : errand->error.message);
-    if (errand->ok) {
+             task->ok ? "" : task->error.message);
+    if (task->ok) {
         return;
     }
-    log_error("cannot save the state: %s", errand->error.message);
+    log_error("cannot save the state: %s", task->error.message);
     server->save_not_before = clock_monotonic() + SAVE_RETRY_SECONDS;
     for (JobState *job = server->jobs; job; job = job->next) {
         job->dirty = true;
@@ -45,7 +45,7 @@ void server_save(Server *server) {
     json_t *changes =
         clock_monotonic() >= server->save_not_before ? store_take_changes(server) : NULL;
     if (changes) {
-        errands_send(&server->errands, store_write, changes, on_saved, server);
+        task_queue_send(&server->tasks, store_write, changes, on_saved, server);
     }
 }
 

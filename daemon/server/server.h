@@ -7,7 +7,7 @@
 #include "config/job.h"
 #include "config/service.h"
 #include "daemon/server/child.h"
-#include "daemon/server/errands.h"
+#include "daemon/server/task_queue.h"
 
 typedef struct Server Server;
 typedef struct Listener Listener;
@@ -80,7 +80,7 @@ struct Run {
     bool dirty;
 
     Stage stage;
-    bool busy; /* with an errand or a child */
+    bool busy; /* with a task or a child */
     bool stop_asked;
     double not_before, wait_until; /* by the monotonic clock */
     int64_t first_publication;     /* it trains once the job has ended this many */
@@ -93,7 +93,7 @@ struct Server {
     uv_loop_t loop;
     Service settings;
     Path worker; /* the program tft */
-    Errands errands;
+    TaskQueue tasks;
     JobState *jobs; /* by name */
     Run *runs;      /* the newest first */
     Listener *socket, *port;

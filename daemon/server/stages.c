@@ -22,25 +22,25 @@ static void on_log(void *context, const char *line) {
     runs_log(context, "%s", line);
 }
 
-static bool write_job(Errand *errand, Error *error) {
-    const char *path = json_text_at(errand->in, "path", "");
-    char *text = json_dumps(json_at(errand->in, "job"), JSON_INDENT(2));
+static bool write_job(Task *task, Error *error) {
+    const char *path = json_text_at(task->in, "path", "");
+    char *text = json_dumps(json_at(task->in, "job"), JSON_INDENT(2));
     bool ok = (text || error_memory(error)) && folder_make(path_folder(path).text, error) &&
               file_replace(path, text, strlen(text), error);
     free(text);
     return ok;
 }
 
-static void on_prepared(Errand *errand) {
-    Run *run = errand->context;
+static void on_prepared(Task *task) {
+    Run *run = task->context;
     double wait = 0;
     span_parse(&wait, json_text_at(run->document, "schedule.wait", ""));
     run->busy = false;
     run->stage = run->started_at > 0 ? STAGE_TRAIN : STAGE_PROBE;
     run->wait_until =
         clock_monotonic() + (run->scheduled ? fmin(wait, run->queued_at + wait - clock_now()) : 0);
-    if (!errand->ok) {
-        runs_end(run, RUN_FAILED, &errand->error);
+    if (!task->ok) {
+        runs_end(run, RUN_FAILED, &task->error);
     }
     server_advance(run->job->server);
 }
@@ -48,10 +48,10 @@ static void on_prepared(Errand *errand) {
 static void prepare(Run *run) {
     Server *server = run->job->server;
     run->busy = true;
-    errands_send(&server->errands, write_job,
-                 json_pack("{so so}", "path", server_run_file(server, run->id, "/job.json"), "job",
-                           json_deep_copy(run->document)),
-                 on_prepared, run);
+    task_queue_send(&server->tasks, write_job,
+                    json_pack("{so so}", "path", server_run_file(server, run->id, "/job.json"),
+                              "job", json_deep_copy(run->document)),
+                    on_prepared, run);
 }
 
 static void on_probe(void *context, json_t *probe) {
@@ -239,32 +239,32 @@ static void train(Run *run) {
 }
 
 /* Keeps the report's main figures: all but its lists, and its parts on the data and the job. */
-static bool read_summary(Errand *errand, Error *error) {
+static bool read_summary(Task *task, Error *error) {
     static const char *const dropped[] = {"data", "job", "fans", "explanation"};
     static const char *const lists[] = {"by_quantile", "by_step", "by_symbol",
                                         "by_hour",     "history", "ancestry"};
     const char *name = NULL;
     json_t *part = NULL;
-    errand->out = json_read_file(json_string_value(errand->in), MAX_REPORT_BYTES, error);
+    task->out = json_read_file(json_string_value(task->in), MAX_REPORT_BYTES, error);
     for (int i = 0; i < COUNT_OF(dropped); i++) {
-        json_object_del(errand->out, dropped[i]);
+        json_object_del(task->out, dropped[i]);
     }
-    json_object_foreach(errand->out, name, part) {
+    json_object_foreach(task->out, name, part) {
         for (int i = 0; i < COUNT_OF(lists); i++) {
             json_object_del(part, lists[i]);
         }
     }
-    return errand->out != NULL;
+    return task->out != NULL;
 }
 
-static void on_summary(Errand *errand) {
-    Run *run = errand->context;
+static void on_summary(Task *task) {
+    Run *run = task->context;
     run->busy = false;
     run->stage = STAGE_PUBLISH;
     json_decref(run->summary);
-    run->summary = json_incref(errand->out);
-    if (!errand->ok) {
-        runs_end(run, RUN_FAILED, &errand->error);
+    run->summary = json_incref(task->out);
+    if (!task->ok) {
+        runs_end(run, RUN_FAILED, &task->error);
     }
     server_advance(run->job->server);
 }
@@ -293,7 +293,7 @@ void stages_advance(Run *run) {
         train(run);
     } else if (run->stage == STAGE_READ_REPORT) {
         run->busy = true;
-        errands_send(&server->errands, read_summary,
-                     server_run_file(server, run->id, "/report.json"), on_summary, run);
+        task_queue_send(&server->tasks, read_summary,
+                        server_run_file(server, run->id, "/report.json"), on_summary, run);
     }
 }

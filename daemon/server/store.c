@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "daemon/server/publications.h"
+#include "daemon/server/forecast_store.h"
 #include "daemon/server/schema.h"
 
 typedef enum FieldType { WHOLE, REAL, TEXT, JSON } FieldType;
@@ -141,7 +141,7 @@ static bool load_jobs(Server *server, const json_t *rows, Error *error) {
             return error_memory(error);
         }
         from_row(job, job_fields, row);
-        if (!publications_describe(&job->publication, server->errands.db, job->name, error)) {
+        if (!forecast_store_describe(&job->publication, server->tasks.db, job->name, error)) {
             return false;
         }
     }
@@ -170,7 +170,7 @@ static bool load_runs(Server *server, const json_t *rows, Error *error) {
 }
 
 bool store_open(Server *server, Error *error) {
-    sqlite3 **db = &server->errands.db;
+    sqlite3 **db = &server->tasks.db;
     json_t *jobs = NULL;
     json_t *runs = NULL;
     Path path;
@@ -233,7 +233,7 @@ json_t *store_take_changes(Server *server) {
     if (!changed) {
         json_decref(changes);
     }
-    return !changed ? NULL : changes ? changes : json_null(); /* which fails the errand */
+    return !changed ? NULL : changes ? changes : json_null(); /* which fails the task */
 }
 
 static bool run_for_each(sqlite3 *db, const char *sql, const json_t *rows, Error *error) {
@@ -245,35 +245,35 @@ static bool run_for_each(sqlite3 *db, const char *sql, const json_t *rows, Error
 }
 
 /* Of each run in `rows` with that state, or of every one. */
-static bool remove_files(const Errand *errand, const char *rows, const char *state,
-                         const char *name, Error *error) {
+static bool remove_files(const Task *task, const char *rows, const char *state, const char *name,
+                         Error *error) {
     bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(json_at(errand->in, rows)); i++) {
-        const json_t *row = json_array_get(json_at(errand->in, rows), i);
+    for (size_t i = 0; ok && i < json_array_size(json_at(task->in, rows)); i++) {
+        const json_t *row = json_array_get(json_at(task->in, rows), i);
         Path path;
         ok = (state && strcmp(json_text_at(row, "state", ""), state) != 0) ||
-             (path_format(&path, error, "%s/runs/%" PRId64 "%s", errand->errands->folder,
+             (path_format(&path, error, "%s/runs/%" PRId64 "%s", task->tasks->folder,
                           json_integer_at(row, "id"), name) &&
               folder_remove(path.text, error));
     }
     return ok;
 }
 
-bool store_write(Errand *errand, Error *error) {
-    sqlite3 *db = errand->errands->db;
-    return (json_is_object(errand->in) || error_memory(error)) &&
+bool store_write(Task *task, Error *error) {
+    sqlite3 *db = task->tasks->db;
+    return (json_is_object(task->in) || error_memory(error)) &&
            sql_run(db, error, "BEGIN IMMEDIATE") &&
            run_for_each(db,
                         "REPLACE INTO jobs VALUES (:name, :current, :previous, :baseline, :pinned,"
                         " :last_tick, :last_success, :fingerprint, :marks)",
-                        json_at(errand->in, "jobs"), error) &&
+                        json_at(task->in, "jobs"), error) &&
            run_for_each(db,
                         "REPLACE INTO runs VALUES (:id, :job, :state, :scheduled, :step, :restarts,"
                         " :exit_status, :queued_at, :started_at, :ended_at, :fingerprint, :message,"
                         " :document, :summary)",
-                        json_at(errand->in, "runs"), error) &&
-           run_for_each(db, "DELETE FROM runs WHERE id = :id", json_at(errand->in, "retired"),
+                        json_at(task->in, "runs"), error) &&
+           run_for_each(db, "DELETE FROM runs WHERE id = :id", json_at(task->in, "retired"),
                         error) &&
-           sql_run(db, error, "COMMIT") && remove_files(errand, "retired", NULL, "", error) &&
-           remove_files(errand, "runs", "succeeded", "/checkpoints", error);
+           sql_run(db, error, "COMMIT") && remove_files(task, "retired", NULL, "", error) &&
+           remove_files(task, "runs", "succeeded", "/checkpoints", error);
 }

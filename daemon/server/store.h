@@ -10,8 +10,8 @@ bool store_open(Server *server, Error *error);
  * are freed. NULL if there are none. */
 json_t *store_take_changes(Server *server);
 
-/* An errand for those changes. */
-ErrandWork store_write;
+/* A task for those changes. */
+TaskWork store_write;
 
 /* Binds each :name from `values`, runs the statement, and returns its rows as objects. */
 json_t *store_query(sqlite3 *db, const char *sql, const json_t *values, Error *error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/cli.h"
-#include "forecast/device_choice.h"
+#include "forecast/diagnose/device_choice.h"
 #include "forecast/model.h"
 
 typedef bool CommandFunction(const Arguments *arguments, Error *error);

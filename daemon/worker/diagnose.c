@@ -2,11 +2,11 @@
 #include "base/file.h"
 #include "base/grid.h"
 #include "daemon/worker/commands.h"
-#include "forecast/bench.h"
-#include "forecast/gradients.h"
-#include "forecast/selftest.h"
-#include "forecast/train.h"
-#include "forecast/workload_keys.h"
+#include "forecast/diagnose/bench.h"
+#include "forecast/diagnose/gradients.h"
+#include "forecast/diagnose/selftest.h"
+#include "forecast/diagnose/workload_keys.h"
+#include "forecast/train/train.h"
 
 bool command_gradients(const Arguments *arguments, Error *error) {
     DeviceChoice device = {0};

@@ -7,8 +7,8 @@
 #include "daemon/worker/commands.h"
 #include "data/dataset.h"
 #include "data/import/import.h"
-#include "data/starter.h"
-#include "forecast/train.h"
+#include "data/init/suggest_job.h"
+#include "forecast/train/train.h"
 
 enum { MOST_LISTED = 12 };
 
@@ -130,7 +130,7 @@ bool command_import(const Arguments *a, Error *error) {
 }
 
 bool command_init(const Arguments *a, Error *error) {
-    json_t *job = starter_job(cli_text(a, "database", NULL), cli_text(a, "table", NULL), error);
+    json_t *job = suggest_job(cli_text(a, "database", NULL), cli_text(a, "table", NULL), error);
     return worker_finish(job, a, json_print, error);
 }
 

@@ -1,5 +1,5 @@
 /* tft train and backtest. */
-#include "forecast/train.h"
+#include "forecast/train/train.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@
 #include "daemon/web/assets.h"
 #include "daemon/worker/commands.h"
 #include "data/dataset.h"
-#include "forecast/backtest.h"
+#include "forecast/train/backtest.h"
 
 static volatile sig_atomic_t stop_asked; /* a signal handler can reach nothing but a global */
 
@@ -46,16 +46,16 @@ typedef struct Work {
     Text page;
     Job job;
     DeviceChoice device;
-    Team ranks, *team;
+    Ranks joined, *ranks;
     int error_stream; /* of a rank that does not lead, and speaks only if it fails; or -1 */
 } Work;
 
 static bool begin(Work *s, const Arguments *a, bool is_backtest, Error *error) {
     bool joined = false;
     *s = (Work){.watcher = watch(&s->view, a), .error_stream = -1};
-    bool ok = team_join(&s->ranks, &joined, error);
-    s->team = joined ? &s->ranks : NULL;
-    if (!team_leads(s->team)) {
+    bool ok = ranks_join(&s->joined, &joined, error);
+    s->ranks = joined ? &s->joined : NULL;
+    if (!ranks_leads(s->ranks)) {
         s->watcher.on_progress = NULL;
         s->error_stream = dup(STDERR_FILENO);
         int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
@@ -64,7 +64,7 @@ static bool begin(Work *s, const Arguments *a, bool is_backtest, Error *error) {
     }
     ok = ok && assets_report_page(&s->page, error) && worker_load_job(&s->job, a, error);
     OpsOptions options = worker_job_options(&s->job);
-    options.team = s->team;
+    options.ranks = s->ranks;
     options.apart =
         is_backtest && !s->job.training.warm_start; /* a warm fold needs the one before */
     return ok && worker_open_device(&s->device, a, options, error);
@@ -80,15 +80,15 @@ static bool end(Work *s, const Arguments *a, json_t *report, Error *error) {
     bool ok =
         json_is_null(report) ||
         worker_finish(report, a, cli_flag(a, "events") ? print_nothing : summary_print, error);
-    if (ok && team_leads(s->team) && !cli_flag(a, "json") && !cli_flag(a, "events")) {
+    if (ok && ranks_leads(s->ranks) && !cli_flag(a, "json") && !cli_flag(a, "events")) {
         printf("The report is %s/report.html.\n", cli_text(a, "out", ""));
     }
     if (s->error_stream >= 0 && !ok && error->kind != ERROR_STOPPED) {
         dup2(s->error_stream, STDERR_FILENO);
-        error_prefix(error, "rank %d", s->ranks.rank);
+        error_prefix(error, "rank %d", s->joined.rank);
     }
     device_choice_close(&s->device);
-    team_leave(s->team, ok ? 0 : (int)error->kind);
+    ranks_leave(s->ranks, ok ? 0 : (int)error->kind);
     job_free(&s->job);
     text_free(&s->page);
     return ok;
@@ -109,8 +109,8 @@ bool command_backtest(const Arguments *a, Error *error) {
     Work s;
     int64_t folds = 4;
     bool ok = begin(&s, a, true, error);
-    BacktestRequest request = {cli_text(a, "out", NULL), TIME_MIN,       AS_OF_NOW,
-                               .page = s.page.data,      .team = s.team, .watcher = s.watcher};
+    BacktestRequest request = {cli_text(a, "out", NULL), TIME_MIN,         AS_OF_NOW,
+                               .page = s.page.data,      .ranks = s.ranks, .watcher = s.watcher};
     ok = ok && cli_time(&request.from, a, "from", false, error) &&
          cli_time(&request.as_of, a, "to", true, error) &&
          cli_span(&request.every, a, "every", error) &&

@@ -123,10 +123,10 @@ static bool name_after_file(Sheet *sheet, Error *error) {
     static const char *const endings[] = {".gz",  ".xz",  ".zst", ".zip",
                                           ".csv", ".tsv", ".txt", " Historical Data"};
     Text name = {0};
-    if (!sheet->spool->file_name) {
+    if (!sheet->unpacked->file_name) {
         return error_input(error, "nothing in it names the symbol; give one with --symbol");
     }
-    cell_to_utf8(&name, sheet->spool->file_name);
+    cell_to_utf8(&name, sheet->unpacked->file_name);
     sheet->only_symbol = name.data;
     for (int i = 0; i < COUNT_OF(endings) && !name.failed; i++) {
         int64_t rest = name.length - (int64_t)strlen(endings[i]);

@@ -6,8 +6,8 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "data/bars.h"
 #include "data/import/sheet.h"
+#include "data/read/bars.h"
 
 /* Which way a symbol's times have run, by each order. */
 typedef struct Trend {
@@ -110,7 +110,7 @@ static void weigh_cell(Evidence *e, SheetColumn *column, const Records *row, con
 
 static bool weigh_rows(Evidence *e, Sheet *sheet, Error *error) {
     Records row;
-    bool ok = records_open(&row, sheet->spool, sheet->separator, error);
+    bool ok = records_open(&row, sheet->unpacked, sheet->separator, error);
     while (records_next(&row, &ok, error)) {
         Stamp stamp;
         sheet_progress(sheet, &row, 0);

@@ -140,7 +140,7 @@ static bool load_sheet(json_t **report, Sheet *sheet, sqlite3 *db, Error *error)
     Loader l = {sheet};
     Records row = {0};
     bool ok = store_open(&l.store, db, sheet, error) && chain_columns(&l, error) &&
-              records_open(&row, sheet->spool, sheet->separator, error);
+              records_open(&row, sheet->unpacked, sheet->separator, error);
     while (records_next(&row, &ok, error)) {
         sheet_progress(sheet, &row, 1);
         ok = row.line < sheet->first_line || load_row(&l, &row, error);
@@ -159,11 +159,11 @@ static bool load_sheet(json_t **report, Sheet *sheet, sqlite3 *db, Error *error)
     return ok;
 }
 
-static bool import_spool(void *context, Spool *spool, Error *error) {
+static bool import_spool(void *context, Unpacked *unpacked, Error *error) {
     Importer *importer = context;
-    Sheet sheet = {importer->options, &importer->zone, spool, date_of((Time)clock_now()).year};
+    Sheet sheet = {importer->options, &importer->zone, unpacked, date_of((Time)clock_now()).year};
     json_t *report = NULL;
-    bool ok = sheet_outline(&sheet, error) && sheet_conventions(&sheet, error) &&
+    bool ok = sheet_layout(&sheet, error) && sheet_conventions(&sheet, error) &&
               sheet_columns(&sheet, error) && load_sheet(&report, &sheet, importer->db, error);
     json_push(&importer->reports, report);
     sheet_free(&sheet);
@@ -185,7 +185,7 @@ json_t *import(char *const *paths, int count, const ImportOptions *options, Erro
               open_database(&importer.db, options->database, error);
     is_new &= ok; /* only while it is ours alone */
     for (int i = 0; ok && i < count; i++) {
-        ok = spool_each(paths[i], import_spool, &importer, error);
+        ok = unpack_each(paths[i], import_spool, &importer, error);
     }
     ok = ok && sql_run(importer.db, error, "COMMIT");
     sqlite3_close(importer.db);

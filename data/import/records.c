@@ -10,8 +10,8 @@ static int is_space(unsigned char c) {
     return c == ' ';
 }
 
-bool records_open(Records *r, const Spool *spool, char separator, Error *error) {
-    *r = (Records){spool->stream, separator};
+bool records_open(Records *r, const Unpacked *unpacked, char separator, Error *error) {
+    *r = (Records){unpacked->stream, separator};
     rewind(r->stream);
     csv_init(&r->parser, 0);
     csv_set_delim(&r->parser, (unsigned char)separator);

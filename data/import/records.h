@@ -1,10 +1,10 @@
-/* The rows of a spool, split into cells. */
+/* The rows of an unpacked file, split into cells. */
 #pragma once
 
 #include <csv.h>
 
 #include "base/text.h"
-#include "data/import/spool.h"
+#include "data/import/unpack.h"
 
 enum { MAX_CELLS = 20000 };
 
@@ -26,7 +26,7 @@ typedef struct Records {
 } Records;
 
 /* Starts at the top. Close it whether or not this succeeds. */
-bool records_open(Records *records, const Spool *spool, char separator, Error *error);
+bool records_open(Records *records, const Unpacked *unpacked, char separator, Error *error);
 void records_close(Records *records);
 
 /* Skips rows with nothing in them. False at the end, or with `*ok` false on failure. */

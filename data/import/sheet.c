@@ -82,8 +82,9 @@ bool sheet_check_skips(const Sheet *sheet, Error *error) {
 
 void sheet_progress(const Sheet *sheet, const Records *records, int pass) {
     if (sheet->options->on_progress && records->line % (1 << 15) == 0) {
-        double share = (double)records->bytes / (double)sheet->spool->size;
-        sheet->options->on_progress(sheet->spool->name, pass ? 0.25 + 0.75 * share : 0.25 * share);
+        double share = (double)records->bytes / (double)sheet->unpacked->size;
+        sheet->options->on_progress(sheet->unpacked->name,
+                                    pass ? 0.25 + 0.75 * share : 0.25 * share);
     }
 }
 
@@ -112,7 +113,7 @@ json_t *sheet_describe(const Sheet *sheet) {
                                           "example", json_text(s->example)));
         }
     }
-    return json_pack("{so ss# sb ss ss so sI so}", "file", json_text(sheet->spool->name),
+    return json_pack("{so ss# sb ss ss so sI so}", "file", json_text(sheet->unpacked->name),
                      "separator", &sheet->separator, 1, "header", sheet->has_header, "dates",
                      sheet->epoch_unit ? "epoch" : orders[sheet->order], "decimal",
                      sheet->mark == MARK_POINT ? "point" : "comma", "columns",

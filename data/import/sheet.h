@@ -1,5 +1,5 @@
 /* One table on its way in. It is understood in three steps, each of which needs the one before:
- * its outline from the first rows, its conventions from all of them, and then its columns. */
+ * its layout from the first rows, its conventions from all of them, and then its columns. */
 #pragma once
 
 #include "base/names.h"
@@ -41,7 +41,7 @@ typedef struct Skipped {
 typedef struct Sheet {
     const ImportOptions *options;
     const Zone *zone;
-    const Spool *spool;
+    const Unpacked *unpacked;
     int this_year;
 
     char separator;
@@ -68,7 +68,7 @@ typedef struct Sheet {
     Skipped skipped[SKIP_COUNT];
 } Sheet;
 
-bool sheet_outline(Sheet *sheet, Error *error);     /* outline.c */
+bool sheet_layout(Sheet *sheet, Error *error);      /* layout.c */
 bool sheet_conventions(Sheet *sheet, Error *error); /* conventions.c */
 bool sheet_columns(Sheet *sheet, Error *error);     /* columns.c */
 

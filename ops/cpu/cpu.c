@@ -41,23 +41,23 @@ static bool choose_variant(Variant *chosen, const OpsOptions *options, Error *er
 }
 
 /* Ranks that the launcher did not bind to cores of their own share the machine's. */
-static int default_threads(const Team *team) {
-    int share = team ? (int)sysconf(_SC_NPROCESSORS_ONLN) / team->local_size : INT32_MAX;
+static int default_threads(const Ranks *ranks) {
+    int share = ranks ? (int)sysconf(_SC_NPROCESSORS_ONLN) / ranks->local_size : INT32_MAX;
     int cores = system_cores();
     return CLAMP(share, 1, cores);
 }
 
-static void *open_lane(const OpsOptions *options, DeviceInfo *info, Error *error) {
+static void *open_stream(const OpsOptions *options, DeviceInfo *info, Error *error) {
     Variant variant;
     if (!choose_variant(&variant, options, error)) {
         return NULL;
     }
     *info = (DeviceInfo){.device = DEVICE_CPU,
-                         .lanes = options->threads > 0 ? options->threads
-                                                       : default_threads(options->team),
+                         .streams = options->threads > 0 ? options->threads
+                                                         : default_threads(options->ranks),
                          .memory = system_memory_limit()};
-    snprintf(info->name, sizeof info->name, "cpu (%s, %d thread%s)", variant.name, info->lanes,
-             info->lanes == 1 ? "" : "s");
+    snprintf(info->name, sizeof info->name, "cpu (%s, %d thread%s)", variant.name, info->streams,
+             info->streams == 1 ? "" : "s");
     void *scratch = aligned_alloc(64, CPU_SCRATCH_FLOATS * sizeof(float));
     if (!scratch) {
         error_memory(error);
@@ -69,7 +69,7 @@ static void *open_lane(const OpsOptions *options, DeviceInfo *info, Error *error
  */
 enum { MAPPED_BYTES = 1 << 20 };
 
-static void *allocate(Lane *lane, size_t bytes) {
+static void *allocate(Stream *stream, size_t bytes) {
     void *memory = NULL;
     if (bytes >= MAPPED_BYTES) {
         memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -80,12 +80,12 @@ static void *allocate(Lane *lane, size_t bytes) {
     } else if (posix_memalign(&memory, 64, bytes) == 0) {
         return memset(memory, 0, bytes);
     }
-    error_set(&lane->error, "out of memory asking for %.1f MB", (double)bytes / 1e6);
+    error_set(&stream->error, "out of memory asking for %.1f MB", (double)bytes / 1e6);
     return NULL;
 }
 
-static void release(Lane *lane, void *memory, size_t bytes) {
-    (void)lane;
+static void release(Stream *stream, void *memory, size_t bytes) {
+    (void)stream;
     if (bytes >= MAPPED_BYTES) {
         munmap(memory, bytes);
     } else {
@@ -93,8 +93,8 @@ static void release(Lane *lane, void *memory, size_t bytes) {
     }
 }
 
-static void transfer(Lane *lane, void *to, const void *from, size_t bytes) {
-    (void)lane;
+static void transfer(Stream *stream, void *to, const void *from, size_t bytes) {
+    (void)stream;
     memmove(to, from, bytes);
 }
 
@@ -115,8 +115,8 @@ bool cpu_backend(Backend *backend, const OpsOptions *options, Error *error) {
     }
     *backend = (Backend){
         .kernels = variant.kernels,
-        .open_lane = open_lane,
-        .close_lane = free,
+        .open_stream = open_stream,
+        .close_stream = free,
         .allocate = allocate,
         .release = release,
         .upload = transfer,

@@ -78,7 +78,7 @@ struct Pinball {
 
 OP(sample, SampleArgs) {
     int64_t batch = a->out.shape[0];
-    submit(lane,
+    submit(stream,
            Sample{tensor_integers(&a->out), tensor_integers(&a->origins), clock_of(a->clock), batch,
                   a->origins.shape[0]},
            blocks_for_threads(batch), 2 * bytes_of(a->out));
@@ -100,19 +100,19 @@ OP(gather, GatherArgs) {
     for (int v = 0; a->variables && v < a->variables->count; v++) {
         g.forgets[v] = a->variables->categories[v] > 0;
     }
-    submit(lane, g, blocks_for_threads(g.count), 2 * bytes_of(a->out) + bytes_of(a->origins));
+    submit(stream, g, blocks_for_threads(g.count), 2 * bytes_of(a->out) + bytes_of(a->origins));
 }
 
 OP(pinball, PinballArgs) {
     int64_t count = tensor_count(a->prediction);
     int64_t blocks = blocks_for_threads(count);
     int64_t windows = a->prediction.shape[0] / a->anchor.shape[0];
-    float *partial = DATA(labels) ? queue_scratch(lane, blocks) : nullptr;
-    submit(lane,
+    float *partial = DATA(labels) ? queue_scratch(stream, blocks) : nullptr;
+    submit(stream,
            Pinball{DATA(prediction), DATA(d), partial, DATA(anchor), DATA(labels), DATA(quantiles),
                    DATA(count), count, windows, a->anchor.shape[1], a->labels.strides[0]},
            blocks, 2 * bytes_of(a->prediction) + bytes_of(a->labels) + bytes_of(a->d));
     if (partial) {
-        add_parts_late(lane, DATA(loss), partial, 1, 1, blocks);
+        add_parts_late(stream, DATA(loss), partial, 1, 1, blocks);
     }
 }

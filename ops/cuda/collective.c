@@ -9,7 +9,7 @@
 #include "base/date.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "ops/cuda/lane.h"
+#include "ops/cuda/gpu.h"
 
 enum { NCCL_FLOAT32 = 7, NCCL_SUM = 0, NCCL_IN_PROGRESS = 7, POLL_MICROSECONDS = 50 };
 
@@ -21,25 +21,25 @@ typedef struct UniqueId {
 } UniqueId;
 
 struct Collective {
-    Team *team;
+    Ranks *ranks;
     void *communicator;
     timer_t watchdog;
     int (*ncclGetUniqueId)(UniqueId *id);
     int (*ncclCommInitRank)(void **communicator, int size, UniqueId id, int rank);
     int (*ncclAllReduce)(const void *from, void *to, size_t count, int type, int op,
-                         void *communicator, cudaStream_t stream);
+                         void *communicator, cudaStream_t native);
     int (*ncclCommGetAsyncError)(void *communicator, int *status);
     int (*ncclCommAbort)(void *communicator);
     const char *(*ncclGetErrorString)(int status);
 };
 
 #define FIND(name) (*(void **)&c->name = dlsym(library, #name))
-#define NCCL(lane, call, ...) (LIVE(lane) && check_nccl(lane, #call, c->call(__VA_ARGS__)))
+#define NCCL(stream, call, ...) (LIVE(stream) && check_nccl(stream, #call, c->call(__VA_ARGS__)))
 
-static bool check_nccl(Lane *lane, const char *call, int status) {
+static bool check_nccl(Stream *stream, const char *call, int status) {
     return status == 0 || status == NCCL_IN_PROGRESS ||
-           error_set(&lane->error, "%s failed: %s", call,
-                     gpu_of(lane)->collective->ncclGetErrorString(status));
+           error_set(&stream->error, "%s failed: %s", call,
+                     gpu_of(stream)->collective->ncclGetErrorString(status));
 }
 
 static void end_process(union sigval rank) {
@@ -51,67 +51,67 @@ static void end_process(union sigval rank) {
 void cuda_watch(const Gpu *gpu, bool on) {
     const Collective *c = gpu->collective;
     if (c) {
-        time_t seconds = on ? (time_t)fmin(c->team->patience, 1e9) + WATCHDOG_GRACE_SECONDS : 0;
+        time_t seconds = on ? (time_t)fmin(c->ranks->patience, 1e9) + WATCHDOG_GRACE_SECONDS : 0;
         timer_settime(c->watchdog, 0, &(struct itimerspec){.it_value.tv_sec = seconds}, NULL);
     }
 }
 
-void cuda_connect(Lane *lane, Team *team) {
+void cuda_connect(Stream *stream, Ranks *ranks) {
     Collective *c = NULL;
     UniqueId id = {0};
-    if (!MEMORY_NEW(c, 1, &lane->error)) {
+    if (!MEMORY_NEW(c, 1, &stream->error)) {
         return;
     }
     struct sigevent alarm = {.sigev_notify = SIGEV_THREAD,
                              .sigev_notify_function = end_process,
-                             .sigev_value.sival_int = team->rank};
+                             .sigev_value.sival_int = ranks->rank};
     if (timer_create(CLOCK_MONOTONIC, &alarm, &c->watchdog) != 0) {
-        error_errno(&lane->error, ERROR_FAILED, "cannot make a timer");
+        error_errno(&stream->error, ERROR_FAILED, "cannot make a timer");
         free(c);
         return;
     }
-    c->team = team;
-    gpu_of(lane)->collective = c;
+    c->ranks = ranks;
+    gpu_of(stream)->collective = c;
     void *library = dlopen("libnccl.so.2", RTLD_NOW | RTLD_LOCAL);
     if (!library || !FIND(ncclGetUniqueId) || !FIND(ncclCommInitRank) || !FIND(ncclAllReduce) ||
         !FIND(ncclCommGetAsyncError) || !FIND(ncclCommAbort) || !FIND(ncclGetErrorString)) {
-        error_set(&lane->error, "ranks on GPUs need NCCL (%s); install it", dlerror());
+        error_set(&stream->error, "ranks on GPUs need NCCL (%s); install it", dlerror());
         return;
     }
-    if ((team->rank != 0 || NCCL(lane, ncclGetUniqueId, &id)) &&
-        team_broadcast(team, &id, sizeof id, &lane->error)) {
-        cuda_watch(gpu_of(lane), true);
-        (void)NCCL(lane, ncclCommInitRank, &c->communicator, team->size, id, team->rank);
-        cuda_watch(gpu_of(lane), false);
+    if ((ranks->rank != 0 || NCCL(stream, ncclGetUniqueId, &id)) &&
+        ranks_broadcast(ranks, &id, sizeof id, &stream->error)) {
+        cuda_watch(gpu_of(stream), true);
+        (void)NCCL(stream, ncclCommInitRank, &c->communicator, ranks->size, id, ranks->rank);
+        cuda_watch(gpu_of(stream), false);
     }
 }
 
-void cuda_combine(Lane *lane, float *x, int64_t count) {
-    const Collective *c = gpu_of(lane)->collective;
-    lane->op = OP_add;
-    LAUNCH(lane, "ncclAllReduce", 2 * count * (int64_t)sizeof *x,
-           NCCL(lane, ncclAllReduce, x, x, (size_t)count, NCCL_FLOAT32, NCCL_SUM, c->communicator,
-                gpu_of(lane)->stream));
+void cuda_combine(Stream *stream, float *x, int64_t count) {
+    const Collective *c = gpu_of(stream)->collective;
+    stream->op = OP_add;
+    LAUNCH(stream, "ncclAllReduce", 2 * count * (int64_t)sizeof *x,
+           NCCL(stream, ncclAllReduce, x, x, (size_t)count, NCCL_FLOAT32, NCCL_SUM, c->communicator,
+                gpu_of(stream)->native));
 }
 
-void cuda_wait(Lane *lane) {
-    Gpu *gpu = gpu_of(lane);
+void cuda_wait(Stream *stream) {
+    Gpu *gpu = gpu_of(stream);
     const Collective *c = gpu->collective;
     if (!c || !c->communicator) {
-        (void)CUDA(lane, cudaStreamSynchronize, gpu->stream);
+        (void)CUDA(stream, cudaStreamSynchronize, gpu->native);
         return;
     }
     cudaError_t status = cudaErrorNotReady;
     int trouble = 0;
-    for (double deadline = clock_monotonic() + c->team->patience;
-         LIVE(lane) && (status = cudaStreamQuery(gpu->stream)) == cudaErrorNotReady;) {
-        if (NCCL(lane, ncclCommGetAsyncError, c->communicator, &trouble) &&
-            check_nccl(lane, "ncclAllReduce", trouble) && clock_monotonic() > deadline) {
-            team_give_up(c->team, &lane->error);
+    for (double deadline = clock_monotonic() + c->ranks->patience;
+         LIVE(stream) && (status = cudaStreamQuery(gpu->native)) == cudaErrorNotReady;) {
+        if (NCCL(stream, ncclCommGetAsyncError, c->communicator, &trouble) &&
+            check_nccl(stream, "ncclAllReduce", trouble) && clock_monotonic() > deadline) {
+            ranks_give_up(c->ranks, &stream->error);
         }
         usleep(POLL_MICROSECONDS);
     }
-    if (!LIVE(lane) || !check_cuda(lane, "cudaStreamQuery", status)) {
+    if (!LIVE(stream) || !check_cuda(stream, "cudaStreamQuery", status)) {
         cuda_leave(gpu); /* or freeing memory would wait on the collective for ever */
     }
 }

@@ -58,12 +58,12 @@ struct Drop {
     }
 };
 
-void launch_fills(Lane *lane, const void *const *work, int count) {
+void launch_fills(Stream *stream, const void *const *work, int count) {
     for (int i = 0; i < count; i++) {
         const Tensor &out = *static_cast<const Tensor *>(work[i]);
-        LAUNCH(lane, "cudaMemsetAsync", bytes_of(out),
-               CUDA(lane, cudaMemsetAsync, tensor_data(out), 0, (size_t)bytes_of(out),
-                    gpu_of(lane)->stream));
+        LAUNCH(stream, "cudaMemsetAsync", bytes_of(out),
+               CUDA(stream, cudaMemsetAsync, tensor_data(out), 0, (size_t)bytes_of(out),
+                    gpu_of(stream)->native));
     }
 }
 
@@ -81,32 +81,32 @@ OP(copy, CopyArgs) {
         copy.out_strides[d] = a->out.strides[d];
         copy.strides[d] = a->x.strides[d];
     }
-    submit(lane, copy, blocks_for_threads(copy.count), bytes_of(a->out) + bytes_of(a->x));
+    submit(stream, copy, blocks_for_threads(copy.count), bytes_of(a->out) + bytes_of(a->x));
 }
 
-void cuda_set_floats(Lane *lane, float *out, const float *x, int64_t count) {
-    submit(lane, Transfer{out, x, count, false}, blocks_for_threads(count),
+void cuda_set_floats(Stream *stream, float *out, const float *x, int64_t count) {
+    submit(stream, Transfer{out, x, count, false}, blocks_for_threads(count),
            (x ? 2 : 1) * count * FLOAT);
 }
 
-void cuda_add_floats(Lane *lane, float *out, const float *x, int64_t count) {
-    submit(lane, Transfer{out, x, count, true}, blocks_for_threads(count), 3 * count * FLOAT);
+void cuda_add_floats(Stream *stream, float *out, const float *x, int64_t count) {
+    submit(stream, Transfer{out, x, count, true}, blocks_for_threads(count), 3 * count * FLOAT);
 }
 
 OP(zero, ZeroArgs) {
     if (a->out.type == DTYPE_F32) {
-        cuda_set_floats(lane, DATA(out), nullptr, tensor_count(a->out));
+        cuda_set_floats(stream, DATA(out), nullptr, tensor_count(a->out));
     } else {
-        queue_submit(lane, launch_fills, &a->out, sizeof a->out);
+        queue_submit(stream, launch_fills, &a->out, sizeof a->out);
     }
 }
 
 OP(add, AddArgs) {
-    cuda_add_floats(lane, DATA(out), DATA(x), tensor_count(a->x));
+    cuda_add_floats(stream, DATA(out), DATA(x), tensor_count(a->x));
 }
 
 OP(dropout, DropoutArgs) {
     int64_t rows = a->x.shape[0];
-    submit(lane, Drop{DATA(out), DATA(x), rows, a->x.shape[1], mask_of(a->dropout)},
+    submit(stream, Drop{DATA(out), DATA(x), rows, a->x.shape[1], mask_of(a->dropout)},
            blocks_for_warps(rows), 2 * bytes_of(a->x));
 }

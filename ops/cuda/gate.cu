@@ -118,8 +118,8 @@ OP(gate, GateArgs) {
     linear.out = a->gates;
     linear.a = a->x;
     linear.b = tensor_transpose(a->weight);
-    cuda_gemm(lane, &linear);
-    submit(lane,
+    cuda_gemm(stream, &linear);
+    submit(stream,
            Gate{DATA(out), DATA(gates), DATA(moments), DATA(skip), DATA(bias), DATA(scale),
                 DATA(shift), rows, a->out.shape[1]},
            blocks_for_warps(rows),
@@ -133,17 +133,17 @@ OP(gate_backward, GateBackwardArgs) {
     int64_t size = SUM_COUNT * width;
     int64_t band = MIN(WARPS * CEIL_DIV(rows, WARPS * BUSY_BLOCKS), TALLEST_BAND);
     int64_t bands = CEIL_DIV(rows, band);
-    float *partial = queue_scratch(lane, bands * size);
+    float *partial = queue_scratch(stream, bands * size);
     if (!partial) {
         return;
     }
-    submit(lane,
+    submit(stream,
            GateBackward{partial, DATA(d), DATA(forward.gates), DATA(forward.moments),
                         DATA(forward.skip), DATA(forward.scale), rows, width, band},
            bands,
            3 * bytes_of(a->d) + 2 * bytes_of(a->forward.gates) + bytes_of(a->forward.moments) +
                (width + bands * size) * FLOAT);
-    add_parts_late(lane, DATA(d_scale), partial + D_SCALE * width, width, size, bands);
-    add_parts_late(lane, DATA(d_shift), partial + D_SHIFT * width, width, size, bands);
-    add_parts_late(lane, DATA(d_bias), partial + D_VALUE_BIAS * width, 2 * width, size, bands);
+    add_parts_late(stream, DATA(d_scale), partial + D_SCALE * width, width, size, bands);
+    add_parts_late(stream, DATA(d_shift), partial + D_SHIFT * width, width, size, bands);
+    add_parts_late(stream, DATA(d_bias), partial + D_VALUE_BIAS * width, 2 * width, size, bands);
 }

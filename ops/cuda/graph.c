@@ -3,7 +3,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "ops/cuda/lane.h"
+#include "ops/cuda/gpu.h"
 
 struct Recording {
     Recording *next;
@@ -16,25 +16,25 @@ static bool is_void_capture(cudaError_t status) {
 }
 
 /* If a library does something that cannot be captured, the capture is void and nothing has run. */
-static void capture(Lane *lane, Recording *r, void (*work)(void *context), void *context) {
-    cudaStream_t stream = gpu_of(lane)->stream;
+static void capture(Stream *stream, Recording *r, void (*work)(void *context), void *context) {
+    cudaStream_t native = gpu_of(stream)->native;
     cudaGraph_t graph = NULL;
-    if (!CUDA(lane, cudaStreamBeginCapture, stream, cudaStreamCaptureModeThreadLocal)) {
+    if (!CUDA(stream, cudaStreamBeginCapture, native, cudaStreamCaptureModeThreadLocal)) {
         return;
     }
     work(context);
-    cudaError_t status = cudaStreamEndCapture(stream, &graph);
+    cudaError_t status = cudaStreamEndCapture(native, &graph);
     if (is_void_capture(status)) {
         log_warning("the step cannot be captured as a graph, and will run without one (%s)",
-                    LIVE(lane) ? cudaGetErrorString(status) : lane->error.message);
+                    LIVE(stream) ? cudaGetErrorString(status) : stream->error.message);
         (void)cudaGetLastError();
-        lane->error = (Error){0};
+        stream->error = (Error){0};
         r->uncaptured = true;
-    } else if (LIVE(lane) && check_cuda(lane, "cudaStreamEndCapture", status)) {
-        (void)CUDA(lane, cudaGraphInstantiate, &r->graph, graph, 0);
+    } else if (LIVE(stream) && check_cuda(stream, "cudaStreamEndCapture", status)) {
+        (void)CUDA(stream, cudaGraphInstantiate, &r->graph, graph, 0);
     }
-    if (!LIVE(lane)) {
-        error_prefix(&lane->error, "capturing the step (try TFT_CUDA_GRAPHS=off)");
+    if (!LIVE(stream)) {
+        error_prefix(&stream->error, "capturing the step (try TFT_CUDA_GRAPHS=off)");
     }
     if (graph) {
         cudaGraphDestroy(graph);
@@ -42,27 +42,27 @@ static void capture(Lane *lane, Recording *r, void (*work)(void *context), void 
 }
 
 /* The first step runs as it is, so that the libraries load and plan outside the capture. */
-void cuda_replay(Lane *lane, void **recording, void (*work)(void *context), void *context) {
+void cuda_replay(Stream *stream, void **recording, void (*work)(void *context), void *context) {
     Recording *r = *recording;
     if (!r) {
         const char *setting = getenv("TFT_CUDA_GRAPHS");
-        if (!MEMORY_NEW(r, 1, &lane->error)) {
+        if (!MEMORY_NEW(r, 1, &stream->error)) {
             return;
         }
         r->uncaptured = setting && strcmp(setting, "off") == 0;
-        r->next = gpu_of(lane)->recordings;
-        *recording = gpu_of(lane)->recordings = r;
+        r->next = gpu_of(stream)->recordings;
+        *recording = gpu_of(stream)->recordings = r;
     }
-    cuda_watch(gpu_of(lane), true);
+    cuda_watch(gpu_of(stream), true);
     if (r->warm && !r->graph && !r->uncaptured) {
-        capture(lane, r, work, context);
+        capture(stream, r, work, context);
     }
     if (r->graph) {
-        (void)CUDA(lane, cudaGraphLaunch, r->graph, gpu_of(lane)->stream);
+        (void)CUDA(stream, cudaGraphLaunch, r->graph, gpu_of(stream)->native);
     } else {
         work(context);
     }
-    cuda_watch(gpu_of(lane), false);
+    cuda_watch(gpu_of(stream), false);
     r->warm = true;
 }
 
@@ -79,9 +79,9 @@ void cuda_drop_graphs(Gpu *gpu) {
     }
 }
 
-void cuda_forget(Lane *lane, void *recording) {
+void cuda_forget(Stream *stream, void *recording) {
     Recording *r = recording;
-    Recording **link = &gpu_of(lane)->recordings;
+    Recording **link = &gpu_of(stream)->recordings;
     while (*link != r) {
         link = &(*link)->next;
     }

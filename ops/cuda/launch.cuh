@@ -53,7 +53,7 @@ template <class Kernel> constexpr int capacity_of(size_t bytes) {
 
 /* `work_at(i)` gives each Work, of which those without blocks are left out. */
 template <class Kernel, int CAPACITY, class WorkAt>
-static void launch_in_grids(Lane *lane, int count, WorkAt work_at) {
+static void launch_in_grids(Stream *stream, int count, WorkAt work_at) {
     for (int next = 0; next < count;) {
         Grid<Kernel, CAPACITY> grid = {};
         int64_t blocks = 0;
@@ -70,34 +70,37 @@ static void launch_in_grids(Lane *lane, int count, WorkAt work_at) {
         cudaLaunchConfig_t config = {};
         config.gridDim = dim3((unsigned)blocks);
         config.blockDim = dim3(BLOCK);
-        config.stream = gpu_of(lane)->stream;
+        config.stream = gpu_of(stream)->native;
         if (blocks > 0) {
-            LAUNCH(lane, Kernel::name, bytes,
-                   check_kernel(lane, Kernel::name,
+            LAUNCH(stream, Kernel::name, bytes,
+                   check_kernel(stream, Kernel::name,
                                 cudaLaunchKernelEx(&config, run_grid<Kernel, CAPACITY>, grid)));
         }
     }
 }
 
 /* Parameters may have 32,764 bytes, but all of them are copied, so few kernels get a small grid. */
-template <class Kernel, class WorkAt> static void launch(Lane *lane, int count, WorkAt work_at) {
+template <class Kernel, class WorkAt>
+static void launch(Stream *stream, int count, WorkAt work_at) {
     constexpr int FEW = capacity_of<Kernel>(2000);
     if (count <= FEW) {
-        launch_in_grids<Kernel, FEW>(lane, count, work_at);
+        launch_in_grids<Kernel, FEW>(stream, count, work_at);
     } else {
-        launch_in_grids<Kernel, capacity_of<Kernel>(32700)>(lane, count, work_at);
+        launch_in_grids<Kernel, capacity_of<Kernel>(32700)>(stream, count, work_at);
     }
 }
 
-template <class Kernel> static void launcher_of(Lane *lane, const void *const *work, int count) {
-    launch<Kernel>(lane, count, [=](int i) { return *static_cast<const Work<Kernel> *>(work[i]); });
+template <class Kernel>
+static void launcher_of(Stream *stream, const void *const *work, int count) {
+    launch<Kernel>(stream, count,
+                   [=](int i) { return *static_cast<const Work<Kernel> *>(work[i]); });
 }
 
 /* `bytes` is what the kernel reads and writes: see LaunchTally. */
 template <class Kernel>
-static void submit(Lane *lane, const Kernel &kernel, int64_t blocks, int64_t bytes) {
+static void submit(Stream *stream, const Kernel &kernel, int64_t blocks, int64_t bytes) {
     const Work<Kernel> work = {kernel, blocks, bytes};
-    queue_submit(lane, launcher_of<Kernel>, &work, sizeof work);
+    queue_submit(stream, launcher_of<Kernel>, &work, sizeof work);
 }
 
 static inline int64_t blocks_for_threads(int64_t threads) {
@@ -153,5 +156,5 @@ static DEVICE float sum_over_warps(float x) {
 }
 
 /* sums.cu. As late work, out[c] += the sum over p of partial[p * stride + c]. */
-void add_parts_late(Lane *lane, float *out, const float *partial, int64_t width, int64_t stride,
+void add_parts_late(Stream *stream, float *out, const float *partial, int64_t width, int64_t stride,
                     int64_t parts);

@@ -3,6 +3,6 @@
 
 #include "ops/cuda/lstm_plan.h"
 
-int64_t cuda_lstm_reserve_size(Lane *lane, int64_t steps, int64_t windows, int64_t width,
+int64_t cuda_lstm_reserve_size(Stream *stream, int64_t steps, int64_t windows, int64_t width,
                                bool training);
 void cuda_free_plans(Gpu *gpu);

@@ -4,7 +4,7 @@
  * stays zero. */
 #pragma once
 
-#include "ops/cuda/lane.h"
+#include "ops/cuda/gpu.h"
 
 /* The parts of our `reserve`. Prediction has only the first. */
 enum { PART_WORK, PART_KEPT, PART_D_X, PART_D_H, PART_D_C, PART_D_WEIGHTS, PART_COUNT };
@@ -37,12 +37,12 @@ static inline float *lstm_part(const LstmCall *call, int part) {
     return call->reserve + call->plan->offsets[part];
 }
 
-int64_t cuda_lstm_packed_size(Lane *lane, int64_t width);
+int64_t cuda_lstm_packed_size(Stream *stream, int64_t width);
 
 /* Fills in a plan that has its shape and algorithm. Clear it whether or not this succeeds. */
-bool lstm_plan_describe(Lane *lane, LstmPlan *plan);
+bool lstm_plan_describe(Stream *stream, LstmPlan *plan);
 void lstm_plan_clear(LstmPlan *plan);
 
-bool lstm_call_forward(Lane *lane, const LstmCall *call);
-bool lstm_call_backward_data(Lane *lane, const LstmCall *call);
-bool lstm_call_backward_weights(Lane *lane, const LstmCall *call); /* adds to its part */
+bool lstm_call_forward(Stream *stream, const LstmCall *call);
+bool lstm_call_backward_data(Stream *stream, const LstmCall *call);
+bool lstm_call_backward_weights(Stream *stream, const LstmCall *call); /* adds to its part */

@@ -47,7 +47,7 @@ struct Adam {
 } // namespace
 
 OP(advance, AdvanceArgs) {
-    submit(lane,
+    submit(stream,
            Advance{clock_of(a->clock), DATA(squares), DATA(loss), tensor_count(a->squares),
                    a->settings},
            1, 2 * bytes_of(a->clock) + bytes_of(a->squares) + bytes_of(a->loss));
@@ -55,7 +55,7 @@ OP(advance, AdvanceArgs) {
 
 OP(adam, AdamArgs) {
     int64_t count = tensor_count(a->weights);
-    submit(lane,
+    submit(stream,
            Adam{DATA(weights), DATA(average), DATA(moment), DATA(variance), DATA(gradient),
                 clock_of(a->clock), count},
            blocks_for_threads(count), 9 * bytes_of(a->weights));

@@ -174,21 +174,21 @@ struct Request {
     }
 };
 
-void launch_products(Lane *lane, const void *const *work, int count) {
+void launch_products(Stream *stream, const void *const *work, int count) {
     auto request = [=](int i) { return static_cast<const Request *>(work[i]); };
     for (int i = 0; i < count; i++) {
         if (!request(i)->suits_kernel(count)) {
-            cuda_blas_multiply(lane, &request(i)->gemm);
+            cuda_blas_multiply(stream, &request(i)->gemm);
         }
     }
-    launch<Product>(lane, count,
+    launch<Product>(stream, count,
                     [=](int i) { return request(i)->work(request(i)->suits_kernel(count)); });
 }
 
-bool fits_32_bits(Lane *lane, const Tensor &x) {
+bool fits_32_bits(Stream *stream, const Tensor &x) {
     for (int d = x.rank - 2; d < x.rank; d++) {
         if (x.shape[d] > INT32_MAX || (x.shape[d] > 1 && x.strides[d] > INT32_MAX)) {
-            return error_input(&lane->error, "%s is too large for a GPU; lower training.batch",
+            return error_input(&stream->error, "%s is too large for a GPU; lower training.batch",
                                tensor_describe(x).text);
         }
     }
@@ -198,7 +198,8 @@ bool fits_32_bits(Lane *lane, const Tensor &x) {
 } // namespace
 
 OP(gemm, GemmArgs) {
-    if (!fits_32_bits(lane, a->out) || !fits_32_bits(lane, a->a) || !fits_32_bits(lane, a->b)) {
+    if (!fits_32_bits(stream, a->out) || !fits_32_bits(stream, a->a) ||
+        !fits_32_bits(stream, a->b)) {
         return;
     }
     Request request = {*a, a->then ? *a->then : Epilogue{}, nullptr};
@@ -206,9 +207,9 @@ OP(gemm, GemmArgs) {
     float *d_bias = tensor_floats(&request.then.d_bias);
     int64_t bands = CEIL_DIV(a->out.shape[0], TILE_ROWS);
     int64_t columns = a->out.shape[1];
-    request.partial = d_bias ? queue_scratch(lane, bands * columns) : nullptr;
-    queue_submit(lane, launch_products, &request, sizeof request);
+    request.partial = d_bias ? queue_scratch(stream, bands * columns) : nullptr;
+    queue_submit(stream, launch_products, &request, sizeof request);
     if (d_bias) {
-        add_parts_late(lane, d_bias, request.partial, columns, columns, bands);
+        add_parts_late(stream, d_bias, request.partial, columns, columns, bands);
     }
 }

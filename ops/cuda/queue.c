@@ -68,7 +68,7 @@ static void list_add(List *list, Entry entry, const void *work, size_t size, Err
     }
 }
 
-static void launch_with_its_like(Lane *lane, List *list, Entry *first) {
+static void launch_with_its_like(Stream *stream, List *list, Entry *first) {
     Launcher *launcher = first->launcher;
     int count = 0;
     for (Entry *e = first; e < list->entries + list->count; e++) {
@@ -77,69 +77,69 @@ static void launch_with_its_like(Lane *lane, List *list, Entry *first) {
             e->launcher = NULL;
         }
     }
-    lane->op = first->op;
-    launcher(lane, list->group, count);
+    stream->op = first->op;
+    launcher(stream, list->group, count);
 }
 
-/* Empties the list, even if the lane has failed. */
-static void list_launch(Lane *lane, List *list) {
-    Op issuing = lane->op;
+/* Empties the list, even if the stream has failed. */
+static void list_launch(Stream *stream, List *list) {
+    Op issuing = stream->op;
     for (int level = 0; level < list->levels; level++) {
-        for (int64_t i = 0; i < list->count && LIVE(lane); i++) {
+        for (int64_t i = 0; i < list->count && LIVE(stream); i++) {
             if (list->entries[i].level == level && list->entries[i].launcher) {
-                launch_with_its_like(lane, list, &list->entries[i]);
+                launch_with_its_like(stream, list, &list->entries[i]);
             }
         }
     }
     list->count = list->stored = list->levels = 0;
-    lane->op = issuing;
+    stream->op = issuing;
 }
 
-static void launch_all(Lane *lane, Queue *queue) {
-    list_launch(lane, &queue->waiting);
-    list_launch(lane, &queue->late);
+static void launch_all(Stream *stream, Queue *queue) {
+    list_launch(stream, &queue->waiting);
+    list_launch(stream, &queue->late);
     queue->scratch_used = 0;
 }
 
-void queue_fork(Lane *lane) {
-    Queue *queue = gpu_of(lane)->queue;
+void queue_fork(Stream *stream) {
+    Queue *queue = gpu_of(stream)->queue;
     assert(queue->depth < DEEPEST_FORK);
     queue->forks[queue->depth++] = (Fork){.first_level = queue->level, .next_level = queue->level};
 }
 
-void queue_branch(Lane *lane) {
-    Queue *queue = gpu_of(lane)->queue;
+void queue_branch(Stream *stream) {
+    Queue *queue = gpu_of(stream)->queue;
     assert(queue->depth > 0);
     Fork *fork = &queue->forks[queue->depth - 1];
     fork->next_level = MAX(fork->next_level, queue->level);
     queue->level = fork->first_level;
 }
 
-void queue_join(Lane *lane) {
-    Queue *queue = gpu_of(lane)->queue;
-    queue_branch(lane);
+void queue_join(Stream *stream) {
+    Queue *queue = gpu_of(stream)->queue;
+    queue_branch(stream);
     queue->level = queue->forks[--queue->depth].next_level;
     if (queue->depth == 0) {
-        launch_all(lane, queue);
+        launch_all(stream, queue);
         queue->level = 0;
     }
 }
 
-void queue_submit(Lane *lane, Launcher *launcher, const void *work, size_t size) {
-    Queue *queue = gpu_of(lane)->queue;
+void queue_submit(Stream *stream, Launcher *launcher, const void *work, size_t size) {
+    Queue *queue = gpu_of(stream)->queue;
     if (queue->depth == 0) {
-        launcher(lane, &work, 1);
+        launcher(stream, &work, 1);
         return;
     }
-    Entry entry = {.launcher = launcher, .op = lane->op, .level = queue->level++};
-    list_add(&queue->waiting, entry, work, size, &lane->error);
+    Entry entry = {.launcher = launcher, .op = stream->op, .level = queue->level++};
+    list_add(&queue->waiting, entry, work, size, &stream->error);
 }
 
-void queue_submit_late(Lane *lane, Launcher *launcher, const void *work, size_t size,
+void queue_submit_late(Stream *stream, Launcher *launcher, const void *work, size_t size,
                        const float *out, int64_t count) {
-    Queue *queue = gpu_of(lane)->queue;
+    Queue *queue = gpu_of(stream)->queue;
     if (queue->depth == 0) {
-        launcher(lane, &work, 1);
+        launcher(stream, &work, 1);
         return;
     }
     Entry entry = {.launcher = launcher, .op = OP_sum_rows, .first = out, .end = out + count};
@@ -149,20 +149,20 @@ void queue_submit_late(Lane *lane, Launcher *launcher, const void *work, size_t 
             entry.level = MAX(entry.level, other->level + 1);
         }
     }
-    list_add(&queue->late, entry, work, size, &lane->error);
+    list_add(&queue->late, entry, work, size, &stream->error);
 }
 
 /* Launching early is always sound, since no work depends on any that is submitted after it. */
-float *queue_scratch(Lane *lane, int64_t floats) {
-    Queue *queue = gpu_of(lane)->queue;
+float *queue_scratch(Stream *stream, int64_t floats) {
+    Queue *queue = gpu_of(stream)->queue;
     if (floats > SCRATCH_FLOATS) {
-        error_write(&lane->error, ERROR_INPUT, "the batch is too large; lower training.batch");
+        error_write(&stream->error, ERROR_INPUT, "the batch is too large; lower training.batch");
         return NULL;
     }
     if (queue->scratch_used + floats > SCRATCH_FLOATS) {
-        launch_all(lane, queue);
+        launch_all(stream, queue);
     }
-    float *taken = gpu_of(lane)->scratch + queue->scratch_used;
+    float *taken = gpu_of(stream)->scratch + queue->scratch_used;
     queue->scratch_used += ROUND_UP(floats, SCRATCH_ALIGNMENT);
     return taken;
 }

@@ -7,7 +7,7 @@
  * Late work runs after that. Outside a fork, work is launched as it comes. */
 #pragma once
 
-#include "ops/cuda/lane.h"
+#include "ops/cuda/gpu.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,23 +17,23 @@ extern "C" {
 #define SCRATCH_FLOATS ((int64_t)1 << 25)
 
 /* Launches `count` pieces of work, none of which depends on another. */
-typedef void Launcher(Lane *lane, const void *const *work, int count);
+typedef void Launcher(Stream *stream, const void *const *work, int count);
 
 Queue *queue_create(Error *error);
 void queue_destroy(Queue *queue);
 
-void queue_fork(Lane *lane);
-void queue_branch(Lane *lane);
-void queue_join(Lane *lane);
+void queue_fork(Stream *stream);
+void queue_branch(Stream *stream);
+void queue_join(Stream *stream);
 
 /* Both copy `work`. Late work adds to out[0...count-1], and takes its turn with other late work
  * that does. */
-void queue_submit(Lane *lane, Launcher *launcher, const void *work, size_t size);
-void queue_submit_late(Lane *lane, Launcher *launcher, const void *work, size_t size,
+void queue_submit(Stream *stream, Launcher *launcher, const void *work, size_t size);
+void queue_submit_late(Stream *stream, Launcher *launcher, const void *work, size_t size,
                        const float *out, int64_t count);
 
 /* Device memory for the work that one op is about to submit; an op asks once. NULL on failure. */
-float *queue_scratch(Lane *lane, int64_t floats);
+float *queue_scratch(Stream *stream, int64_t floats);
 
 #ifdef __cplusplus
 }

@@ -74,10 +74,10 @@ OP(softmax, SoftmaxArgs) {
     const int64_t *size = a->x.shape;
     int64_t rows = size[0] * size[1] * size[2];
     int64_t means = tensor_count(a->mean);
-    submit(lane, Softmax{DATA(x), rows, size[2], size[3], a->scale}, blocks_for_warps(rows),
+    submit(stream, Softmax{DATA(x), rows, size[2], size[3], a->scale}, blocks_for_warps(rows),
            2 * bytes_of(a->x));
     if (means > 0) {
-        submit(lane, MeanOfHeads{DATA(mean), DATA(x), means, size[1], size[2] * size[3]},
+        submit(stream, MeanOfHeads{DATA(mean), DATA(x), means, size[1], size[2] * size[3]},
                blocks_for_threads(means), bytes_of(a->x) + bytes_of(a->mean));
     }
 }
@@ -85,7 +85,7 @@ OP(softmax, SoftmaxArgs) {
 OP(softmax_backward, SoftmaxBackwardArgs) {
     const int64_t *size = a->forward.x.shape;
     int64_t rows = size[0] * size[1] * size[2];
-    submit(lane,
+    submit(stream,
            SoftmaxBackward{DATA(forward.x), DATA(d_mean), rows, size[1], size[2], size[3],
                            a->forward.scale / (float)size[1]},
            blocks_for_warps(rows), 2 * bytes_of(a->forward.x) + bytes_of(a->d_mean));

@@ -34,8 +34,8 @@ struct SumDown {
     }
 };
 
-void sum_down(Lane *lane, const SumDown &sum) {
-    submit(lane, sum, sum.work().blocks, sum.work().bytes);
+void sum_down(Stream *stream, const SumDown &sum) {
+    submit(stream, sum, sum.work().blocks, sum.work().bytes);
 }
 
 enum Term { SQUARES, PRESENT };
@@ -60,24 +60,24 @@ struct SumTerms {
     }
 };
 
-void total(Lane *lane, float *out, const Tensor &x, Term term) {
+void total(Stream *stream, float *out, const Tensor &x, Term term) {
     constexpr int64_t TERMS_PER_BLOCK = 16 * BLOCK;
     constexpr int64_t MOST_BLOCKS = 512;
     int64_t blocks = MIN(CEIL_DIV(tensor_count(x), TERMS_PER_BLOCK), MOST_BLOCKS);
-    float *partial = blocks > 1 ? queue_scratch(lane, blocks) : out;
-    submit(lane, SumTerms{partial, tensor_floats(&x), tensor_count(x), blocks, term}, blocks,
+    float *partial = blocks > 1 ? queue_scratch(stream, blocks) : out;
+    submit(stream, SumTerms{partial, tensor_floats(&x), tensor_count(x), blocks, term}, blocks,
            bytes_of(x) + blocks * FLOAT);
     if (blocks > 1) {
-        sum_down(lane, {out, partial, blocks, blocks, 1, 1, false});
+        sum_down(stream, {out, partial, blocks, blocks, 1, 1, false});
     }
 }
 
 } // namespace
 
-void add_parts_late(Lane *lane, float *out, const float *partial, int64_t width, int64_t stride,
+void add_parts_late(Stream *stream, float *out, const float *partial, int64_t width, int64_t stride,
                     int64_t parts) {
     const Work<SumDown> work = SumDown{out, partial, parts, parts, width, stride, true}.work();
-    queue_submit_late(lane, launcher_of<SumDown>, &work, sizeof work, out, width);
+    queue_submit_late(stream, launcher_of<SumDown>, &work, sizeof work, out, width);
 }
 
 OP(sum_rows, SumRowsArgs) {
@@ -87,18 +87,18 @@ OP(sum_rows, SumRowsArgs) {
     int64_t width = a->x.shape[1];
     if (rows > MOST_ROWS) {
         int64_t parts = CEIL_DIV(rows, MOST_ROWS);
-        float *partial = queue_scratch(lane, parts * width);
-        sum_down(lane, {partial, x, rows, MOST_ROWS, width, width, false});
+        float *partial = queue_scratch(stream, parts * width);
+        sum_down(stream, {partial, x, rows, MOST_ROWS, width, width, false});
         x = partial;
         rows = parts;
     }
-    sum_down(lane, {DATA(out), x, rows, rows, width, width, true});
+    sum_down(stream, {DATA(out), x, rows, rows, width, width, true});
 }
 
 OP(square_sum, SquareSumArgs) {
-    total(lane, DATA(out), a->x, SQUARES);
+    total(stream, DATA(out), a->x, SQUARES);
 }
 
 OP(count_labels, CountLabelsArgs) {
-    total(lane, DATA(count), a->labels, PRESENT);
+    total(stream, DATA(count), a->labels, PRESENT);
 }

@@ -212,7 +212,8 @@ struct Scatter {
     }
 };
 
-void scatter(Lane *lane, const Tensor &d_table, float *d_bias, const Tensor &d, const Inputs &in) {
+void scatter(Stream *stream, const Tensor &d_table, float *d_bias, const Tensor &d,
+             const Inputs &in) {
     constexpr int64_t BUSY_BLOCKS = 640;
     constexpr int64_t SHORTEST_PART = 4 * STAGED_ROWS;
     Scatter s = {nullptr, tensor_floats(&d), in, in.count + (d_bias != nullptr), 0, 0};
@@ -223,14 +224,14 @@ void scatter(Lane *lane, const Tensor &d_table, float *d_bias, const Tensor &d, 
     int64_t size = in.first[s.variables] * in.width;
     s.each = MAX(CEIL_DIV(in.rows, MAX(BUSY_BLOCKS / patches, 1)), SHORTEST_PART);
     int64_t parts = CEIL_DIV(in.rows, s.each);
-    s.partial = queue_scratch(lane, parts * size);
+    s.partial = queue_scratch(stream, parts * size);
     if (!s.partial) {
         return;
     }
-    submit(lane, s, parts * patches, bytes_of(d) + in.bytes() + parts * size * FLOAT);
-    add_parts_late(lane, tensor_floats(&d_table), s.partial, tensor_count(d_table), size, parts);
+    submit(stream, s, parts * patches, bytes_of(d) + in.bytes() + parts * size * FLOAT);
+    add_parts_late(stream, tensor_floats(&d_table), s.partial, tensor_count(d_table), size, parts);
     if (d_bias) {
-        add_parts_late(lane, d_bias, s.partial + tensor_count(d_table), in.width, size, parts);
+        add_parts_late(stream, d_bias, s.partial + tensor_count(d_table), in.width, size, parts);
     }
 }
 
@@ -238,7 +239,7 @@ void scatter(Lane *lane, const Tensor &d_table, float *d_bias, const Tensor &d, 
 
 OP(lookup, LookupArgs) {
     const Inputs in = inputs_of(*a);
-    submit(lane,
+    submit(stream,
            AddRows{DATA(out), DATA(table), DATA(bias), in, elu_of(a->elu, a->context),
                    mask_of(Dropout{})},
            blocks_for_warps(in.rows),
@@ -246,20 +247,20 @@ OP(lookup, LookupArgs) {
 }
 
 OP(lookup_backward, LookupBackwardArgs) {
-    scatter(lane, a->d_table, DATA(d_bias), a->d, inputs_of(a->forward));
+    scatter(stream, a->d_table, DATA(d_bias), a->d, inputs_of(a->forward));
 }
 
 OP(mix, MixArgs) {
     const Inputs in = inputs_of(*a);
-    submit(lane, AddRows{DATA(out), DATA(table), nullptr, in, Elu{}, mask_of(a->dropout)},
+    submit(stream, AddRows{DATA(out), DATA(table), nullptr, in, Elu{}, mask_of(a->dropout)},
            blocks_for_warps(in.rows), bytes_of(a->out) + bytes_of(a->table) + in.bytes());
 }
 
 OP(mix_backward, MixBackwardArgs) {
     const Inputs in = inputs_of(a->forward);
-    submit(lane,
+    submit(stream,
            MixWeightsBackward{DATA(d_weights), DATA(d), DATA(forward.table), in,
                               mask_of(a->forward.dropout)},
            blocks_for_warps(in.rows), 2 * bytes_of(a->d) + bytes_of(a->forward.table) + in.bytes());
-    scatter(lane, a->d_table, nullptr, a->d, in);
+    scatter(stream, a->d_table, nullptr, a->d, in);
 }

@@ -1,4 +1,4 @@
-/* A team's transport, on MPI. No wait is for ever: each is a nonblocking call with a deadline. */
+/* The ranks' transport, on MPI. No wait is for ever: each is a nonblocking call with a deadline. */
 #include "ops/module.h"
 
 #include <mpi.h>
@@ -10,7 +10,7 @@
 #include "base/date.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "ops/team.h"
+#include "ops/ranks.h"
 
 #define EAGER_SECONDS 0.02 /* spent polling before the core is given up between polls */
 #define ROLL_CALL_SECONDS 3.0
@@ -36,7 +36,7 @@ static bool check(const char *call, int status, Error *error) {
     return status == MPI_SUCCESS || error_set(error, "%s failed: %s", call, text);
 }
 
-static bool start(Team *team, Error *error) {
+static bool start(Ranks *ranks, Error *error) {
     MPI_Comm local = MPI_COMM_NULL;
     Host own = "";
     State *state = NULL;
@@ -45,15 +45,16 @@ static bool start(Team *team, Error *error) {
         MEMORY_NEW(state, 1, error) &&
         MPI(MPI_Init_thread, NULL, NULL, MPI_THREAD_FUNNELED, &ignored) &&
         MPI(MPI_Comm_set_errhandler, MPI_COMM_WORLD, MPI_ERRORS_RETURN) &&
-        MPI(MPI_Comm_rank, MPI_COMM_WORLD, &team->rank) &&
-        MPI(MPI_Comm_size, MPI_COMM_WORLD, &team->size) &&
+        MPI(MPI_Comm_rank, MPI_COMM_WORLD, &ranks->rank) &&
+        MPI(MPI_Comm_size, MPI_COMM_WORLD, &ranks->size) &&
         MPI(MPI_Comm_split_type, MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &local) &&
-        MPI(MPI_Comm_rank, local, &team->local_rank) &&
-        MPI(MPI_Comm_size, local, &team->local_size) && MPI(MPI_Comm_free, &local) &&
-        MPI(MPI_Get_processor_name, own, &ignored) && MEMORY_NEW(state->hosts, team->size, error) &&
+        MPI(MPI_Comm_rank, local, &ranks->local_rank) &&
+        MPI(MPI_Comm_size, local, &ranks->local_size) && MPI(MPI_Comm_free, &local) &&
+        MPI(MPI_Get_processor_name, own, &ignored) &&
+        MEMORY_NEW(state->hosts, ranks->size, error) &&
         MPI(MPI_Allgather, own, sizeof own, MPI_CHAR, state->hosts, sizeof own, MPI_CHAR,
             MPI_COMM_WORLD);
-    team->state = state;
+    ranks->state = state;
     return ok;
 }
 
@@ -64,11 +65,11 @@ static bool roll_is_called(void) {
 }
 
 /* Each rank that is waiting greets all the others; those that do not are the silent ones. */
-static void name_silent(Team *team, Error *error) {
-    Host *hosts = ((State *)team->state)->hosts;
+static void name_silent(Ranks *ranks, Error *error) {
+    Host *hosts = ((State *)ranks->state)->hosts;
     Text silent = {0};
-    team->broken = true;
-    for (int rank = 0; rank < team->size; rank++) {
+    ranks->broken = true;
+    for (int rank = 0; rank < ranks->size; rank++) {
         MPI_Request request = MPI_REQUEST_NULL;
         MPI_Isend(NULL, 0, MPI_CHAR, rank, ROLL_CALL_TAG, MPI_COMM_WORLD, &request);
         MPI_Request_free(&request);
@@ -77,7 +78,7 @@ static void name_silent(Team *team, Error *error) {
          usleep(NAP_MICROSECONDS)) {
         roll_is_called(); /* which lets MPI deliver */
     }
-    for (int rank = 0; rank < team->size; rank++) {
+    for (int rank = 0; rank < ranks->size; rank++) {
         int answered = 0;
         MPI_Iprobe(rank, ROLL_CALL_TAG, MPI_COMM_WORLD, &answered, MPI_STATUS_IGNORE);
         if (!answered) {
@@ -85,7 +86,7 @@ static void name_silent(Team *team, Error *error) {
         }
     }
     error_set(error, "%s gave no answer for %s (TFT_RANK_TIMEOUT); go on with --resume",
-              silent.length ? silent.data : "the network", span_format(team->patience).text);
+              silent.length ? silent.data : "the network", span_format(ranks->patience).text);
     text_free(&silent);
 }
 
@@ -103,17 +104,17 @@ static bool begin_sum(MPI_Request *request, State *state, Collect what, void *da
                MPI_COMM_WORLD, request);
 }
 
-static bool collect(Team *team, Collect what, void *data, int count, Error *error) {
+static bool collect(Ranks *ranks, Collect what, void *data, int count, Error *error) {
     MPI_Request request = MPI_REQUEST_NULL;
     double started = clock_monotonic();
     int done = 0;
     bool ok = what == COLLECT_BROADCAST
                   ? MPI(MPI_Ibcast, data, count, MPI_BYTE, 0, MPI_COMM_WORLD, &request)
-                  : begin_sum(&request, team->state, what, data, count, error);
+                  : begin_sum(&request, ranks->state, what, data, count, error);
     while (ok && (ok = MPI(MPI_Test, &request, &done, MPI_STATUS_IGNORE)) && !done) {
         double waited = clock_monotonic() - started;
-        if (waited > team->patience || (waited > EAGER_SECONDS && roll_is_called())) {
-            name_silent(team, error);
+        if (waited > ranks->patience || (waited > EAGER_SECONDS && roll_is_called())) {
+            name_silent(ranks, error);
             return false;
         }
         waited > EAGER_SECONDS ? usleep(NAP_MICROSECONDS) : sched_yield();
@@ -122,11 +123,11 @@ static bool collect(Team *team, Collect what, void *data, int count, Error *erro
 }
 
 /* A rank that exits without MPI_Finalize() has its launcher end the rest. */
-static void finish(Team *team, int status) {
-    if (!team->broken && (status == ERROR_NONE || status == ERROR_STOPPED)) {
+static void finish(Ranks *ranks, int status) {
+    if (!ranks->broken && (status == ERROR_NONE || status == ERROR_STOPPED)) {
         MPI_Finalize();
     }
-    State *state = team->state;
+    State *state = ranks->state;
     free(state->hosts);
     free(state->addend);
     free(state);

@@ -73,13 +73,13 @@ static Server *quiet_server(void) {
     Error error;
     if (!server.gpus) {
         service_load(&server.settings, NULL, NULL, 0, &error);
-        server.errands.folder = server.settings.state = server.settings.jobs = mkdtemp(folder);
-        server.errands.loop = &server.loop;
+        server.tasks.folder = server.settings.state = server.settings.jobs = mkdtemp(folder);
+        server.tasks.loop = &server.loop;
         uv_loop_init(&server.loop);
         server.gpus = gpus_open(&server.loop);
         server.helpers = INT16_MAX; /* so that it starts no worker */
         store_open(&server, &error);
-        sql_run(server.errands.db, &error, "PRAGMA synchronous = OFF");
+        sql_run(server.tasks.db, &error, "PRAGMA synchronous = OFF");
     }
     return &server;
 }

@@ -1,7 +1,7 @@
 /* Prints the device, and the loss and the gradient's norm of three steps. */
 #include <stdio.h>
 
-#include "forecast/workload.h"
+#include "forecast/diagnose/workload.h"
 
 int main(void) {
     Error error;

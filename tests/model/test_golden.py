@@ -46,7 +46,7 @@ def test_neon_gives_the_same_results_under_qemu():
         f
         for d in ("ops", "ops/cpu", "model")
         for f in (ROOT / d).glob("*.c")
-        if f.name != "trial.c"
+        if f.name != "op_cases.c"
     ]
     shared += [
         ROOT / f"base/{name}.c"
@@ -54,7 +54,7 @@ def test_neon_gives_the_same_results_under_qemu():
     ]
     shared += [
         ROOT / name
-        for name in ("forecast/workload.c", "forecast/source.c", "tests/model/steps_alone.c")
+        for name in ("forecast/diagnose/workload.c", "forecast/source.c", "tests/model/steps_alone.c")
     ]
     kernels = list((ROOT / "ops/cpu/kernels").glob("*.c"))
     run(

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "forecast/workload.h"
+#include "forecast/diagnose/workload.h"
 #include "tests/unit.h"
 
 typedef struct Bench {

@@ -33,7 +33,7 @@ KERNEL(gather, GatherArgs) {
     for (int64_t w = 0; w < windows; w++) {
         int64_t first = tensor_integers(&a->origins)[w] + a->shift;
         if (first < 0 || first + steps > a->source.shape[0]) {
-            error_set(&lane->error, "a window lies outside the panel");
+            error_set(&stream->error, "a window lies outside the panel");
             return;
         }
         for (int64_t v = 0; v < a->out.shape[0]; v++) {

@@ -72,7 +72,7 @@ KERNEL(dropout, DropoutArgs) {
 }
 
 /* The callers' blocks fit the cache, so a pass for each part costs little. */
-void epilogue_run(Lane *lane, const Tensor *out, const Epilogue *a) {
+void epilogue_run(Stream *stream, const Tensor *out, const Epilogue *a) {
     if (a->elu) {
         elu(out, &a->context);
     }
@@ -80,9 +80,9 @@ void epilogue_run(Lane *lane, const Tensor *out, const Epilogue *a) {
         elu_backward(tensor_floats(out), DATA(elu_output), tensor_count(*out));
     }
     if (a->dropout.rate > 0) {
-        VARIANT_OF(cpu_dropout)(lane, &(DropoutArgs){*out, *out, a->dropout});
+        VARIANT_OF(cpu_dropout)(stream, &(DropoutArgs){*out, *out, a->dropout});
     }
     if (DATA(d_bias)) {
-        VARIANT_OF(cpu_sum_rows)(lane, &(SumRowsArgs){a->d_bias, *out});
+        VARIANT_OF(cpu_sum_rows)(stream, &(SumRowsArgs){a->d_bias, *out});
     }
 }

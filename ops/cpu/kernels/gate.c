@@ -12,7 +12,7 @@ KERNEL(gate, GateArgs) {
     const float *shift = DATA(shift);
     GemmArgs linear = {
         .out = a->gates, .a = a->x, .b = tensor_transpose(a->weight), .bias = a->bias};
-    VARIANT_OF(cpu_gemm)(lane, &linear);
+    VARIANT_OF(cpu_gemm)(stream, &linear);
     for (int64_t first = 0; first < a->out.shape[0]; first += GROUP) {
         int64_t rows = MIN(GROUP, a->out.shape[0] - first);
         const float *skip = DATA(skip) + first * width;

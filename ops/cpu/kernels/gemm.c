@@ -162,8 +162,8 @@ static bool is_worth_packing(const Product *p) {
     return !readable || (!compact && p->rows > 4 * FULL_TILE_ROWS);
 }
 
-void gemm_run(Lane *lane, const Product *product) {
-    float *panels = lane->state;
+void gemm_run(Stream *stream, const Product *product) {
+    float *panels = stream->state;
     float *stage = panels + BLOCK_COLUMNS * BLOCK_DEPTH;
     if (product->packed_b) {
         Product whole = *product;
@@ -205,17 +205,17 @@ static Matrix matrix_of(const Tensor *tensor, int64_t member) {
 KERNEL(gemm, GemmArgs) {
     int first = a->out.rank - 2;
     for (int64_t member = 0; member < (first ? a->out.shape[0] : 1); member++) {
-        gemm_run(lane, &(Product){.rows = a->out.shape[first],
-                                  .columns = a->out.shape[first + 1],
-                                  .depth = a->a.shape[first + 1],
-                                  .out = DATA(out) + member * a->out.strides[0],
-                                  .out_down = a->out.strides[first],
-                                  .a = matrix_of(&a->a, member),
-                                  .b = matrix_of(&a->b, member),
-                                  .bias = DATA(bias),
-                                  .accumulate = a->accumulate});
+        gemm_run(stream, &(Product){.rows = a->out.shape[first],
+                                    .columns = a->out.shape[first + 1],
+                                    .depth = a->a.shape[first + 1],
+                                    .out = DATA(out) + member * a->out.strides[0],
+                                    .out_down = a->out.strides[first],
+                                    .a = matrix_of(&a->a, member),
+                                    .b = matrix_of(&a->b, member),
+                                    .bias = DATA(bias),
+                                    .accumulate = a->accumulate});
     }
     if (a->then) {
-        epilogue_run(lane, &a->out, a->then);
+        epilogue_run(stream, &a->out, a->then);
     }
 }

@@ -24,7 +24,7 @@ typedef struct Product {
 #define gemm_run VARIANT_OF(gemm_run)
 #define gemm_pack VARIANT_OF(gemm_pack)
 
-void gemm_run(Lane *lane, const Product *product);
+void gemm_run(Stream *stream, const Product *product);
 
 /* Lays b out as the panels that the inner loop reads, for a b that is used many times. */
 void gemm_pack(float *packed, Matrix b, int64_t depth, int64_t columns);

@@ -11,17 +11,17 @@
 
 /* The head of an op's kernel; its arguments are `a`. */
 #define KERNEL(name, Args)                                                                         \
-    void VARIANT_OF(cpu_##name)(__attribute__((unused)) Lane * lane, const Args *a)
+    void VARIANT_OF(cpu_##name)(__attribute__((unused)) Stream * stream, const Args *a)
 
 #define DECLARE_KERNEL(name, Args) KERNEL(name, Args);
 OPS_LIST(DECLARE_KERNEL)
 
-int64_t VARIANT_OF(cpu_lstm_packed_size)(Lane *lane, int64_t width);
-int64_t VARIANT_OF(cpu_lstm_reserve_size)(Lane *lane, int64_t steps, int64_t windows, int64_t width,
-                                          bool training);
+int64_t VARIANT_OF(cpu_lstm_packed_size)(Stream *stream, int64_t width);
+int64_t VARIANT_OF(cpu_lstm_reserve_size)(Stream *stream, int64_t steps, int64_t windows,
+                                          int64_t width, bool training);
 
 #define epilogue_run VARIANT_OF(epilogue_run)
-void epilogue_run(Lane *lane, const Tensor *out, const Epilogue *a);
+void epilogue_run(Stream *stream, const Tensor *out, const Epilogue *a);
 
 #define DATA(member) tensor_floats(&a->member)
 

@@ -39,7 +39,7 @@ KERNEL(lookup, LookupArgs) {
     for (; first < a->out.shape[0]; first++) {
         FOR_VECTORS(c, n, local.out.shape[1], lookup_group(&local, first, 1, c, n););
     }
-    epilogue_run(lane, &a->out, &(Epilogue){.elu = a->elu, .context = a->context});
+    epilogue_run(stream, &a->out, &(Epilogue){.elu = a->elu, .context = a->context});
 }
 
 INLINE void scatter_group(const LookupBackwardArgs *a, int64_t first, const int rows, int64_t c,

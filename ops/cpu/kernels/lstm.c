@@ -23,14 +23,14 @@ static int64_t kept_steps(int64_t steps, int64_t windows, bool training) {
     return training ? steps : MIN(steps, run_steps(windows));
 }
 
-int64_t VARIANT_OF(cpu_lstm_packed_size)(Lane *lane, int64_t width) {
-    (void)lane;
+int64_t VARIANT_OF(cpu_lstm_packed_size)(Stream *stream, int64_t width) {
+    (void)stream;
     return 2 * gemm_packed_size(width, 4 * width) + 2 * gemm_packed_size(4 * width, width);
 }
 
-int64_t VARIANT_OF(cpu_lstm_reserve_size)(Lane *lane, int64_t steps, int64_t windows, int64_t width,
-                                          bool training) {
-    (void)lane;
+int64_t VARIANT_OF(cpu_lstm_reserve_size)(Stream *stream, int64_t steps, int64_t windows,
+                                          int64_t width, bool training) {
+    (void)stream;
     return kept_steps(steps, windows, training) * windows * 5 * width;
 }
 
@@ -61,17 +61,17 @@ static Lstm lstm_of(const LstmArgs *a) {
 }
 
 /* out[rows, columns] = x[rows, depth] * packed + bias; with no bias, out += the product. */
-static void project(Lane *lane, float *out, const float *x, const float *packed, const float *bias,
-                    int64_t rows, int64_t depth, int64_t columns) {
-    gemm_run(lane, &(Product){.rows = rows,
-                              .columns = columns,
-                              .depth = depth,
-                              .out = out,
-                              .out_down = columns,
-                              .a = {x, depth, 1},
-                              .packed_b = packed,
-                              .bias = bias,
-                              .accumulate = !bias});
+static void project(Stream *stream, float *out, const float *x, const float *packed,
+                    const float *bias, int64_t rows, int64_t depth, int64_t columns) {
+    gemm_run(stream, &(Product){.rows = rows,
+                                .columns = columns,
+                                .depth = depth,
+                                .out = out,
+                                .out_down = columns,
+                                .a = {x, depth, 1},
+                                .packed_b = packed,
+                                .bias = bias,
+                                .accumulate = !bias});
 }
 
 /* The gates are replaced by their activations. */
@@ -109,10 +109,10 @@ KERNEL(lstm, LstmArgs) {
         float *cell = l.cells + t % l.kept * l.size;
         float *y = DATA(y) + t * l.size;
         if (t % l.run == 0) {
-            project(lane, gates, DATA(x) + t * l.size, l.input_forward, DATA(weights.bias),
+            project(stream, gates, DATA(x) + t * l.size, l.input_forward, DATA(weights.bias),
                     MIN(l.run, l.steps - t) * l.windows, l.width, 4 * l.width);
         }
-        project(lane, gates, h, l.state_forward, NULL, l.windows, l.width, 4 * l.width);
+        project(stream, gates, h, l.state_forward, NULL, l.windows, l.width, 4 * l.width);
         cells_forward(&l, y, cell, gates, c);
         h = y;
         c = cell;
@@ -151,46 +151,46 @@ static void cells_backward(const LstmBackwardArgs *a, const Lstm *l, int64_t t) 
 }
 
 /* d_weight += the gates' gradients of `steps` steps from `first`, transposed, times x. */
-static void add_weight_gradient(Lane *lane, float *d_weight, const Lstm *l, const float *x,
+static void add_weight_gradient(Stream *stream, float *d_weight, const Lstm *l, const float *x,
                                 int64_t first, int64_t steps) {
-    gemm_run(lane, &(Product){.rows = 4 * l->width,
-                              .columns = l->width,
-                              .depth = steps * l->windows,
-                              .out = d_weight,
-                              .out_down = l->width,
-                              .a = {l->gates + first * 4 * l->size, 1, 4 * l->width},
-                              .b = {x, l->width, 1},
-                              .accumulate = true});
+    gemm_run(stream, &(Product){.rows = 4 * l->width,
+                                .columns = l->width,
+                                .depth = steps * l->windows,
+                                .out = d_weight,
+                                .out_down = l->width,
+                                .a = {l->gates + first * 4 * l->size, 1, 4 * l->width},
+                                .b = {x, l->width, 1},
+                                .accumulate = true});
 }
 
-static void run_backward(Lane *lane, const LstmBackwardArgs *a, const Lstm *l, int64_t first) {
+static void run_backward(Stream *stream, const LstmBackwardArgs *a, const Lstm *l, int64_t first) {
     int64_t steps = MIN(l->run, l->steps - first);
     int64_t rows = steps * l->windows;
     float *d_gates = l->gates + first * 4 * l->size;
-    project(lane, DATA(d_x) + first * l->size, d_gates, l->input_backward, NULL, rows, 4 * l->width,
-            l->width);
-    add_weight_gradient(lane, DATA(d_weights.input), l, DATA(forward.x) + first * l->size, first,
+    project(stream, DATA(d_x) + first * l->size, d_gates, l->input_backward, NULL, rows,
+            4 * l->width, l->width);
+    add_weight_gradient(stream, DATA(d_weights.input), l, DATA(forward.x) + first * l->size, first,
                         steps);
     if (first == 0) {
-        add_weight_gradient(lane, DATA(d_weights.state), l, DATA(forward.h), 0, 1);
-        add_weight_gradient(lane, DATA(d_weights.state), l, DATA(forward.y), 1, steps - 1);
+        add_weight_gradient(stream, DATA(d_weights.state), l, DATA(forward.h), 0, 1);
+        add_weight_gradient(stream, DATA(d_weights.state), l, DATA(forward.y), 1, steps - 1);
     } else {
-        add_weight_gradient(lane, DATA(d_weights.state), l, DATA(forward.y) + (first - 1) * l->size,
-                            first, steps);
+        add_weight_gradient(stream, DATA(d_weights.state), l,
+                            DATA(forward.y) + (first - 1) * l->size, first, steps);
     }
     SumRowsArgs bias = {a->d_weights.bias,
                         tensor_wrap(d_gates, DTYPE_F32, SHAPE(rows, 4 * l->width))};
-    VARIANT_OF(cpu_sum_rows)(lane, &bias);
+    VARIANT_OF(cpu_sum_rows)(stream, &bias);
 }
 
 KERNEL(lstm_backward, LstmBackwardArgs) {
     const Lstm l = lstm_of(&a->forward);
     for (int64_t t = l.steps - 1; t >= 0; t--) {
         cells_backward(a, &l, t);
-        project(lane, DATA(d_h), l.gates + t * 4 * l.size, l.state_backward, NULL, l.windows,
+        project(stream, DATA(d_h), l.gates + t * 4 * l.size, l.state_backward, NULL, l.windows,
                 4 * l.width, l.width);
         if (t % l.run == 0) {
-            run_backward(lane, a, &l, t);
+            run_backward(stream, a, &l, t);
         }
     }
 }

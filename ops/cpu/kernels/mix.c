@@ -81,7 +81,7 @@ KERNEL(mix, MixArgs) {
             table_row += table_rows(a->variables->categories[v]);
         }
     }
-    epilogue_run(lane, &a->out, &(Epilogue){.dropout = a->dropout});
+    epilogue_run(stream, &a->out, &(Epilogue){.dropout = a->dropout});
 }
 
 INLINE void scatter_part(float *d_table, float *d_weights, const float *d, const Part *p,
@@ -109,7 +109,7 @@ INLINE void scatter_part(float *d_table, float *d_weights, const float *d, const
 KERNEL(mix_backward, MixBackwardArgs) {
     const Variables *variables = a->forward.variables;
     const int64_t width = a->d.shape[1];
-    epilogue_run(lane, &a->d, &(Epilogue){.dropout = a->forward.dropout});
+    epilogue_run(stream, &a->d, &(Epilogue){.dropout = a->forward.dropout});
     for (int64_t first = 0; first < a->d.shape[0]; first += LANES) {
         const float *d = DATA(d) + first * width;
         int64_t table_row = 0;

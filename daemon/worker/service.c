@@ -1,0 +1,29 @@
+/* tft publish and probe, which are for tftd. */
+#include "daemon/worker/commands.h"
+#include "forecast/handover.h"
+
+bool command_publish(const Arguments *a, Error *error) {
+    Time since = TIME_MAX;
+    Model model = {0};
+    Ops *ops = NULL;
+    worker_follow_parent();
+    bool ok = cli_time(&since, a, "from", false, error) && worker_load_model(&model, a, error) &&
+              (ops = ops_open(&(OpsOptions){.device = "cpu", .threads = 1}, error)) &&
+              handover_write(cli_text(a, "out", NULL), ops, &model, cli_flag(a, "baseline"), since,
+                             error);
+    ops_close(ops);
+    model_free(&model);
+    return ok;
+}
+
+bool command_probe(const Arguments *a, Error *error) {
+    Job job = {0};
+    json_t *probe = NULL;
+    worker_follow_parent();
+    bool ok =
+        worker_load_job(&job, a, error) && (probe = publication_probe(&job, error)) &&
+        (worker_print_line(probe) || error_errno(error, ERROR_FAILED, "cannot write the output"));
+    json_decref(probe);
+    job_free(&job);
+    return ok;
+}

@@ -1,0 +1,118 @@
+#include "data/describe.h"
+
+#include <inttypes.h>
+
+#include "base/macros.h"
+#include "data/baseline/baseline.h"
+
+enum { PART_COUNT = 3 };
+
+static const char *const part_names[PART_COUNT] = {"training", "validation", "test"};
+
+static json_t *time_text(const Panel *p, Time time) {
+    return json_string(time_format(time, p->fit->dates_only).text);
+}
+
+static void note_count(json_t **notes, int64_t count, const char *what) {
+    if (count > 0) {
+        json_push(notes, json_sprintf("%" PRId64 " %s", count, what));
+    }
+}
+
+static json_t *describe_notes(const Dataset *d, const PanelSymbol *s) {
+    const Notes *n = &s->notes;
+    Time last = d->panel.times[panel_last_row(s)];
+    json_t *notes = json_array();
+    if (s->number < 0) {
+        json_push(&notes,
+                  json_string("too few bars on the training dates: forecast as a new symbol"));
+    }
+    if (!dataset_is_active(d, s)) {
+        json_push(&notes, json_sprintf("no bar since %s: not forecast", time_brief(last).text));
+    }
+    note_count(&notes, n->missing, "missing targets masked");
+    note_count(&notes, n->no_logarithm, "targets with no logarithm (zero or less) masked");
+    note_count(&notes, n->unreadable, "inputs that are not numbers taken as missing");
+    note_count(&notes, n->carried, "missing inputs carried forward");
+    note_count(&notes, n->flat, "bars of a frozen feed left out");
+    if (n->gaps) {
+        json_push(&notes,
+                  json_sprintf("%" PRId64 " long gaps restart it (the longest, %s, ends %s)",
+                               n->gaps, span_format((double)n->longest_gap).text,
+                               time_brief(n->gap_end).text));
+    }
+    if (n->jumps) {
+        json_push(&notes, json_sprintf("%" PRId64 " jumps flagged and kept (the first at %s)",
+                                       n->jumps, time_brief(n->first_jump).text));
+    }
+    return notes;
+}
+
+static int64_t count_within(const Origins *origins, int64_t *at, const PanelSymbol *s) {
+    int64_t first = *at;
+    while (*at < origins->count && origins->rows[*at] < s->first + s->count) {
+        ++*at;
+    }
+    return *at - first;
+}
+
+static json_t *describe_symbols(const Dataset *d, const Origins parts[PART_COUNT]) {
+    const Panel *p = &d->panel;
+    json_t *symbols = json_array();
+    int64_t at[PART_COUNT] = {0};
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        json_t *windows = json_object();
+        for (int i = 0; i < PART_COUNT; i++) {
+            json_put(&windows, part_names[i], json_integer(count_within(&parts[i], &at[i], s)));
+        }
+        const Notes *n = &s->notes;
+        json_push(&symbols,
+                  json_pack("{so sI so so so sI sI sI sI sI sI so}", "symbol", json_text(s->name),
+                            "bars", (json_int_t)s->count, "first", time_text(p, p->times[s->first]),
+                            "last", time_text(p, p->times[panel_last_row(s)]), "windows", windows,
+                            "missing", (json_int_t)n->missing, "no_logarithm",
+                            (json_int_t)n->no_logarithm, "carried", (json_int_t)n->carried, "gaps",
+                            (json_int_t)n->gaps, "jumps", (json_int_t)n->jumps, "frozen",
+                            (json_int_t)n->flat, "notes", describe_notes(d, s)));
+    }
+    return symbols;
+}
+
+static json_t *describe_inputs(const Fit *fit) {
+    json_t *inputs = json_array();
+    for (const Feature *f = fit->features; f < fit->features + fit->feature_count; f++) {
+        json_push(&inputs, json_pack("{so ss ss si}", "name", json_text(feature_label(f).text),
+                                     "role", role_names[f->role], "type", input_type_names[f->type],
+                                     "categories", MAX(fit_categories(fit, f) - 1, 0)));
+    }
+    return inputs;
+}
+
+json_t *dataset_describe(const Dataset *d, Error *error) {
+    const Panel *p = &d->panel;
+    const Time cuts[PART_COUNT + 1] = {p->grid[0], d->split.validation, d->split.test,
+                                       d->newest + 1};
+    Origins parts[PART_COUNT] = {0};
+    json_t *split = json_object();
+    json_t *description = NULL;
+    bool ok = true;
+    for (int i = 0; ok && i < PART_COUNT; i++) {
+        ok = split_origins(&parts[i], p, cuts[i], cuts[i + 1], error);
+        json_put(&split, part_names[i],
+                 json_pack("{so sI}", "from", time_text(p, cuts[i]), "windows",
+                           (json_int_t)parts[i].count));
+    }
+    if (ok) {
+        description = json_pack(
+            "{sI so so sI sI ss sO so so}", "bars", (json_int_t)(p->rows - p->job->horizon),
+            "first", time_text(p, p->grid[0]), "last", time_text(p, d->newest), "interval",
+            (json_int_t)p->fit->interval, "rows_without_key", (json_int_t)d->bars.rows_without_key,
+            "baseline", baseline_name(p->job), "split", split, "inputs", describe_inputs(p->fit),
+            "symbols", describe_symbols(d, parts));
+    }
+    for (int i = 0; i < PART_COUNT; i++) {
+        free(parts[i].rows);
+    }
+    json_decref(split);
+    return description || (ok && error_memory(error)) ? description : NULL;
+}

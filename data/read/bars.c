@@ -1,0 +1,171 @@
+#include "data/read/bars.h"
+
+#include <xxhash.h>
+
+#include "base/macros.h"
+#include "base/memory.h"
+
+int bars_want(Bars *bars, const char *name, bool known) {
+    int i = 0;
+    while (i < bars->column_count &&
+           (strcasecmp(bars->columns[i].name, name) != 0 || bars->columns[i].known != known)) {
+        i++;
+    }
+    if (i == bars->column_count) {
+        bars->columns[bars->column_count++] = (Column){.known = known};
+        snprintf(bars->columns[i].name, sizeof bars->columns[i].name, "%s", name);
+    }
+    return i;
+}
+
+Series *bars_series(Bars *bars, const char *symbol, Error *error) {
+    int count = bars->symbols.count;
+    int index = names_find(&bars->symbols, symbol);
+    if (index >= 0) {
+        return &bars->series[index];
+    }
+    if (count == MAX_SYMBOLS) {
+        error_input(error,
+                    "there are more than %d symbols; check data.symbol, or choose some "
+                    "with data.query",
+                    MAX_SYMBOLS);
+        return NULL;
+    }
+    if (!MEMORY_RESERVE(bars->series, bars->series_capacity, count + 1, error) ||
+        names_add(&bars->symbols, symbol, error) < 0) {
+        return NULL;
+    }
+    bars->series[count] = (Series){.symbol = bars->symbols.items[count]};
+    return &bars->series[count];
+}
+
+static int compare_rows(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static int compare_series(const void *a, const void *b) {
+    return strcmp(((const Series *)a)->symbol, ((const Series *)b)->symbol);
+}
+
+/* The first row that is not later than the one before it, or 0. */
+static int64_t first_disorder(const Bars *bars, const Series *s) {
+    for (int64_t i = 1; i < s->count; i++) {
+        if (bars_time(bars, s, i) <= bars_time(bars, s, i - 1)) {
+            return i;
+        }
+    }
+    return 0;
+}
+
+static void reverse(const Bars *bars, Series *s) {
+    for (int64_t i = 0; i < s->count / 2; i++) {
+        double *early = bars_row(bars, s, i);
+        double *late = bars_row(bars, s, s->count - 1 - i);
+        for (int c = 0; c <= bars->column_count; c++) {
+            double cell = early[c];
+            early[c] = late[c];
+            late[c] = cell;
+        }
+    }
+}
+
+static bool sort_series(const Bars *bars, Series *s, Error *error) {
+    if (first_disorder(bars, s) == 1) {
+        reverse(bars, s);
+    }
+    if (first_disorder(bars, s) == 0) {
+        return true;
+    }
+    qsort(s->rows, (size_t)s->count, sizeof(double) * (size_t)(bars->column_count + 1),
+          compare_rows);
+    int64_t twin = first_disorder(bars, s);
+    return twin == 0 ||
+           error_input(error, "loading %s: two rows at %s; remove one, or choose with data.query",
+                       s->symbol, time_brief(bars_time(bars, s, twin)).text);
+}
+
+bool bars_settle(Bars *bars, int64_t ahead, Error *error) {
+    if (!bars->series) {
+        return true;
+    }
+    qsort(bars->series, (size_t)bars->symbols.count, sizeof *bars->series, compare_series);
+    names_sort(&bars->symbols);
+    for (int i = 0; i < bars->symbols.count; i++) {
+        Series *s = &bars->series[i];
+        int64_t rows = s->count;
+        if (!sort_series(bars, s, error)) {
+            return false;
+        }
+        while (s->count > 0 && cell_is_empty(bars_cell(bars, s, s->count - 1, 0))) {
+            s->count--;
+        }
+        s->ahead = MIN(rows - s->count, ahead);
+    }
+    return true;
+}
+
+void bars_trim(Bars *bars, Time time) {
+    for (int i = 0; i < bars->symbols.count; i++) {
+        Series *s = &bars->series[i];
+        int64_t old = 0;
+        while (old < s->count && bars_time(bars, s, old) < time) {
+            old++;
+        }
+        if (old > 0) {
+            double *kept = bars_row(bars, s, old);
+            size_t cells = (size_t)(bars_row(bars, s, s->count + s->ahead) - kept);
+            memmove(s->rows, kept, cells * sizeof *kept);
+            s->count -= old;
+        }
+    }
+}
+
+Time bars_newest(const Bars *bars) {
+    Time newest = TIME_MIN;
+    for (int i = 0; i < bars->symbols.count; i++) {
+        const Series *s = &bars->series[i];
+        newest = s->count ? MAX(newest, bars_time(bars, s, s->count - 1)) : newest;
+    }
+    return newest;
+}
+
+static uint64_t hash_series(const Bars *bars, const Series *s, uint64_t hash) {
+    bool has_text = false;
+    for (int c = 0; c < bars->column_count; c++) {
+        has_text |= bars->columns[c].texts.count > 0;
+    }
+    size_t cells = (size_t)s->count * (size_t)(bars->column_count + 1);
+    hash = XXH3_64bits_withSeed(s->symbol, strlen(s->symbol), hash);
+    if (!has_text) {
+        return XXH3_64bits_withSeed(s->rows, cells * sizeof(double), hash);
+    }
+    for (size_t i = 0; i < cells; i++) { /* a text's number depends on the order of reading */
+        int text = cell_text(s->rows[i]);
+        const char *label =
+            text < 0 ? NULL
+                     : bars->columns[i % (size_t)(bars->column_count + 1) - 1].texts.items[text];
+        hash = label ? XXH3_64bits_withSeed(label, strlen(label), hash)
+                     : XXH3_64bits_withSeed(&s->rows[i], sizeof(double), hash);
+    }
+    return hash;
+}
+
+uint64_t bars_fingerprint(const Bars *bars) {
+    uint64_t hash = 0;
+    for (int i = 0; i < bars->symbols.count; i++) {
+        hash = bars->series[i].count ? hash_series(bars, &bars->series[i], hash) : hash;
+    }
+    return hash;
+}
+
+void bars_free(Bars *bars) {
+    for (int i = 0; i < bars->symbols.count; i++) {
+        free(bars->series[i].rows);
+    }
+    for (int i = 0; i < bars->column_count; i++) {
+        names_free(&bars->columns[i].texts);
+    }
+    free(bars->series);
+    names_free(&bars->symbols);
+    *bars = (Bars){0};
+}

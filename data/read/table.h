@@ -1,0 +1,35 @@
+/* A job's table, view or query, open for reading in one snapshot. */
+#pragma once
+
+#include "base/date.h"
+#include "base/names.h"
+#include "base/sql.h"
+#include "base/text.h"
+#include "config/job.h"
+
+typedef struct SourceTable {
+    sqlite3 *db;
+    Text from; /* what follows FROM */
+    Text name; /* for messages */
+    Names columns;
+} SourceTable;
+
+/* Close it whether or not this succeeds, and soon: the snapshot may hold up a writer. */
+bool table_open(SourceTable *table, const Job *job, Error *error);
+void table_close(SourceTable *table);
+
+/* The column's own spelling, as SQL ignores case; or NULL. */
+const char *table_column(const SourceTable *table, const char *name);
+
+/* The same, but NULL too if the column is empty, as `tft import` leaves those that a file lacks. */
+bool table_filled_column(const char **column, const SourceTable *table, const char *name,
+                         Error *error);
+
+/* Fails if the column is missing, and says that `key` of the job names it. */
+bool table_require(const SourceTable *table, const char *name, const char *key, Error *error);
+
+/* ISO 8601 text, a date as YYYYMMDD, a Julian day, or an epoch in any unit. */
+bool time_from_sql(Time *time, sqlite3_value *value);
+
+/* Binds `time` in the form of `example`, to the day for text: it then compares as a time would. */
+void time_to_sql(sqlite3_stmt *statement, int parameter, Time time, sqlite3_value *example);

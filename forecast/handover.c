@@ -1,0 +1,177 @@
+#include "forecast/handover.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "base/macros.h"
+#include "base/sql.h"
+#include "base/text.h"
+#include "config/schedule.h"
+#include "forecast/predict.h"
+#include "forecast/score/score.h"
+
+enum { HISTORY_SHOWN = 90, LATE_BARS = 8 };
+
+typedef struct Writer {
+    sqlite3 *db;
+    sqlite3_stmt *forecast, *outcome, *bar;
+    Time since;
+    uint64_t fingerprint;
+} Writer;
+
+/* Binds the symbol, a time and the numbers, in that order, after what is bound already. */
+static bool insert(sqlite3_stmt *statement, const char *symbol, const char *time,
+                   const double *numbers, int count, Error *error) {
+    json_t *valid = json_text(symbol);
+    bool ok = (valid && sqlite3_bind_text(statement, 1, json_string_value(valid), -1,
+                                          SQLITE_STATIC) == SQLITE_OK) ||
+              error_memory(error);
+    sqlite3_bind_text(statement, 2, time, -1, SQLITE_STATIC);
+    for (int i = 0; i < count; i++) {
+        sqlite3_bind_double(statement, 3 + i, numbers[i]);
+    }
+    sql_next(statement, &ok, error);
+    sqlite3_reset(statement);
+    json_decref(valid);
+    return ok;
+}
+
+static bool add_forecast(void *context, const Published *p, Error *error) {
+    Writer *w = context;
+    const char *texts[] = {p->symbol, p->origin.text, p->time.text, p->status};
+    bool ok = true;
+    for (int i = 0; i < COUNT_OF(texts); i++) {
+        w->fingerprint = XXH3_64bits_withSeed(texts[i], strlen(texts[i]), w->fingerprint);
+    }
+    sqlite3_bind_text(w->forecast, 7, p->time.text, -1, SQLITE_STATIC);
+    sqlite3_bind_text(w->forecast, 8, p->status, -1, SQLITE_STATIC);
+    for (int q = 0; ok && q < p->quantiles->count; q++) {
+        double numbers[] = {p->origin_value, p->step, p->quantiles->levels[q], p->values[q]};
+        w->fingerprint = XXH3_64bits_withSeed(numbers, sizeof numbers, w->fingerprint);
+        ok = insert(w->forecast, p->symbol, p->origin.text, numbers, COUNT_OF(numbers), error);
+    }
+    return ok;
+}
+
+static bool add_outcomes(Writer *w, const Panel *p, const PanelSymbol *s, Error *error) {
+    int64_t end = s->first + s->count;
+    int64_t first = panel_row_at(p, s, w->since) - p->job->horizon - LATE_BARS;
+    bool ok = true;
+    for (int64_t row = MAX(first, s->first); ok && row < end; row++) {
+        double zero = p->job->target.kind == TARGET_PRICE ? p->bars[row].level : 0;
+        TimeText origin = time_format(p->times[row], p->fit->dates_only);
+        for (int step = 1; ok && step <= p->job->horizon && row + step < end; step++) {
+            double level = panel_outcome(p, row, step, end);
+            double numbers[] = {step, predict_value(p, row, level), level - zero,
+                                score_unit(p, s, row)};
+            TimeText time = time_format(p->times[row + step], p->fit->dates_only);
+            sqlite3_bind_text(w->outcome, 7, time.text, -1, SQLITE_STATIC);
+            ok = isnan(level - zero) ||
+                 insert(w->outcome, s->name, origin.text, numbers, COUNT_OF(numbers), error);
+        }
+    }
+    return ok;
+}
+
+static bool add_history(Writer *w, const Panel *p, const PanelSymbol *s, Error *error) {
+    int64_t last = panel_last_row(s);
+    bool ok = true;
+    for (int64_t row = MAX(last + 1 - HISTORY_SHOWN, s->first); ok && row <= last; row++) {
+        double value = predict_value(p, last, p->bars[row].level);
+        ok = insert(w->bar, s->name, time_format(p->times[row], p->fit->dates_only).text, &value, 1,
+                    error);
+    }
+    return ok;
+}
+
+static bool open_writer(Writer *w, const char *path, Error *error) {
+    return folder_remove(path, error) && sql_open(&w->db, path, true, error) &&
+           sql_run(w->db, error,
+                   "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
+                   "CREATE TABLE forecasts (symbol, origin, origin_value, step INTEGER, quantile, "
+                   "value, time, status);"
+                   "CREATE TABLE outcomes (symbol, origin, step INTEGER, value, level, unit, time);"
+                   "CREATE TABLE history (symbol, time, value);"
+                   "CREATE TABLE about (kind, target, newest, fingerprint)") &&
+           sql_prepare(&w->forecast, w->db, error,
+                       "INSERT INTO forecasts VALUES (?, ?, ?, ?, ?, ?, ?, ?)") &&
+           sql_prepare(&w->outcome, w->db, error,
+                       "INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?, ?)") &&
+           sql_prepare(&w->bar, w->db, error, "INSERT INTO history VALUES (?, ?, ?)");
+}
+
+bool handover_write(const char *path, Ops *ops, Model *model, bool baseline_only, Time since,
+                    Error *error) {
+    PredictRequest request = {AS_OF_NOW, TIME_MAX, TIME_MAX, baseline_only};
+    const Job *job = &model->job;
+    Dataset d = {0};
+    Writer w = {.since = since};
+    bool ok = predict_read(&d, model, &request, error) && open_writer(&w, path, error) &&
+              predict_run(ops, model, &d, &request, add_forecast, &w, error);
+    for (const PanelSymbol *s = d.panel.symbols; ok && s < d.panel.symbols + d.panel.symbol_count;
+         s++) {
+        ok = add_outcomes(&w, &d.panel, s, error) && add_history(&w, &d.panel, s, error);
+    }
+    ok = ok &&
+         sql_run(w.db, error, "INSERT INTO about VALUES (%Q, %Q, %Q, %Q); COMMIT",
+                 target_kind_names[job->target.kind], job->target.column ? job->target.column : "",
+                 time_format(d.newest, model->fit.dates_only).text,
+                 text_of_hash(w.fingerprint).text);
+    sqlite3_finalize(w.forecast);
+    sqlite3_finalize(w.outcome);
+    sqlite3_finalize(w.bar);
+    sqlite3_close(w.db);
+    dataset_free(&d);
+    return ok;
+}
+
+/* An intraday bar is due when it ends, and a longer one from noon on its date. */
+static bool is_overdue(const Panel *p, const PanelSymbol *s, const Zone *zone) {
+    Time next = future_next_time(p, s, panel_last_row(s));
+    Time now = (Time)clock_now();
+    if (interval_is_intraday(p->fit->interval)) {
+        return next + p->fit->interval <= now;
+    }
+    return time_midnight(zone_to_local(&p->calendar.zone, next)) + DAY / 2 <=
+           zone_to_local(zone, now);
+}
+
+static json_t *describe_probe(const Dataset *d, uint64_t job, const Zone *zone) {
+    const Panel *p = &d->panel;
+    json_t *marks = json_object();
+    int overdue = 0;
+    uint64_t hash = XXH3_64bits_withSeed(&job, sizeof job, d->fingerprint);
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        json_t *name = json_text(s->name);
+        if (dataset_is_active(d, s)) {
+            json_put(&marks, json_string_value(name), json_integer(p->times[panel_last_row(s)]));
+            overdue += is_overdue(p, s, zone);
+        }
+        json_decref(name);
+    }
+    return json_pack("{ss so si}", "fingerprint", text_of_hash(hash).text, "last", marks, "overdue",
+                     overdue);
+}
+
+json_t *publication_probe(const Job *given, Error *error) {
+    Job job = {0};
+    Fit fit = {0};
+    Dataset d = {0};
+    Zone zone = {0};
+    uint64_t fingerprint = 0;
+    json_t *probe = NULL;
+    if (job_parse(&job, json_deep_copy(given->document), error) &&
+        dataset_read(&d, &job, &fit, AS_OF_NOW, error) &&
+        dataset_keep_recent(&d, &job, &fit, error) &&
+        zone_load(&zone, schedule_zone_name(&job), error) &&
+        job_fingerprint(&fingerprint, &job, error) &&
+        !(probe = describe_probe(&d, fingerprint, &zone))) {
+        error_memory(error);
+    }
+    zone_free(&zone);
+    dataset_free(&d);
+    fit_free(&fit);
+    job_free(&job);
+    return probe;
+}

@@ -1,0 +1,69 @@
+/* Forecasts against what happened, beside the baseline's and a naive one's. docs/accuracy.md
+ * defines every figure. */
+#pragma once
+
+#include "forecast/forecaster.h"
+
+typedef enum Rival { RIVAL_MODEL, RIVAL_BASELINE, RIVAL_NAIVE, RIVAL_COUNT } Rival;
+
+/* Sums over outcomes. */
+typedef struct Tally {
+    double count, size;       /* size is of the outcomes' absolute values */
+    double loss[RIVAL_COUNT]; /* pinball */
+    double breaches;          /* outcomes below the model's quantile */
+} Tally;
+
+typedef struct DateTally {
+    double outcomes, first_outcomes;    /* of all steps, and of the first */
+    double loss_difference;             /* the model's less the baseline's */
+    double trades, profit[RIVAL_NAIVE]; /* the naive forecast takes no side */
+    double hour;                        /* local, of the first step */
+} DateTally;
+
+typedef struct Score {
+    const Job *job;
+    bool intraday;
+    Time until; /* outcomes from this time on are not scored */
+    const Time *dates;
+    int64_t date_count, windows;
+    Tally *cells; /* [horizon, quantiles] */
+    DateTally *by_date;
+    float *breaches; /* [dates, all steps or the first, quantiles] */
+    Names symbols;
+    struct SymbolTally {
+        Tally tally;
+        double position[RIVAL_NAIVE];
+    } * by_symbol;
+    int64_t symbol_capacity;
+} Score;
+
+/* For origins of the panel's dates from `from` up to `until`; later panels may bring forecasts too.
+ * It borrows the panel's job and dates. Free it whether or not this succeeds. */
+bool score_create(Score *score, const Panel *panel, Time from, Time until, Error *error);
+void score_free(Score *score);
+
+/* A ForecastSink. Each symbol's origins come in order of time. */
+bool score_add(void *score, const Forecast *forecast, Error *error);
+
+/* Sums the ranks' scores, as far as score_loss() and score_sharpe() need. */
+bool score_combine(Score *score, Ranks *ranks, Error *error);
+
+/* Over one step and one quantile, either of which may be ALL. */
+enum { ALL = -1 };
+Tally score_sum(const Score *score, int step, int quantile);
+
+/* The mean pinball loss. */
+double score_loss(const Score *score, Rival rival);
+
+/* Of the trading rule on the model's or the baseline's forecasts, for a price; else NaN. */
+bool score_sharpe(double *sharpe, const Score *score, Rival rival, Error *error);
+
+/* Every figure, with "verdict" in words and "outcome" as "better", "same" or "worse". */
+json_t *score_describe(const Score *score, Error *error);
+
+/* What a level is divided by to be scored: a value's deviation, and otherwise 1. */
+double score_unit(const Panel *panel, const PanelSymbol *symbol, int64_t row);
+
+static inline double pinball(double forecast, double outcome, double quantile) {
+    return (forecast - outcome) * (forecast > outcome ? 1 - quantile : -quantile);
+}

@@ -1,0 +1,162 @@
+/* A score as the report gives it. */
+#include "base/memory.h"
+#include "forecast/score/score.h"
+#include "forecast/score/statistics.h"
+
+#define SIGNIFICANCE 0.05
+#define LEAST_SKILL 0.0005 /* which would print as 0.0% */
+
+static json_t *describe_rivals(const Tally *t, double divisor) {
+    return json_pack("{so so so}", "model", json_figure(t->loss[RIVAL_MODEL] / divisor), "baseline",
+                     json_figure(t->loss[RIVAL_BASELINE] / divisor), "naive",
+                     json_figure(t->loss[RIVAL_NAIVE] / divisor));
+}
+
+static double skill_of(const Tally *t) {
+    return t->loss[RIVAL_MODEL] == t->loss[RIVAL_BASELINE]
+               ? 0
+               : 1 - t->loss[RIVAL_MODEL] / t->loss[RIVAL_BASELINE];
+}
+
+/* Adds the tally's figures to `object`, and returns it. */
+static json_t *with_tally(json_t *object, Tally t) {
+    json_put(&object, "loss", describe_rivals(&t, t.count));
+    json_put(&object, "q_risk", describe_rivals(&t, t.size / 2));
+    json_put(&object, "skill", json_figure(t.count > 0 ? skill_of(&t) : NAN));
+    return object;
+}
+
+/* Breaches come together on a date, so the test is on each date's share of them. Its variance is at
+ * least that of independent outcomes, which matters when a far quantile is never breached. */
+static json_t *test_breaches(const Score *s, double *series, int q, bool first_step, int hour) {
+    int quantiles = s->job->quantiles.count;
+    double level = s->job->quantiles.levels[q];
+    double outcomes = 0;
+    double breaches = 0;
+    int64_t count = 0;
+    for (int64_t i = 0; i < s->date_count; i++) {
+        double own = first_step ? s->by_date[i].first_outcomes : s->by_date[i].outcomes;
+        if (own > 0 && (hour == ALL || s->by_date[i].hour == hour)) {
+            double breached = s->breaches[(i * 2 + first_step) * quantiles + q];
+            series[count++] = breached / own - level;
+            outcomes += own;
+            breaches += breached;
+        }
+    }
+    MeanTest test = statistics_test_mean(series, count, first_step ? 0 : s->job->horizon - 1,
+                                         level * (1 - level) / outcomes);
+    return json_pack("{so so sI}", "rate", json_figure(breaches / outcomes), "p",
+                     json_figure(test.p), "outcomes", (json_int_t)outcomes);
+}
+
+static json_t *describe_quantiles(const Score *s, double *series) {
+    json_t *list = json_array();
+    for (int q = 0; q < s->job->quantiles.count; q++) {
+        json_t *item = json_pack("{sf so so}", "quantile", s->job->quantiles.levels[q], "breaches",
+                                 test_breaches(s, series, q, false, ALL), "first_step_breaches",
+                                 test_breaches(s, series, q, true, ALL));
+        json_push(&list, with_tally(item, score_sum(s, ALL, q)));
+    }
+    return list;
+}
+
+static json_t *describe_hours(const Score *s, double *series) {
+    json_t *list = json_array();
+    for (int hour = 0; hour < 24 && s->intraday; hour++) {
+        bool seen = false;
+        for (int64_t i = 0; i < s->date_count; i++) {
+            seen |= s->by_date[i].first_outcomes > 0 && s->by_date[i].hour == hour;
+        }
+        json_t *tests = seen ? json_array() : NULL;
+        for (int q = 0; seen && q < s->job->quantiles.count; q++) {
+            json_push(&tests, test_breaches(s, series, q, true, hour));
+        }
+        if (seen) {
+            json_push(&list, json_pack("{si so}", "hour", hour, "first_step_breaches", tests));
+        }
+    }
+    return list;
+}
+
+static double coverage_of(const Score *s, int step) {
+    Tally lowest = score_sum(s, step, 0);
+    Tally highest = score_sum(s, step, s->job->quantiles.count - 1);
+    return s->job->quantiles.count > 1 ? (highest.breaches - lowest.breaches) / lowest.count : NAN;
+}
+
+static json_t *describe_steps(const Score *s) {
+    json_t *list = json_array();
+    for (int h = 0; h < s->job->horizon; h++) {
+        json_t *item =
+            json_pack("{si so}", "step", h + 1, "coverage", json_figure(coverage_of(s, h)));
+        json_push(&list, with_tally(item, score_sum(s, h, ALL)));
+    }
+    return list;
+}
+
+static json_t *describe_symbols(const Score *s) {
+    json_t *list = json_array();
+    for (int i = 0; i < s->symbols.count; i++) {
+        json_t *item = json_pack("{so}", "symbol", json_text(s->symbols.items[i]));
+        json_push(&list, with_tally(item, s->by_symbol[i].tally));
+    }
+    return list;
+}
+
+static MeanTest test_skill(const Score *s, double *series) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < s->date_count; i++) {
+        if (s->by_date[i].outcomes > 0) {
+            series[count++] = s->by_date[i].loss_difference / s->by_date[i].outcomes;
+        }
+    }
+    return statistics_test_mean(series, count, s->job->horizon - 1, 0);
+}
+
+static json_t *describe_verdict(const Score *s, double skill, MeanTest test) {
+    const char *baseline = baseline_name(s->job);
+    if (isnan(test.p)) {
+        return json_pack("{so ss}", "verdict",
+                         json_sprintf("too few dates to compare with %s", baseline), "outcome",
+                         "same");
+    }
+    if (test.p >= SIGNIFICANCE || fabs(skill) < LEAST_SKILL || (skill > 0) != (test.mean < 0)) {
+        return json_pack("{so ss}", "verdict", json_sprintf("no better than %s", baseline),
+                         "outcome", "same");
+    }
+    const char *outcome = skill > 0 ? "better" : "worse";
+    return json_pack("{so ss}", "verdict",
+                     json_sprintf("%.1f%% %s than %s (p %s %.3f)", 100 * fabs(skill), outcome,
+                                  baseline, test.p < 0.001 ? "<" : "=", fmax(test.p, 0.001)),
+                     "outcome", outcome);
+}
+
+json_t *score_describe(const Score *s, Error *error) {
+    const Quantiles *quantiles = &s->job->quantiles;
+    double *series = NULL;
+    double sharpe = NAN;
+    double baseline_sharpe = NAN;
+    if (!score_sharpe(&sharpe, s, RIVAL_MODEL, error) ||
+        !score_sharpe(&baseline_sharpe, s, RIVAL_BASELINE, error) ||
+        !MEMORY_NEW(series, s->date_count, error)) {
+        return NULL;
+    }
+    Tally all = score_sum(s, ALL, ALL);
+    MeanTest test = test_skill(s, series);
+    json_t *out = with_tally(describe_verdict(s, skill_of(&all), test), all);
+    json_put(&out, "windows", json_integer(s->windows));
+    json_put(&out, "diebold_mariano",
+             json_pack("{so so sI}", "statistic", json_figure(test.statistic), "p",
+                       json_figure(test.p), "lags", (json_int_t)test.lags));
+    json_put(&out, "coverage", json_figure(coverage_of(s, ALL)));
+    json_put(&out, "nominal_coverage",
+             json_real(quantiles->levels[quantiles->count - 1] - quantiles->levels[0]));
+    json_put(&out, "sharpe", json_figure(sharpe));
+    json_put(&out, "baseline_sharpe", json_figure(baseline_sharpe));
+    json_put(&out, "by_quantile", describe_quantiles(s, series));
+    json_put(&out, "by_step", describe_steps(s));
+    json_put(&out, "by_symbol", describe_symbols(s));
+    json_put(&out, "by_hour", describe_hours(s, series));
+    free(series);
+    return out || error_memory(error) ? out : NULL;
+}

@@ -1,0 +1,46 @@
+#include "forecast/score/statistics.h"
+
+#include <math.h>
+
+#include "base/macros.h"
+
+static double mean_of(const double *x, int64_t count) {
+    double sum = 0;
+    for (int64_t i = 0; i < count; i++) {
+        sum += x[i];
+    }
+    return sum / (double)count;
+}
+
+static double autocovariance(const double *x, int64_t count, double mean, int64_t lag) {
+    double sum = 0;
+    for (int64_t i = lag; i < count; i++) {
+        sum += (x[i] - mean) * (x[i - lag] - mean);
+    }
+    return sum / (double)count;
+}
+
+MeanTest statistics_test_mean(const double *x, int64_t count, int64_t overlap,
+                              double least_variance) {
+    MeanTest test = {.mean = mean_of(x, count), .statistic = NAN, .p = NAN};
+    test.lags = overlap + (int64_t)(4 * pow((double)count / 100, 2.0 / 9));
+    if (count < 2 * test.lags + 2) {
+        return test; /* too few dates to say anything */
+    }
+    double independent = autocovariance(x, count, test.mean, 0);
+    double variance = independent;
+    for (int64_t lag = 1; lag <= test.lags; lag++) {
+        double weight = 1 - (double)MAX(lag - overlap, 0) / (double)(test.lags - overlap + 1);
+        variance += 2 * weight * autocovariance(x, count, test.mean, lag);
+    }
+    variance = MAX(MAX(variance, independent) / (double)count, least_variance);
+    test.statistic = test.mean == 0 ? 0 : test.mean / sqrt(variance);
+    test.p = erfc(fabs(test.statistic) / M_SQRT2);
+    return test;
+}
+
+double statistics_sharpe(const double *returns, int64_t count, double per_year) {
+    double mean = mean_of(returns, count);
+    double variance = autocovariance(returns, count, mean, 0) * (double)count / (double)(count - 1);
+    return variance > 0 ? mean / sqrt(variance) * sqrt(per_year) : NAN;
+}

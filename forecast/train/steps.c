@@ -1,0 +1,269 @@
+/* The training loop. What it does at a step depends on the step alone, unless time runs out, so a
+ * run that is resumed does just what it would have done. */
+#include <inttypes.h>
+
+#include "base/macros.h"
+#include "base/system.h"
+#include "forecast/score/score.h"
+#include "forecast/train/training.h"
+
+#define TELL_SECONDS 0.2
+#define BURST_SECONDS 0.05 /* a GPU is given this much work before it is asked how it went */
+
+enum { MOST_SKIPPED_IN_A_ROW = 20, MOST_HISTORY = 400 };
+
+/* A warm model may be at its best at once, but has still to see the last dates. */
+static int64_t refit_steps(const Training *run) {
+    bool warm = json_at(run->model.about, "ancestry") != NULL;
+    return MAX(run->state.best_step, warm ? MIN(run->epoch_steps, run->total_steps) : 0);
+}
+
+static int64_t last_step(const Training *run) {
+    return run->state.phase == PHASE_TRAINING ? run->total_steps : refit_steps(run);
+}
+
+static json_t *describe_progress(const Training *run, const char *activity) {
+    const TrainingState *s = &run->state;
+    const json_t *last = json_array_get(s->history, json_array_size(s->history) - 1);
+    double each = s->step_seconds / s->timed_steps;
+    double left = (double)(last_step(run) - s->clock.step) * each;
+    if (s->phase == PHASE_TRAINING) { /* validation is part of the wait */
+        left = (double)(last_step(run) - s->clock.step) * training_seconds(run) /
+               (double)s->clock.step;
+    }
+    double limit = run->model.job.training.max_time;
+    return json_pack(
+        "{ss so sI sI so so so so so so so so sI sI sI sI ss ss}", "activity", activity,
+        "mean_loss", json_figure(json_figure_at(last, "loss")), "step", (json_int_t)s->clock.step,
+        "total_steps", (json_int_t)last_step(run), "epoch",
+        json_figure((double)s->clock.step / (double)run->epoch_steps), "loss",
+        json_figure(s->clock.loss > 0 ? s->clock.loss : NAN), "validation_loss",
+        json_figure(json_figure_at(last, "validation_loss")), "best_loss",
+        json_figure(s->best_loss), "baseline_loss", json_figure(s->baseline_loss), "sharpe",
+        json_figure(s->sharpe), "windows_per_second",
+        json_figure(run->model.job.training.batch / each), "seconds_left",
+        json_figure(limit > 0 ? fmax(fmin(left, limit - training_seconds(run)), 0) : left),
+        "validations",
+        (json_int_t)(!last ? 0 : 1 + CEIL_DIV(s->validated_step, run->validation_interval)),
+        "skipped_steps", (json_int_t)s->skipped + s->clock.skipped, "layout_copies",
+        (json_int_t)run->layout_copies, "memory", (json_int_t)system_memory_used(), "device",
+        ops_info(run->ops)->name, "bus_id", ops_info(run->ops)->bus_id);
+}
+
+static bool is_asked_to_stop(const Training *run) {
+    return run->request.watcher.stop && *run->request.watcher.stop;
+}
+
+static bool stop_here(const Training *run, Error *error) {
+    return error_stopped(error, "stopped at step %" PRId64 "; go on with --resume",
+                         run->state.clock.step);
+}
+
+bool training_tell(Training *run, const char *activity, bool at_once, Error *error) {
+    const Watcher *watcher = &run->request.watcher;
+    if (watcher->on_progress && (at_once || clock_monotonic() - run->told >= TELL_SECONDS)) {
+        json_t *progress = describe_progress(run, activity);
+        watcher->on_progress(watcher->context, progress);
+        json_decref(progress);
+        run->told = clock_monotonic();
+    }
+    return ops_ranks(run->ops) || !is_asked_to_stop(run) || stop_here(run, error);
+}
+
+/* Whatever one rank alone can know, all must act on at the same step: a signal, and the time. */
+static bool confer(bool *out_of_time, Training *run, Error *error) {
+    const Job *job = &run->model.job;
+    /* A refit may take as long again as the training, so that gets half of the time. */
+    double limit = job->training.max_time *
+                   (run->state.phase == PHASE_TRAINING && job->training.refit ? 0.5 : 1);
+    double votes[] = {is_asked_to_stop(run), limit > 0 && training_seconds(run) >= limit};
+    bool ok = ranks_sum(ops_ranks(run->ops), votes, COUNT_OF(votes), error);
+    *out_of_time = votes[1] > 0;
+    return ok && (votes[0] == 0 || stop_here(run, error));
+}
+
+typedef struct Validation {
+    Training *run;
+    Score score;
+} Validation;
+
+static bool add_and_tell(void *context, const Forecast *forecast, Error *error) {
+    Validation *v = context;
+    return score_add(&v->score, forecast, error) && training_tell(v->run, "training", false, error);
+}
+
+static bool score_validation(Validation *v, const Origins *origins, Error *error) {
+    const Dataset *data = &v->run->data;
+    Ranks *ranks = ops_ranks(v->run->ops);
+    int64_t first = ranks_share(ranks, origins->count, 0);
+    Origins own = {origins->rows + first, ranks_share(ranks, origins->count, 1) - first};
+    score_free(&v->score);
+    return score_create(&v->score, &data->panel, data->split.validation, data->split.test, error) &&
+           forecaster_run(v->run->validator, &own, add_and_tell, v, error) &&
+           score_combine(&v->score, ranks, error);
+}
+
+static bool download_average(float *weights, Training *run, Error *error) {
+    Tensor average = run->trainer->vectors[TRAINER_AVERAGE];
+    return ops_download(run->ops, tensor_wrap(weights, DTYPE_F32, tensor_shape(average)), average,
+                        error);
+}
+
+static bool record_validation(Training *run, double loss, double sharpe, Error *error) {
+    TrainingState *s = &run->state;
+    double steps = (double)(s->clock.step - MAX(s->validated_step, 0));
+    if (json_array_size(s->history) == MOST_HISTORY) { /* every other point goes */
+        for (size_t i = 1; i < json_array_size(s->history); i++) {
+            json_array_remove(s->history, i);
+        }
+    }
+    json_push(&s->history,
+              json_pack("{sI so so so so}", "step", (json_int_t)s->clock.step, "epoch",
+                        json_figure((double)s->clock.step / (double)run->epoch_steps), "loss",
+                        json_figure((s->clock.loss_sum - s->validated_loss_sum) / steps),
+                        "validation_loss", json_figure(loss), "sharpe", json_figure(sharpe)));
+    s->sharpe = isnan(sharpe) ? s->sharpe : sharpe;
+    s->validated_step = s->clock.step;
+    s->validated_loss_sum = s->clock.loss_sum;
+    if (loss < s->best_loss) {
+        s->best_loss = loss;
+        s->best_step = s->clock.step;
+    }
+    return (s->history || error_memory(error)) &&
+           (s->best_step != s->clock.step || download_average(run->model.weights, run, error));
+}
+
+/* The Sharpe ratio needs every window in turn, so it is found only once an epoch. */
+static bool validate(Training *run, Error *error) {
+    TrainingState *s = &run->state;
+    Validation v = {run};
+    bool ok = score_validation(&v, &run->sample, error);
+    double loss = ok ? score_loss(&v.score, RIVAL_MODEL) : NAN;
+    double sharpe = NAN;
+    s->baseline_loss = ok ? score_loss(&v.score, RIVAL_BASELINE) : s->baseline_loss;
+    if (ok && isnan(loss)) {
+        ok = error_input(error, "no validation window has rows ahead for its known inputs; make "
+                                "split.validation longer");
+    }
+    if (ok && run->model.job.target.kind == TARGET_PRICE &&
+        s->clock.step / run->epoch_steps > MAX(s->validated_step, 0) / run->epoch_steps) {
+        ok = (run->sample.count == run->validation.count ||
+              score_validation(&v, &run->validation, error)) &&
+             score_sharpe(&sharpe, &v.score, RIVAL_MODEL, error);
+    }
+    score_free(&v.score);
+    return ok && record_validation(run, loss, sharpe, error) &&
+           training_tell(run, "training", true, error);
+}
+
+static bool take_steps(Training *run, Error *error) {
+    TrainingState *s = &run->state;
+    int64_t to_validation = run->validation_interval - s->clock.step % run->validation_interval;
+    int64_t count = 1;
+    if (ops_info(run->ops)->device != DEVICE_CPU && s->timed_steps > 0) {
+        count = (int64_t)ceil(BURST_SECONDS * s->timed_steps / s->step_seconds);
+        count = MIN(count, MIN(to_validation, last_step(run) - s->clock.step));
+    }
+    if (!ranks_broadcast(ops_ranks(run->ops), &count, sizeof count, error)) {
+        return false;
+    }
+    int64_t copies = ops_counters(run->ops).layout_copies;
+    double started = clock_monotonic();
+    for (int64_t i = 0; i < count; i++) {
+        trainer_step(run->trainer);
+    }
+    if (!trainer_read_clock(&s->clock, run->trainer, error)) {
+        return false;
+    }
+    s->step_seconds += clock_monotonic() - started;
+    s->timed_steps += (double)count;
+    run->layout_copies += ops_counters(run->ops).layout_copies - copies;
+    bool hopeless = s->clock.skipped_in_a_row >= MIN(MOST_SKIPPED_IN_A_ROW, last_step(run));
+    return !hopeless || error_set(error, "the loss or its gradient was not finite, step after "
+                                         "step; lower training.learning_rate");
+}
+
+static bool is_over(const Training *run) {
+    const TrainingState *s = &run->state;
+    bool tired =
+        s->phase == PHASE_TRAINING && s->validated_step == s->clock.step &&
+        s->clock.step - s->best_step >= run->model.job.training.patience * run->epoch_steps;
+    return s->clock.step >= last_step(run) || tired;
+}
+
+static bool run_phase(Training *run, Error *error) {
+    TrainingState *s = &run->state;
+    bool training = s->phase == PHASE_TRAINING;
+    for (;;) {
+        bool over = false;
+        if (!confer(&over, run, error)) {
+            return false;
+        }
+        over |= is_over(run);
+        bool due = over || s->clock.step % run->validation_interval == 0;
+        if (training && due && s->validated_step < s->clock.step) {
+            if (!validate(run, error)) {
+                return false;
+            }
+            continue;
+        }
+        if (over) {
+            return true;
+        }
+        bool unsaved = clock_monotonic() - run->saved >= run->model.job.training.checkpoint_every;
+        if ((unsaved && !training_save_checkpoint(run, error)) || !take_steps(run, error) ||
+            !training_tell(run, training ? "training" : "refitting", false, error)) {
+            return false;
+        }
+    }
+}
+
+static bool begin_phase(Training *run, Error *error) {
+    if (!training_equip(run, error)) {
+        return false;
+    }
+    if (run->resumed.bytes) {
+        return training_restore_trainer(run, error);
+    }
+    trainer_start(run->trainer, run->first_weights, (uint32_t)run->model.job.training.seed);
+    return trainer_read_clock(&run->state.clock, run->trainer, error);
+}
+
+/* A refit that time cut short is dropped: it is neither the model that was scored nor its like. */
+static bool end_refit(Training *run, Error *error) {
+    Model *model = &run->model;
+    if (run->state.clock.step < refit_steps(run)) {
+        model->seen.trained = model->seen.scored;
+        return true;
+    }
+    model->scored_weights = model->weights;
+    return model_new_weights(&model->weights, model, error) &&
+           download_average(model->weights, run, error);
+}
+
+static bool end_phase(Training *run, Error *error) {
+    TrainingState *s = &run->state;
+    bool training = s->phase == PHASE_TRAINING;
+    if (training) {
+        s->steps_taken = s->clock.step;
+    }
+    s->skipped += s->clock.skipped;
+    s->clock.skipped = 0;
+    bool refit = training && run->model.job.training.refit && refit_steps(run) > 0;
+    s->phase = refit ? PHASE_REFITTING : PHASE_SCORING;
+    return training || end_refit(run, error);
+}
+
+bool training_steps(Training *run, Error *error) {
+    bool ok = true;
+    run->saved = clock_monotonic();
+    while (ok && run->state.phase != PHASE_SCORING) {
+        ok = begin_phase(run, error) && run_phase(run, error) && end_phase(run, error);
+    }
+    bool stopped = !ok && error->kind == ERROR_STOPPED;
+    if (run->trainer && (ok || stopped)) {
+        ok = training_save_checkpoint(run, error) && ok;
+    }
+    training_unequip(run);
+    return ok;
+}

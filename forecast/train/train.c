@@ -1,0 +1,191 @@
+#include "forecast/train/train.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "checkpoints/retention.h"
+#include "data/describe.h"
+#include "forecast/diagnose/bench.h"
+#include "forecast/score/report.h"
+#include "forecast/train/training.h"
+
+static void announce(const Training *run) {
+    const Panel *panel = &run->data.panel;
+    int noted = 0;
+    for (const PanelSymbol *s = panel->symbols; s < panel->symbols + panel->symbol_count; s++) {
+        const Notes *n = &s->notes;
+        noted += s->number < 0 || n->missing || n->no_logarithm || n->unreadable || n->gaps ||
+                 n->jumps || n->flat;
+    }
+    log_info("%d symbols to %s, %" PRId64 " training windows, %" PRId64 " steps on %s",
+             panel->symbol_count, time_brief(run->data.newest).text, run->training.count,
+             run->total_steps, ops_info(run->ops)->name);
+    if (noted) {
+        log_info("%d symbols have gaps, jumps or bars set aside; `tft check` lists them", noted);
+    }
+    if (run->data.bars.rows_without_key) {
+        log_warning("%" PRId64 " rows have no symbol or no readable time, and are set aside",
+                    run->data.bars.rows_without_key);
+    }
+}
+
+/* Checkpoints of another run go only once this one is sure to start. */
+static bool claim_folder(Training *run, Error *error) {
+    return (run->resumed.bytes || retention_prune(run->checkpoints.text, 0, 0, error)) &&
+           file_replace(run->unfinished.text, "", 0, error);
+}
+
+static bool write_results(Training *run, const json_t *report, Error *error) {
+    Path path;
+    return path_format(&path, error, "%s/model.safetensors", run->request.folder) &&
+           model_save(&run->model, path.text, error) &&
+           report_write(run->request.folder, report, run->request.page, error) &&
+           folder_remove(run->unfinished.text, error);
+}
+
+/* Loading may take one rank far longer than another, so they meet before they compare. */
+static bool check_ranks(Training *run, Error *error) {
+    Ranks *ranks = ops_ranks(run->ops);
+    uint64_t job = 0;
+    uint64_t progress = (uint64_t)run->state.clock.step * 4 + run->state.phase;
+    size_t bytes = (size_t)params_size(&run->model.network->params) * sizeof(float);
+    return !ranks || (job_fingerprint(&job, &run->model.job, error) && ranks_meet(ranks, error) &&
+                      ranks_agree(ranks, job, "job", error) &&
+                      ranks_agree(ranks, run->data.fingerprint, "data", error) &&
+                      ranks_agree(ranks, XXH3_64bits_withSeed(run->first_weights, bytes, progress),
+                                  "checkpoint or parent model", error) &&
+                      ranks_meet(ranks, error));
+}
+
+static Workload workload_of(const Training *run) {
+    const Job *job = &run->model.job;
+    return (Workload){.shape = run->model.network->shape,
+                      .batch = job->training.batch,
+                      .dropout = (float)job->model.dropout};
+}
+
+static bool move_to_cpu(Training *run, DeviceChoice *device, const char *reason, Error *error) {
+    bool ok = device_choice_take_cpu(device, reason, error);
+    run->ops = device->ops;
+    return ok;
+}
+
+/* A run that resumes computes as it did before, if it can, so that it gives the same bytes. */
+static bool follow_checkpoint(Training *run, DeviceChoice *device, Error *error) {
+    const char *kind = tensor_file_get(&run->resumed, "device");
+    const char *lstm = tensor_file_get(&run->resumed, "lstm");
+    bool standard = lstm && strcmp(lstm, lstm_algorithm_names[LSTM_STANDARD]) == 0;
+    ops_limit_lstm(run->ops, standard ? LSTM_STANDARD : LSTM_PERSISTENT);
+    if (!kind || !device->free) {
+        return true;
+    }
+    if (strcmp(kind, "cpu") == 0) {
+        return move_to_cpu(run, device, "the checkpoint was written on it", error);
+    }
+    log_info("using the GPU, as the checkpoint was written on one");
+    device->free = false;
+    return true;
+}
+
+/* Leaves `run->ops` as the device that will train, and `*bytes` as what it needs there. */
+static bool choose_device(int64_t *bytes, Training *run, DeviceChoice *device, Error *error) {
+    if (!follow_checkpoint(run, device, error)) {
+        return false;
+    }
+    if (!training_memory(bytes, run, error)) {
+        Error cause = *error;
+        return device->free && cause.kind == ERROR_INPUT &&
+               move_to_cpu(run, device, cause.message, error) && training_memory(bytes, run, error);
+    }
+    const char *lstm = tensor_file_get(&run->resumed, "lstm");
+    Device candidate = ops_info(run->ops)->device;
+    if (lstm && candidate != DEVICE_CPU &&
+        strcmp(lstm, lstm_algorithm_names[ops_lstm_algorithm(run->ops)]) != 0) {
+        log_warning(
+            "the checkpoint's %s LSTM is not to be had, so the last digits will differ from "
+            "an unbroken run's",
+            lstm);
+    }
+    Workload workload = workload_of(run);
+    bool ok = device_choice_settle(device, &workload, error);
+    run->ops = device->ops;
+    return ok && (ops_info(run->ops)->device == candidate || training_memory(bytes, run, error));
+}
+
+json_t *train(DeviceChoice *device, const Job *job, const TrainRequest *request, Error *error) {
+    Training run = {.ops = device->ops, .request = *request, .started = clock_monotonic()};
+    Ranks *ranks = ops_ranks(device->ops);
+    bool leads = ranks_leads(ranks);
+    bool existed = !leads || path_exists(request->folder);
+    json_t *report = NULL;
+    int64_t bytes = 0;
+    int lock = -1;
+    bool ready = path_format(&run.checkpoints, error, "%s/checkpoints", request->folder) &&
+                 path_format(&run.unfinished, error, "%s/unfinished", request->folder) &&
+                 (!leads || (folder_make(request->folder, error) &&
+                             folder_lock(&lock, request->folder, "tft", error))) &&
+                 training_tell(&run, "loading", true, error) && training_setup(&run, job, error) &&
+                 choose_device(&bytes, &run, device, error) && check_ranks(&run, error) &&
+                 (!leads || claim_folder(&run, error));
+    if (ready) {
+        announce(&run);
+    } else if (!existed) {
+        rmdir(request->folder);
+    }
+    bool ok = ready && training_steps(&run, error) &&
+              (leads ? (report = training_report(&run, error)) && write_results(&run, report, error)
+                     : (report = json_null()) != NULL) &&
+              ranks_meet(ranks, error);
+    training_free(&run);
+    if (lock >= 0) {
+        close(lock);
+    }
+    if (!ok) {
+        json_decref(report);
+    }
+    return ok ? report : NULL;
+}
+
+json_t *train_check(DeviceChoice *device, const Job *job, Time as_of, Error *error) {
+    Training run = {.ops = device->ops, .request = {.as_of = as_of}};
+    int64_t bytes = 0;
+    bool ok = training_setup(&run, job, error) && choose_device(&bytes, &run, device, error);
+    json_t *description = ok ? dataset_describe(&run.data, error) : NULL;
+    if (description) {
+        json_put(&description, "steps", json_integer(run.total_steps));
+        json_put(&description, "parameters",
+                 json_integer(params_count(&run.model.network->params)));
+        json_put(&description, "memory", json_integer(bytes));
+        json_put(&description, "device", json_string(ops_info(run.ops)->name));
+        json_put(&description, "job", json_incref(run.model.job.document));
+        if (!description) {
+            error_memory(error);
+        }
+    }
+    training_free(&run);
+    return description;
+}
+
+json_t *train_bench(DeviceChoice *device, const Job *job, const char *name, double seconds,
+                    Error *error) {
+    Training run = {.ops = device->ops, .request = {.as_of = AS_OF_NOW, .backtest = true}};
+    const Panel *panel = &run.data.panel;
+    json_t *result = NULL;
+    if (training_setup(&run, job, error) &&
+        MEMORY_NEW(run.labels, panel->rows * job->horizon, error)) {
+        split_labels(run.labels, &run.model.seen.trained, panel, &run.training,
+                     run.data.split.validation);
+        Workload bench = workload_of(&run);
+        bench.name = name;
+        bench.source = (HostSource){panel->values, run.labels, panel->rows};
+        bench.origins = run.training.rows;
+        bench.origin_count = run.training.count;
+        result = bench_run(device, &bench, seconds, error);
+        run.ops = device->ops;
+    }
+    training_free(&run);
+    return result;
+}

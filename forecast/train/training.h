@@ -1,0 +1,78 @@
+/* The inside of a run, for the files that make up forecast/train/train.h. */
+#pragma once
+
+#include "base/file.h"
+#include "data/dataset.h"
+#include "forecast/forecaster.h"
+#include "forecast/train/train.h"
+#include "model/trainer.h"
+
+typedef enum Phase { PHASE_TRAINING, PHASE_REFITTING, PHASE_SCORING } Phase;
+
+/* With the model and the trainer's vectors, all that a checkpoint holds. */
+typedef struct TrainingState {
+    Phase phase;
+    Clock clock;
+    int64_t steps_taken, skipped; /* in the training phase, once that has ended */
+    int64_t best_step, validated_step;
+    double best_loss, baseline_loss, sharpe;
+    double validated_loss_sum; /* the clock's, at the last validation */
+    double seconds;            /* of all earlier sittings */
+    double step_seconds, timed_steps;
+    json_t *history; /* an entry for each validation */
+} TrainingState;
+
+typedef struct Training {
+    Ops *ops;
+    TrainRequest request;
+    Path checkpoints;
+    Path unfinished; /* a file that is there from the first step until the report is written */
+    Model model;     /* its weights are the best so far */
+    float *first_weights;
+    Dataset data;
+    TrainingState state;
+    TensorFile resumed; /* the checkpoint, until the trainer has taken its vectors */
+
+    Origins training, validation, test;
+    Origins sample; /* of the validation windows; it picks the weights */
+    int64_t total_steps, epoch_steps, validation_interval;
+
+    float *labels;
+    SharedSource source;
+    Tensor origins;
+    Trainer *trainer;
+    Forecaster *validator;
+
+    double started, told, saved; /* by the monotonic clock */
+    int64_t layout_copies;       /* made by training steps */
+} Training;
+
+/* training_setup.c. Reads the data, and makes the model: afresh, warm, or from a checkpoint. */
+bool training_setup(Training *run, const Job *job, Error *error);
+
+/* Makes the labels and the trainer for the state's phase, and frees those of the one before. */
+bool training_equip(Training *run, Error *error);
+void training_unequip(Training *run);
+
+/* Bytes that training will need on the device. */
+bool training_memory(int64_t *bytes, Training *run, Error *error);
+void training_free(Training *run);
+
+/* run_checkpoint.c. Looking sets `*found` and leaves the newest sound checkpoint in `resumed`. */
+bool training_find_checkpoint(Training *run, bool *found, Error *error);
+bool training_read_state(Training *run, Error *error);
+bool training_restore_trainer(Training *run, Error *error);
+bool training_save_checkpoint(Training *run, Error *error);
+
+/* training_steps.c. Takes the steps of the training phase, and of the refit. */
+bool training_steps(Training *run, Error *error);
+
+/* Tells the watcher, unless it heard a moment ago. Fails with ERROR_STOPPED if it says to stop. */
+bool training_tell(Training *run, const char *activity, bool at_once, Error *error);
+
+/* training_report.c. Calibrates and scores the model, and returns the report. */
+json_t *training_report(Training *run, Error *error);
+
+static inline double training_seconds(const Training *run) {
+    return run->state.seconds + clock_monotonic() - run->started;
+}
