@@ -37,16 +37,18 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package jansson libxxhash sqlite3 libarchive libuv libmicrohttpd libcurl libsystemd)
+foreach(package jansson libxxhash sqlite3 libarchive libuv libmicrohttpd libcurl libsystemd
+                libutf8proc smartcols glib-2.0)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 find_library(CSV_LIBRARY csv REQUIRED)
 
-# A static library of every C file in the folders.
+# A static library of every C file in the folders but main.c.
 function(tftd_library name)
   cmake_parse_arguments(PARSE_ARGV 1 "" "" "" "FOLDERS;USES")
   list(TRANSFORM _FOLDERS APPEND /*.c)
   file(GLOB sources CONFIGURE_DEPENDS ${_FOLDERS})
+  list(FILTER sources EXCLUDE REGEX /main\\.c$)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${_USES})
 endfunction()
@@ -61,7 +63,8 @@ endforeach()
 file(CONFIGURE OUTPUT generated/interface.h CONTENT "#define INTERFACE_HASH \"${interface}\"\n")
 include_directories(${PROJECT_BINARY_DIR}/generated)
 
-tftd_library(base FOLDERS base USES PkgConfig::sqlite3 PkgConfig::jansson PkgConfig::libxxhash m)
+tftd_library(base FOLDERS base USES PkgConfig::sqlite3 PkgConfig::jansson PkgConfig::libxxhash
+                                    PkgConfig::libutf8proc PkgConfig::smartcols PkgConfig::glib-2.0 m)
 tftd_library(ops FOLDERS ops ops/cpu USES base Threads::Threads ${CMAKE_DL_LIBS})
 tftd_library(model FOLDERS model USES ops)
 tftd_library(checkpoints FOLDERS checkpoints USES ops)
@@ -73,6 +76,10 @@ tftd_library(forecast FOLDERS forecast forecast/train forecast/score forecast/di
 tftd_library(cli FOLDERS daemon USES config)
 
 tftd_library(web FOLDERS daemon/web USES base)
+tftd_library(worker FOLDERS daemon/worker USES cli forecast web)
+tftd_library(server FOLDERS daemon/server USES cli forecast web PkgConfig::libuv
+                                               PkgConfig::libmicrohttpd PkgConfig::libsystemd)
+tftd_library(client FOLDERS daemon/client USES cli PkgConfig::libcurl)
 
 find_path(CHART_JS_FOLDER chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
           NO_CMAKE_FIND_ROOT_PATH)
@@ -82,16 +89,14 @@ set_source_files_properties(daemon/web/assets.c PROPERTIES OBJECT_DEPENDS "${pag
 
 include(ops/cpu/kernels/kernels.cmake)
 
-function(tftd_program name folder)
-  file(GLOB sources CONFIGURE_DEPENDS daemon/${folder}/*.c)
-  add_executable(${name} ${sources})
-  target_link_libraries(${name} PRIVATE cli ${ARGN})
+function(tftd_program name part)
+  add_executable(${name} daemon/${part}/main.c)
+  target_link_libraries(${name} PRIVATE ${part})
 endfunction()
 
-tftd_program(tft worker forecast web)
-tftd_program(tftd server web PkgConfig::libuv PkgConfig::libmicrohttpd PkgConfig::libsystemd
-             ${CMAKE_DL_LIBS})
-tftd_program(tftctl client PkgConfig::libcurl)
+tftd_program(tft worker)
+tftd_program(tftd server)
+tftd_program(tftctl client)
 
 add_executable(scan bench/scan.c)
 target_link_libraries(scan PRIVATE base)

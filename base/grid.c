@@ -1,13 +1,10 @@
 #include "base/grid.h"
 
+#include <libsmartcols.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "base/macros.h"
-
-enum { MAX_GRID_COLUMNS = 128 };
 
 void grid_cell(Grid *grid, const char *format, ...) {
     char cell[1024];
@@ -34,48 +31,61 @@ void grid_end_row(Grid *grid) {
     text_append(&grid->text, "\n", 1);
 }
 
-static int width_of(const char *cell) {
-    int width = 0;
-    for (; *cell != '\t'; cell++) {
-        width += (*cell & 0xc0) != 0x80;
-    }
-    return width;
-}
-
 static bool is_figure(const char *cell) {
     char *end = NULL;
     (void)strtod(cell, &end);
-    return *cell == '\t' || strncmp(cell, "-\t", 2) == 0 || *end == '\t' || *end == '%';
+    return strcmp(cell, "-") == 0 || !*end || *end == '%';
 }
 
-bool grid_print(const Grid *grid, FILE *stream, Error *error) {
-    int widths[MAX_GRID_COLUMNS] = {0};
-    bool words[MAX_GRID_COLUMNS] = {0};
-    for (int printing = 0; printing < 2 && !grid->text.failed; printing++) {
-        const char *cell = text_string(&grid->text);
-        for (int row = 0, column = 0, owed = 0; *cell;
-             column = MIN(column + 1, MAX_GRID_COLUMNS - 1)) {
-            int size = (int)strcspn(cell, "\t");
-            int spare = widths[column] - width_of(cell);
-            if (printing) { /* spaces are owed, so that no line ends with any */
-                owed += words[column] ? 0 : spare;
-                fprintf(stream, "%*s%.*s", size ? owed : 0, "", size, cell);
-                owed = (size ? 0 : owed) + (words[column] ? spare : 0) + 2;
-            } else {
-                widths[column] -= MIN(spare, 0);
-                words[column] |= row > 0 && !is_figure(cell);
-            }
-            cell += size + 1;
-            if (*cell == '\n') {
-                fputs(printing ? "\n" : "", stream);
-                cell++;
-                row++;
-                column = -1;
-                owed = 0;
-            }
+/* A column is set to the right until it meets a word below its heading. */
+static bool add_row(struct libscols_table *table, char *cells, bool is_heading) {
+    struct libscols_line *line = scols_table_new_line(table, NULL);
+    for (size_t i = 0; line && *cells; i++) {
+        const char *cell = strsep(&cells, "\t");
+        if (scols_line_set_data(line, i, cell) != 0) {
+            return false;
+        }
+        if (!is_heading && !is_figure(cell)) {
+            scols_column_set_flags(scols_table_get_column(table, i), 0);
         }
     }
-    return text_check(&grid->text, error);
+    return line != NULL;
+}
+
+static bool fill(struct libscols_table *table, char *rows) {
+    size_t columns = 0;
+    for (const char *at = rows; *at; at++) {
+        columns = *at == '\n' ? 0 : columns + (*at == '\t');
+        if (columns > scols_table_get_ncols(table) &&
+            !scols_table_new_column(table, "", 0, SCOLS_FL_RIGHT)) {
+            return false;
+        }
+    }
+    for (bool is_heading = true; *rows; is_heading = false) {
+        if (!add_row(table, strsep(&rows, "\n"), is_heading)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool grid_print(Grid *grid, FILE *stream, Error *error) {
+    if (grid->text.failed || grid->text.length == 0) {
+        return text_check(&grid->text, error);
+    }
+    struct libscols_table *table = scols_new_table();
+    bool ok =
+        table && fill(table, grid->text.data) && scols_table_set_column_separator(table, "  ") == 0;
+    if (ok) {
+        scols_table_set_stream(table, stream);
+        scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
+        scols_table_enable_noheadings(table, true);
+        scols_table_enable_minout(table, true);
+        ok = scols_print_table(table) == 0;
+    }
+    scols_unref_table(table);
+    text_clear(&grid->text);
+    return ok || error_memory(error);
 }
 
 bool grid_show(Grid *grid, Error *error) {

@@ -19,7 +19,9 @@ void grid_figure(Grid *grid, const char *format, double value);
 void grid_heading(Grid *grid, const char *words);
 
 void grid_end_row(Grid *grid);
-bool grid_print(const Grid *grid, FILE *stream, Error *error);
+
+/* Prints the rows so far, and forgets them. */
+bool grid_print(Grid *grid, FILE *stream, Error *error);
 
 /* Prints to standard output, and frees. */
 bool grid_show(Grid *grid, Error *error);

@@ -1,12 +1,10 @@
 #include "base/json.h"
 
-#include <iconv.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/encoding.h"
 #include "base/file.h"
-#include "base/memory.h"
-#include "base/text.h"
 
 #define READABLE (JSON_INDENT(2) | JSON_REAL_PRECISION(10) | JSON_ENCODE_ANY)
 
@@ -39,14 +37,11 @@ json_t *json_text(const char *text) {
     if (!text || text_is_utf8(text, strlen(text))) {
         return text ? json_string(text) : json_null();
     }
-    char *copy = strdup(text);
-    for (char *at = copy; at && *at; at++) {
-        if (*at & 0x80) {
-            *at = '?';
-        }
-    }
-    json_t *string = json_string(copy);
-    free(copy);
+    Text decoded = {0};
+    size_t size = strlen(text);
+    bool ok = encoding_decode(&decoded, text, &size, NULL, &(Error){0});
+    json_t *string = ok ? json_string(text_string(&decoded)) : NULL;
+    text_free(&decoded);
     return string;
 }
 
@@ -84,25 +79,16 @@ void json_put(json_t **object, const char *key, json_t *item) {
     }
 }
 
-/* Replaces UTF-16 that starts with a BOM, as PowerShell's `>` writes it, by UTF-8. */
-static bool convert_utf16(char **bytes, size_t *size, Error *error) {
-    char *converted = NULL;
-    if (!MEMORY_NEW(converted, (int64_t)*size * 2 + 1, error)) {
-        return false;
+static json_t *parse(const Text *text, const char *path, Error *error) {
+    size_t skip = text_starts_with(text_string(text), "\ufeff") ? strlen("\ufeff") : 0;
+    json_error_t fault;
+    json_t *value = json_loadb(text_string(text) + skip, (size_t)text->length - skip,
+                               JSON_REJECT_DUPLICATES, &fault);
+    if (!value) {
+        error_input(error, "%s is not valid JSON at line %d, column %d (%s); correct it there",
+                    path, fault.line, fault.column, fault.text);
     }
-    char *in = *bytes;
-    char *out = converted;
-    size_t room = *size * 2;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    bool ok = (intptr_t)converter != -1;
-    if (ok) {
-        ok = iconv(converter, &in, size, &out, &room) != (size_t)-1;
-        iconv_close(converter);
-    }
-    free(*bytes);
-    *bytes = converted;
-    *size = (size_t)(out - converted);
-    return ok || error_input(error, "the UTF-16 text is damaged; save the file as UTF-8");
+    return value;
 }
 
 json_t *json_read_file(const char *path, size_t limit, Error *error) {
@@ -111,18 +97,12 @@ json_t *json_read_file(const char *path, size_t limit, Error *error) {
     if (!file_read(&bytes, &size, path, limit, error)) {
         return NULL;
     }
-    json_t *value = NULL;
-    bool wide = text_starts_with(bytes, "\xff\xfe") || text_starts_with(bytes, "\xfe\xff");
-    if (!wide || convert_utf16(&bytes, &size, error) || error_prefix(error, "%s", path)) {
-        size_t skip = text_starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0;
-        json_error_t fault;
-        value = json_loadb(bytes + skip, size - skip, JSON_REJECT_DUPLICATES, &fault);
-        if (!value) {
-            error_input(error, "%s is not valid JSON at line %d, column %d (%s); correct it there",
-                        path, fault.line, fault.column, fault.text);
-        }
-    }
+    Text text = {0};
+    bool ok = encoding_decode(&text, bytes, &size, encoding_of_file(bytes, size), error) ||
+              error_prefix(error, "%s", path);
     free(bytes);
+    json_t *value = ok ? parse(&text, path, error) : NULL;
+    text_free(&text);
     return value;
 }
 

@@ -16,7 +16,7 @@ json_t *json_figures(const double *values, int64_t count);
 /* False unless `array` is exactly `count` numbers. */
 bool json_figures_read(double *values, int64_t count, const json_t *array);
 
-/* A string from any bytes: those that are not UTF-8 become '?'. NULL gives null. */
+/* A string from any bytes: see encoding_decode(). NULL gives null. */
 json_t *json_text(const char *text);
 
 /* The member at a dotted path such as "test.skill", or NULL. */

@@ -27,6 +27,14 @@ void *memory_grow(void *array, int64_t *capacity, int64_t count, size_t size, Er
     return moved;
 }
 
+void *memory_aligned(size_t size, Error *error) {
+    void *memory = NULL;
+    if (posix_memalign(&memory, 64, size) != 0) {
+        refuse(error, 1, size);
+    }
+    return memory;
+}
+
 char *memory_string(const char *text, Error *error) {
     char *copy = strdup(text);
     if (!copy) {

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "base/macros.h"
 #include "base/memory.h"
@@ -92,29 +93,26 @@ bool text_ends_with(const char *text, const char *suffix) {
 }
 
 bool text_is_utf8(const char *text, size_t size) {
-    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    const unsigned char *at = (const unsigned char *)text;
-    for (const unsigned char *end = at + size; at < end;) {
-        uint32_t code = *at++;
-        if (code < 0x80) {
-            continue;
-        }
-        int following = code >= 0xf0 ? 3 : code >= 0xe0 ? 2 : 1;
-        if (code < 0xc0 || code > 0xf4 || end - at < following) {
-            return false;
-        }
-        code &= 0x3fu >> following;
-        for (int i = 0; i < following; i++, at++) {
-            if ((*at & 0xc0) != 0x80) {
-                return false;
-            }
-            code = code << 6 | (*at & 0x3f);
-        }
-        if (code < least[following] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) {
+    utf8proc_int32_t code = 0;
+    for (utf8proc_ssize_t used = 0; size > 0; text += used, size -= (size_t)used) {
+        used = utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)size, &code);
+        if (used < 0) {
             return false;
         }
     }
     return true;
+}
+
+bool text_is_missing(const char *text) {
+    static const char *const marks[] = {"",     "-",    "--",     ".",    "?",   "na",
+                                        "n/a",  "#n/a", "null",   "none", "nan", "nat",
+                                        "n.a.", "nd",   "\u2014", "<na>"};
+    for (int i = 0; i < COUNT_OF(marks) && (unsigned)(*text - '0') > 9; i++) {
+        if (strcasecmp(text, marks[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void text_make_printable(char *text) {

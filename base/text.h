@@ -34,6 +34,9 @@ bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 bool text_is_utf8(const char *text, size_t size);
 
+/* Whether a cell, of a file or of a table, is one of the marks for a missing value. */
+bool text_is_missing(const char *text);
+
 /* Replaces control characters with '?', in place. */
 void text_make_printable(char *text);
 

@@ -1,8 +1,8 @@
 #include "base/zone.h"
 
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -28,28 +28,26 @@ bool zone_exists(const char *name) {
     return found;
 }
 
-static Time offset_at(Time utc) {
-    time_t seconds = utc;
-    struct tm parts;
-    localtime_r(&seconds, &parts);
-    return parts.tm_gmtoff;
+static Time offset_at(GTimeZone *rules, Time utc) {
+    return g_time_zone_get_offset(rules,
+                                  g_time_zone_find_interval(rules, G_TIME_TYPE_UNIVERSAL, utc));
 }
 
-static bool read_changes(Zone *zone, Error *error) {
+static bool read_changes(Zone *zone, GTimeZone *rules, Error *error) {
     Time end = date_to_time((Date){2100, 1, 1});
     Time at = date_to_time((Date){1900, 1, 1});
     for (int64_t capacity = 0; at < end;) {
-        Time offset = offset_at(at);
+        Time offset = offset_at(rules, at);
         if (!MEMORY_RESERVE(zone->changes, capacity, zone->count + 1, error) || !zone->changes) {
             return false;
         }
         zone->changes[zone->count++] = (ZoneChange){at, offset};
-        while (at < end && offset_at(at) == offset) {
+        while (at < end && offset_at(rules, at) == offset) {
             at += WEEK;
         }
         for (Time before = at - WEEK; at < end && at - before > 1;) {
             Time middle = before + (at - before) / 2;
-            *(offset_at(middle) == offset ? &before : &at) = middle;
+            *(offset_at(rules, middle) == offset ? &before : &at) = middle;
         }
     }
     return true;
@@ -60,25 +58,13 @@ bool zone_load(Zone *zone, const char *name, Error *error) {
     if (strcmp(name, "UTC") == 0) {
         return true;
     }
-    if (!zone_exists(name)) {
+    GTimeZone *rules = zone_exists(name) ? g_time_zone_new_identifier(name) : NULL;
+    if (!rules) {
         return error_input(error, "unknown time zone \"%s\"; use a name like America/New_York",
                            name);
     }
-    const char *current = getenv("TZ");
-    char *saved = current ? memory_string(current, error) : NULL;
-    if (current && !saved) {
-        return false;
-    }
-    bool ok = setenv("TZ", name, 1) == 0 || error_memory(error);
-    tzset();
-    ok = ok && read_changes(zone, error);
-    if (saved) {
-        setenv("TZ", saved, 1);
-    } else {
-        unsetenv("TZ");
-    }
-    tzset();
-    free(saved);
+    bool ok = read_changes(zone, rules, error);
+    g_time_zone_unref(rules);
     return ok;
 }
 

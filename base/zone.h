@@ -1,5 +1,4 @@
-/* A time zone as a value. The C library knows one zone at a time, through the environment, so a
- * zone's changes of offset are read from it once. {0} is UTC. */
+/* A time zone as a value: its changes of offset, which are searched for every bar. {0} is UTC. */
 #pragma once
 
 #include "base/date.h"
@@ -16,8 +15,7 @@ typedef struct Zone {
 
 bool zone_exists(const char *name);
 
-/* Loads an IANA zone's rules for 1900 to 2100. It sets TZ for a moment, so no other thread may be
- * reading the environment. */
+/* Loads an IANA zone's rules for 1900 to 2100, from the system's files. */
 bool zone_load(Zone *zone, const char *name, Error *error);
 void zone_free(Zone *zone);
 

@@ -6,9 +6,13 @@
 #include "base/file.h"
 #include "base/macros.h"
 #include "base/text.h"
-#include "config/job_values.h"
+#include "config/target_kinds.h"
 
-const char *const target_kind_names[] = {"price", "volatility", "value", NULL};
+#define KIND_NAME(name, adjusted) #name,
+#define KIND_IS_ADJUSTED(name, adjusted) adjusted,
+const char *const target_kind_names[] = {TARGET_KINDS(KIND_NAME) NULL};
+static const bool kind_is_adjusted[] = {TARGET_KINDS(KIND_IS_ADJUSTED)};
+
 const char *const role_names[] = {"static", "observed", "known", NULL};
 static const char *const calibration_names[] = {"auto", "always", "never", NULL};
 static const char *const precision_names[] = {"fp32", "tf32", "bf16", NULL};
@@ -102,7 +106,7 @@ static bool check(const Job *job, Error *error) {
         return error_input(error, "model.hidden (%d) must be a multiple of model.heads (%d)",
                            job->model.hidden, job->model.heads);
     }
-    if (job->target.adjusted && job->target.kind != TARGET_PRICE) {
+    if (job->target.adjusted && !kind_is_adjusted[job->target.kind]) {
         return error_input(error, "target.adjusted is for a price; remove it");
     }
     if (job->schedule.at && job->schedule.every > 0) {
@@ -133,8 +137,38 @@ bool job_load(Job *job, const char *path, const char *const *assignments, int co
     return ok && (job_parse(job, job->document, error) || error_prefix(error, "%s", path));
 }
 
-bool job_set(Job *job, const char *key, json_t *value, Error *error) {
-    return settings_put(job->document, key, value, error) && job_parse(job, job->document, error);
+bool job_parse_stored(Job *job, json_t *document, Error *error) {
+    *job = (Job){.document = document};
+    for (const Setting *s = job_settings; document && s->key; s++) {
+        if (s->fallback && !json_at(document, s->key)) {
+            return error_input(error, "its job does not state %s", s->key);
+        }
+    }
+    return job_parse(job, document, error);
+}
+
+Job job_copy(const Job *job) {
+    json_incref(job->document);
+    return *job;
+}
+
+static bool replace(Job *job, json_t *document, bool edited, Error *error) {
+    job_free(job);
+    job->document = document;
+    return edited && job_parse(job, document, error);
+}
+
+bool job_replace_key(Job *job, const char *key, json_t *value, Error *error) {
+    json_t *document = json_deep_copy(job->document);
+    bool edited = settings_put(document, key, value, error);
+    return replace(job, document, edited, error);
+}
+
+bool job_replace_assigned(Job *job, const char *assignment, Error *error) {
+    json_t *document = json_deep_copy(job->document);
+    bool edited = (document || error_memory(error)) &&
+                  settings_assign(document, job_settings, assignment, false, error);
+    return replace(job, document, edited, error);
 }
 
 bool job_fingerprint(uint64_t *fingerprint, const Job *job, Error *error) {

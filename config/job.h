@@ -2,52 +2,16 @@
 #pragma once
 
 #include "base/date.h"
-#include "config/settings.h"
+#include "config/job_values.h"
 
-enum { MAX_INPUTS = 60, MAX_JOB_QUANTILES = 99, MAX_HORIZON = 1000 };
-
-typedef enum TargetKind { TARGET_PRICE, TARGET_VOLATILITY, TARGET_VALUE } TargetKind;
-typedef enum InputType { INPUT_AUTO, INPUT_REAL, INPUT_CATEGORY } InputType;
 typedef enum Calibration { CALIBRATE_AUTO, CALIBRATE_ALWAYS, CALIBRATE_NEVER } Calibration;
+
 typedef enum Role { ROLE_STATIC, ROLE_OBSERVED, ROLE_KNOWN, ROLE_COUNT } Role;
 
-typedef enum Transform {
-    TRANSFORM_NONE,
-    TRANSFORM_LOG,
-    TRANSFORM_DIFF,
-    TRANSFORM_LOG_DIFF,
-    TRANSFORM_SHOCK,  /* over the previous bar's EWMA of its size */
-    TRANSFORM_RETURN, /* log_diff, and then shock */
-} Transform;
+extern const char *const target_kind_names[], *const role_names[]; /* each ends with NULL */
 
-/* Each ends with NULL. */
-extern const char *const target_kind_names[], *const input_type_names[], *const transform_names[],
-                                                                             *const role_names[];
-
-typedef struct Input {
-    const char *column;
-    InputType type;
-    Transform transform;
-} Input;
-
-typedef struct Inputs {
-    bool given;
-    int count;
-    Input items[MAX_INPUTS];
-} Inputs;
-
-typedef struct Quantiles {
-    int count;
-    double levels[MAX_JOB_QUANTILES];
-} Quantiles;
-
-/* Where a part of the split starts, or how large it is. */
-typedef struct Cut {
-    enum { CUT_SHARE, CUT_SPAN, CUT_DATE } kind;
-    double value;
-} Cut;
-
-/* A key that has no default and was left out is zero or NULL. Spans are seconds. */
+/* A job never changes once it is parsed, so copies share its document. A key that has no default
+ * and was left out is zero or NULL. Spans are seconds. */
 typedef struct Job {
     json_t *document;
     struct {
@@ -57,7 +21,7 @@ typedef struct Job {
     } data;
     struct {
         const char *column, *adjusted;
-        TargetKind kind;
+        int kind; /* a row of config/target_kinds.h */
         bool anchor;
     } target;
     Inputs inputs[ROLE_COUNT];
@@ -97,8 +61,16 @@ bool job_load(Job *job, const char *path, const char *const *assignments, int co
 /* Takes over `document`. */
 bool job_parse(Job *job, json_t *document, Error *error);
 
-/* Changes one key, taking over `value`. The job's old strings may be freed. */
-bool job_set(Job *job, const char *key, json_t *value, Error *error);
+/* The same for a stored job, which must state every key that has a default: defaults may change,
+ * and what was stored may not. */
+bool job_parse_stored(Job *job, json_t *document, Error *error);
+
+Job job_copy(const Job *job);
+
+/* Each replaces `*job`, but no copy of it, by a job that differs in one key. The first takes over
+ * `value`, of which JSON's null means the key's default; the second takes "key=value". */
+bool job_replace_key(Job *job, const char *key, json_t *value, Error *error);
+bool job_replace_assigned(Job *job, const char *assignment, Error *error);
 
 /* A hash of all but the keys that say where, when and on what the job runs. */
 bool job_fingerprint(uint64_t *fingerprint, const Job *job, Error *error);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/date.h"
 #include "base/macros.h"
-#include "config/job.h"
 
 const char *const input_type_names[] = {"auto", "real", "category", NULL};
 const char *const transform_names[] = {"none", "log", "diff", "log_diff", "shock", "return", NULL};

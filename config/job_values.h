@@ -3,6 +3,45 @@
 
 #include "config/settings.h"
 
+enum { MAX_INPUTS = 60, MAX_JOB_QUANTILES = 99, MAX_HORIZON = 1000 };
+
+typedef enum InputType { INPUT_AUTO, INPUT_REAL, INPUT_CATEGORY } InputType;
+
+typedef enum Transform {
+    TRANSFORM_NONE,
+    TRANSFORM_LOG,
+    TRANSFORM_DIFF,
+    TRANSFORM_LOG_DIFF,
+    TRANSFORM_SHOCK,  /* over the previous bar's EWMA of its size */
+    TRANSFORM_RETURN, /* log_diff, and then shock */
+} Transform;
+
+/* Each ends with NULL. */
+extern const char *const input_type_names[], *const transform_names[];
+
+typedef struct Input {
+    const char *column;
+    InputType type;
+    Transform transform;
+} Input;
+
+typedef struct Inputs {
+    bool given;
+    int count;
+    Input items[MAX_INPUTS];
+} Inputs;
+
+typedef struct Quantiles {
+    int count;
+    double levels[MAX_JOB_QUANTILES];
+} Quantiles;
+
+/* Where a part of the split starts, or how large it is. */
+typedef struct Cut {
+    enum { CUT_SHARE, CUT_SPAN, CUT_DATE } kind;
+    double value;
+} Cut;
+
 /* Their fields: Inputs; Quantiles; Cut; const json_t *; Time; unsigned. */
 extern const SettingType setting_inputs, setting_quantiles, setting_cut, setting_dates,
     setting_time_of_day, setting_days;

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/libraries.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -172,19 +173,9 @@ static bool run(const Program *program, int argc, char **argv, Error *error) {
     return check(&arguments, program, command, error) && command->run(&arguments, error);
 }
 
-/* jansson drops characters, or asserts, when some of its allocations fail; so none may. */
-static void *allocate_or_exit(size_t size) {
-    void *memory = malloc(size);
-    if (!memory) {
-        log_error("out of memory");
-        _exit(ERROR_FAILED);
-    }
-    return memory;
-}
-
 int cli_main(const Program *program, int argc, char **argv) {
     Error error = {0};
-    json_set_alloc_funcs(allocate_or_exit, free);
+    libraries_start();
     signal(SIGXFSZ, SIG_IGN); /* a write past the limit on file size then fails like any other */
     bool ok = run(program, argc, argv, &error);
     if (ok && (fflush(stdout) != 0 || ferror(stdout))) {

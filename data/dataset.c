@@ -3,11 +3,12 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/sorted.h"
-#include "data/baseline/baseline.h"
+#include "data/baseline/fitting.h"
 #include "data/inputs/inputs.h"
 #include "data/read/read.h"
 #include "data/resolve.h"
 #include "data/target/derive.h"
+#include "data/target/kinds.h"
 
 #define PATTERN_SPAN ((PATTERN_WEEKS * WEEK) + 2 * DAY)
 
@@ -80,41 +81,88 @@ static bool check_cut(Cut cut, const char *name, const Fit *fit, Error *error) {
     return cut.kind != CUT_SPAN || dataset_check_span(cut.value, name, fit, error);
 }
 
-bool dataset_read(Dataset *d, Job *job, Fit *fit, Time as_of, Error *error) {
+/* A model could not store such a name as it is, and would take it for another. */
+static bool check_utf8(const Names *names, const char *what, Error *error) {
+    for (int i = 0; i < names->count; i++) {
+        if (!text_is_utf8(names->items[i], strlen(names->items[i]))) {
+            return error_input(error,
+                               "the %s \"%.40s\" is not UTF-8; correct it, or bring the rows in "
+                               "with `tft import`",
+                               what, names->items[i]);
+        }
+    }
+    return true;
+}
+
+static bool check_names(const Dataset *d, Error *error) {
+    const Fit *fit = &d->draft;
+    for (const Feature *f = fit->features; f < fit->features + fit->feature_count; f++) {
+        int column = bars_find(&d->bars, f->name, f->role == ROLE_KNOWN);
+        if (f->type == INPUT_CATEGORY && column >= 0 &&
+            !check_utf8(&d->bars.columns[column].texts, "category", error)) {
+            return false;
+        }
+    }
+    return check_utf8(&d->bars.symbols, "symbol", error);
+}
+
+static bool read_table(Dataset *d, const SourceTable *table, Time as_of, Error *error) {
+    if (!resolve_columns(&d->job, &d->draft, table, error) ||
+        !resolve_reading(&d->bars, &d->draft, &d->job, table, error)) {
+        return false;
+    }
+    return read_all(&d->bars, table, &d->job, as_of, error);
+}
+
+static bool read_and_resolve(Dataset *d, const Job *given, Time as_of, Error *error) {
     SourceTable table;
-    bool ok = table_open(&table, job, error) && resolve_columns(job, &table, error) &&
-              resolve_features(fit, job, &table, error) &&
-              resolve_reading(&d->bars, fit, job, &table, error) &&
-              read_all(&d->bars, &table, job, as_of, error);
+    d->job = job_copy(given);
+    bool ok = table_open(&table, given, error) && read_table(d, &table, as_of, error);
     table_close(&table);
-    ok = ok && find_interval(fit, &d->bars, error) && finish_reading(d, job, fit, as_of, error) &&
-         keep_history(d, job, fit, error) && resolve_settle(fit, job, &d->bars, error) &&
-         fit_allocate(fit, job->horizon, job->quantiles.count, error);
-    d->fingerprint = ok ? bars_fingerprint(&d->bars) : 0;
-    return ok;
+    if (!ok || !find_interval(&d->draft, &d->bars, error)) {
+        return false;
+    }
+    if (!finish_reading(d, &d->job, &d->draft, as_of, error) ||
+        !keep_history(d, &d->job, &d->draft, error)) {
+        return false;
+    }
+    if (!resolve_features(&d->job, &d->draft, &d->bars, error) || !check_names(d, error)) {
+        return false;
+    }
+    d->fingerprint = bars_fingerprint(&d->bars);
+    return fit_allocate(&d->draft, d->job.horizon, d->job.quantiles.count, error);
 }
 
-bool dataset_split(Dataset *d, const Job *job, const Fit *fit, Error *error) {
-    return check_cut(job->split.validation, "split.validation", fit, error) &&
-           check_cut(job->split.test, "split.test", fit, error) &&
-           panel_create(&d->panel, job, fit, &d->bars, error) &&
-           split_choose(&d->split, &d->panel, error);
+static bool lay_out(Dataset *d, const Fit *fit, Error *error) {
+    return panel_create(&d->panel, &d->job, target_kind_of(&d->job), fit, &d->bars, error);
 }
 
-static void number_symbols(Panel *panel) {
+bool dataset_load(Dataset *d, const Job *job, Time as_of, Error *error) {
+    if (!read_and_resolve(d, job, as_of, error)) {
+        return false;
+    }
+    if (!check_cut(job->split.validation, "split.validation", &d->draft, error) ||
+        !check_cut(job->split.test, "split.test", &d->draft, error)) {
+        return false;
+    }
+    return lay_out(d, &d->draft, error) && split_choose(&d->split, &d->panel, error);
+}
+
+static void take_fit(Panel *panel, const Fit *fit) {
+    panel->fit = fit;
     for (int i = 0; i < panel->symbol_count; i++) {
-        panel->symbols[i].number = names_find(&panel->fit->symbols, panel->symbols[i].name);
+        panel->symbols[i].number = names_find(&fit->symbols, panel->symbols[i].name);
     }
 }
 
-bool dataset_apply(Dataset *d, Error *error) {
-    number_symbols(&d->panel);
+bool dataset_apply(Dataset *d, const Fit *fit, Error *error) {
+    take_fit(&d->panel, fit);
     return target_derive(&d->panel, error) && inputs_fill(&d->panel, &d->bars, NULL, 0, error);
 }
 
 bool dataset_fit(Dataset *d, Fit *fit, Error *error) {
     Panel *panel = &d->panel;
-    number_symbols(panel);
+    take_fit(panel, fit);
     if (!baseline_fit(fit, panel, d->split.validation, error)) {
         return false;
     }
@@ -136,26 +184,41 @@ bool dataset_is_active(const Dataset *d, const PanelSymbol *symbol) {
     return d->panel.times[panel_last_row(symbol)] >= d->newest - active_span(d->panel.fit);
 }
 
-bool dataset_keep_recent(Dataset *d, const Job *job, const Fit *fit, Error *error) {
-    bars_trim(&d->bars, d->newest - active_span(fit) - PATTERN_SPAN);
-    return panel_create(&d->panel, job, fit, &d->bars, error);
+bool dataset_load_recent(Dataset *d, const Job *job, Time as_of, Error *error) {
+    if (!read_and_resolve(d, job, as_of, error)) {
+        return false;
+    }
+    bars_trim(&d->bars, d->newest - active_span(&d->draft) - PATTERN_SPAN);
+    return lay_out(d, &d->draft, error);
 }
 
-bool dataset_recall(Dataset *d, const Job *job, Fit *fit, Time as_of, Time from, Error *error) {
-    Reach reach = {.as_of = as_of,
-                   .from = from,
-                   .window = job->lookback + 1,
-                   .depth = HISTORY_BARS,
-                   .pattern = PATTERN_SPAN,
-                   .active = active_span(fit),
-                   .together = fit_uses(fit, SOURCE_MARKET)};
+static int history_of(const Fit *fit) {
+    int bars = 0;
+    for (int i = 0; i < fit->feature_count; i++) {
+        bars = MAX(bars, fit->features[i].family->history);
+    }
+    return bars;
+}
+
+bool dataset_recall(Dataset *d, const Job *job, const Fit *fit, Time as_of, Time from,
+                    Error *error) {
+    const Reach reach = {.as_of = as_of,
+                         .from = from,
+                         .window = job->lookback + 1,
+                         .depth = history_of(fit),
+                         .pattern = PATTERN_SPAN,
+                         .active = active_span(fit),
+                         .together = fit_is_across(fit)};
     SourceTable table;
+    d->job = job_copy(job);
     bool ok = table_open(&table, job, error) &&
               resolve_reading(&d->bars, fit, job, &table, error) &&
               read_recent(&d->bars, &table, job, &reach, error);
     table_close(&table);
-    return ok && finish_reading(d, job, fit, as_of, error) &&
-           panel_create(&d->panel, job, fit, &d->bars, error) && dataset_apply(d, error);
+    if (!ok || !finish_reading(d, job, fit, as_of, error)) {
+        return false;
+    }
+    return lay_out(d, fit, error) && dataset_apply(d, fit, error);
 }
 
 static bool check_rows_ahead(const Bars *bars, Error *error) {
@@ -179,7 +242,6 @@ static bool check_rows_ahead(const Bars *bars, Error *error) {
 /* A column that is only filled afterwards looks known from any time in the past, so the test is
  * always at the table's end. */
 bool dataset_check_future(const Dataset *d, Time as_of, Error *error) {
-    const Job *job = d->panel.job;
     bool any_known = false;
     for (int c = 0; c < d->bars.column_count; c++) {
         any_known |= d->bars.columns[c].known;
@@ -188,18 +250,15 @@ bool dataset_check_future(const Dataset *d, Time as_of, Error *error) {
         return check_rows_ahead(&d->bars, error);
     }
     Dataset now = {0};
-    Job copy = {0};
-    Fit fit = {0};
-    bool ok = job_parse(&copy, json_deep_copy(job->document), error) &&
-              dataset_read(&now, &copy, &fit, AS_OF_NOW, error) &&
-              check_rows_ahead(&now.bars, error);
+    bool ok =
+        read_and_resolve(&now, &d->job, AS_OF_NOW, error) && check_rows_ahead(&now.bars, error);
     dataset_free(&now);
-    fit_free(&fit);
-    job_free(&copy);
     return ok;
 }
 
 void dataset_free(Dataset *dataset) {
     panel_free(&dataset->panel);
     bars_free(&dataset->bars);
+    fit_free(&dataset->draft);
+    job_free(&dataset->job);
 }

@@ -1,4 +1,5 @@
-/* From a job's database to its panel. Start from {0}; free it whether or not loading succeeds. */
+/* From a job's database to its panel. Start from {0}; free it whether or not loading succeeds. It
+ * points into itself, so it cannot be moved. */
 #pragma once
 
 #include "data/split.h"
@@ -7,6 +8,8 @@
 #define AS_OF_NOW TIME_MAX
 
 typedef struct Dataset {
+    Job job;   /* the given one, with every default written in */
+    Fit draft; /* the features that it implies, with nothing fitted */
     Bars bars;
     Panel panel;
     Split split;
@@ -14,32 +17,28 @@ typedef struct Dataset {
     Time newest;
 } Dataset;
 
-/* Reads the bars to train on, settles the features in `fit` and writes every default into `job`. */
-bool dataset_read(Dataset *dataset, Job *job, Fit *fit, Time as_of, Error *error);
+/* Reads the bars to train on, resolves the job, and splits the dates. */
+bool dataset_load(Dataset *dataset, const Job *job, Time as_of, Error *error);
 
-/* Then splits the dates. The fit may be swapped for one with the same features before the next. */
-bool dataset_split(Dataset *dataset, const Job *job, const Fit *fit, Error *error);
-
-/* Then fits what the fit lacks, and fills the panel. */
+/* Both fill the panel of a loaded dataset, and borrow a fit that has the draft's features. The
+ * first completes it on the training dates: it is the draft, or an earlier model's. */
 bool dataset_fit(Dataset *dataset, Fit *fit, Error *error);
+bool dataset_apply(Dataset *dataset, const Fit *fit, Error *error);
 
-/* Or fills the panel from a fit that is finished. */
-bool dataset_apply(Dataset *dataset, Error *error);
-
-/* In place of the split: lays out just enough to tell when the active symbols' next bars are due.
+/* Like dataset_load(), but lays out just enough to tell when the active symbols' next bars are due.
  */
-bool dataset_keep_recent(Dataset *dataset, const Job *job, const Fit *fit, Error *error);
+bool dataset_load_recent(Dataset *dataset, const Job *job, Time as_of, Error *error);
 
-/* Reads and fills, with a finished fit, what the origins from `from` on need. TIME_MAX stands for
- * each symbol's last bar. */
-bool dataset_recall(Dataset *dataset, const Job *job, Fit *fit, Time as_of, Time from,
+/* Reads and fills, for a model's job and fit, what the origins from `from` on need. TIME_MAX stands
+ * for each symbol's last bar. */
+bool dataset_recall(Dataset *dataset, const Job *job, const Fit *fit, Time as_of, Time from,
                     Error *error);
 
 /* A symbol whose last bar is far behind the newest is taken to be delisted. */
 bool dataset_is_active(const Dataset *dataset, const PanelSymbol *symbol);
 
-/* Refuses a known column that has no value past the table's last bar. The dataset is split, and was
- * read as of `as_of`. */
+/* Refuses a known column that has no value past the table's last bar. The dataset was loaded as of
+ * `as_of`. */
 bool dataset_check_future(const Dataset *dataset, Time as_of, Error *error);
 
 /* Refuses a span that is shorter than a bar. */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/macros.h"
-#include "data/baseline/baseline.h"
 
 enum { PART_COUNT = 3 };
 
@@ -107,7 +106,7 @@ json_t *dataset_describe(const Dataset *d, Error *error) {
             "{sI so so sI sI ss sO so so}", "bars", (json_int_t)(p->rows - p->job->horizon),
             "first", time_text(p, p->grid[0]), "last", time_text(p, d->newest), "interval",
             (json_int_t)p->fit->interval, "rows_without_key", (json_int_t)d->bars.rows_without_key,
-            "baseline", baseline_name(p->job), "split", split, "inputs", describe_inputs(p->fit),
+            "baseline", p->fit->baseline->name, "split", split, "inputs", describe_inputs(p->fit),
             "symbols", describe_symbols(d, parts));
     }
     for (int i = 0; i < PART_COUNT; i++) {

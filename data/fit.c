@@ -4,20 +4,22 @@
 
 #include "base/memory.h"
 
-const char *const feature_source_names[] = {
-    "column",       "target", "target_trend", "constant",
-    "symbol",       "market", "day_of_week",  "day_of_month",
-    "week_of_year", "month",  "hour",         "minute",
-    "time_index",   NULL};
+Feature *fit_add_feature(Fit *fit, Error *error) {
+    if (!MEMORY_RESERVE(fit->features, fit->feature_capacity, fit->feature_count + 1, error)) {
+        return NULL;
+    }
+    fit->features[fit->feature_count] = (Feature){0};
+    return &fit->features[fit->feature_count++];
+}
 
 static bool allocate_symbol(SymbolFit *symbol, const Fit *fit, Error *error) {
     *symbol = (SymbolFit){0};
-    return MEMORY_NEW(symbol->regressions, fit->horizon, error) &&
+    return MEMORY_NEW(symbol->coefficients, fit->horizon * fit->baseline->coefficients, error) &&
            MEMORY_NEW(symbol->scalers, fit->feature_count, error);
 }
 
 static void free_symbol(SymbolFit *symbol) {
-    free(symbol->regressions);
+    free(symbol->coefficients);
     free(symbol->scalers);
 }
 
@@ -47,19 +49,20 @@ int fit_count_role(const Fit *fit, Role role) {
     return count;
 }
 
-bool fit_uses(const Fit *fit, FeatureSource source) {
-    bool uses = false;
+bool fit_is_across(const Fit *fit) {
+    bool across = false;
     for (int i = 0; i < fit->feature_count; i++) {
-        uses |= fit->features[i].source == source;
+        across |= fit->features[i].family->across;
     }
-    return uses;
+    return across;
 }
 
 int32_t fit_categories(const Fit *fit, const Feature *feature) {
     if (feature->type != INPUT_CATEGORY) {
         return 0;
     }
-    return 1 + (feature->source == SOURCE_SYMBOL ? fit->symbols.count : feature->vocabulary.count);
+    return 1 + (feature->family->categories ? feature->family->categories(fit)
+                                            : feature->vocabulary.count);
 }
 
 FeatureLabel feature_label(const Feature *feature) {
@@ -78,19 +81,16 @@ bool fit_same_features(const Fit *fit, const Fit *other) {
     for (int i = 0; same && i < fit->feature_count; i++) {
         const Feature *a = &fit->features[i];
         const Feature *b = &other->features[i];
-        same = strcasecmp(a->name, b->name) == 0 && a->role == b->role && a->source == b->source &&
+        same = strcasecmp(a->name, b->name) == 0 && a->role == b->role && a->family == b->family &&
                a->type == b->type && a->transform == b->transform;
     }
     return same;
 }
 
-void fit_adopt(Fit *fit, Fit *other) {
-    for (int i = 0; i < fit->feature_count; i++) {
-        other->features[i].column = fit->features[i].column;
-    }
-    fit_free(fit);
-    *fit = *other;
-    *other = (Fit){0};
+Fit fit_take(Fit *fit) {
+    Fit taken = *fit;
+    *fit = (Fit){0};
+    return taken;
 }
 
 void fit_free(Fit *fit) {

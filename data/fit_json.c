@@ -1,10 +1,13 @@
-/* A fit as it is stored in a model file: see docs/formats.md. */
-#include <string.h>
+#include "data/fit_json.h"
 
-#include "base/memory.h"
-#include "data/fit.h"
+#include "data/baseline/baselines.h"
+#include "data/inputs/families.h"
 
-enum { REGRESSION_SIZE = sizeof(Regression) / sizeof(double) };
+enum { MAX_STORED_FEATURES = 1024 };
+
+static int64_t coefficient_count(const Fit *fit) {
+    return (int64_t)fit->horizon * fit->baseline->coefficients;
+}
 
 static json_t *feature_to_json(const Feature *f) {
     json_t *vocabulary = json_array();
@@ -12,8 +15,8 @@ static json_t *feature_to_json(const Feature *f) {
         json_push(&vocabulary, json_text(f->vocabulary.items[i]));
     }
     return json_pack("{so ss ss ss ss so}", "name", json_text(f->name), "role", role_names[f->role],
-                     "source", feature_source_names[f->source], "type", input_type_names[f->type],
-                     "transform", transform_names[f->transform], "vocabulary", vocabulary);
+                     "source", f->family->name, "type", input_type_names[f->type], "transform",
+                     transform_names[f->transform], "vocabulary", vocabulary);
 }
 
 static int profile_size(const Fit *fit) {
@@ -21,12 +24,12 @@ static int profile_size(const Fit *fit) {
 }
 
 static json_t *symbol_to_json(const Fit *fit, const SymbolFit *s, const char *name) {
-    return json_pack(
-        "{so sI s[ff] sf so so so}", "symbol", json_text(name), "gap_limit",
-        (json_int_t)s->gap_limit, "level", s->level.mean, s->level.deviation, "change", s->change,
-        "profile", json_figures(s->profile, profile_size(fit)), "regressions",
-        json_figures((double *)s->regressions, (int64_t)fit->horizon * REGRESSION_SIZE), "scalers",
-        json_figures((double *)s->scalers, 2 * (int64_t)fit->feature_count));
+    return json_pack("{so sI s[ff] sf so so so}", "symbol", json_text(name), "gap_limit",
+                     (json_int_t)s->gap_limit, "level", s->level.mean, s->level.deviation, "change",
+                     s->change, "profile", json_figures(s->profile, profile_size(fit)),
+                     "regressions", json_figures(s->coefficients, coefficient_count(fit)),
+                     "scalers",
+                     json_figures((double *)s->scalers, 2 * (int64_t)fit->feature_count));
 }
 
 json_t *fit_to_json(const Fit *fit) {
@@ -48,11 +51,11 @@ json_t *fit_to_json(const Fit *fit) {
 
 static bool feature_from_json(Feature *f, const json_t *json, Role least, Error *error) {
     int role = settings_choose(role_names, json_text_at(json, "role", NULL));
-    int source = settings_choose(feature_source_names, json_text_at(json, "source", NULL));
+    const InputFamily *family = input_family_named(json_text_at(json, "source", ""));
     int type = settings_choose(input_type_names, json_text_at(json, "type", NULL));
     int transform = settings_choose(transform_names, json_text_at(json, "transform", NULL));
-    bool ok = role >= (int)least && source >= 0 && type > INPUT_AUTO && transform >= 0;
-    *f = (Feature){.role = role, .source = source, .type = type, .transform = transform};
+    bool ok = role >= (int)least && family && type > INPUT_AUTO && transform >= 0;
+    *f = (Feature){.role = role, .family = family, .type = type, .transform = transform};
     snprintf(f->name, sizeof f->name, "%s", json_text_at(json, "name", ""));
     const json_t *vocabulary = json_at(json, "vocabulary");
     for (size_t i = 0; ok && i < json_array_size(vocabulary); i++) {
@@ -68,32 +71,47 @@ static bool symbol_from_json(SymbolFit *s, const Fit *fit, const json_t *json) {
     return s->gap_limit > 0 && s->gap_limit < TIME_MAX && s->change > 0 &&
            json_figures_read((double *)&s->level, 2, json_at(json, "level")) &&
            json_figures_read(s->profile, profile_size(fit), json_at(json, "profile")) &&
-           json_figures_read((double *)s->regressions, (int64_t)fit->horizon * REGRESSION_SIZE,
+           json_figures_read(s->coefficients, coefficient_count(fit),
                              json_at(json, "regressions")) &&
            json_figures_read((double *)s->scalers, 2 * (int64_t)fit->feature_count,
                              json_at(json, "scalers"));
 }
 
-static bool read_parts(Fit *fit, const json_t *json, const Job *job, Error *error) {
-    const json_t *features = json_at(json, "features");
-    const json_t *symbols = json_at(json, "symbols");
-    int64_t quantiles = (int64_t)job->horizon * job->quantiles.count;
-    fit->interval = json_integer_at(json, "interval");
-    fit->dates_only = json_is_true(json_at(json, "dates_only"));
-    bool ok = fit->interval > 0 && fit->interval < TIME_MAX / MAX_HORIZON &&
-              json_array_size(features) <= MAX_FEATURES &&
-              MEMORY_NEW(fit->features, MAX_FEATURES, error);
-    for (size_t i = 0; ok && i < json_array_size(features); i++) {
-        ok = feature_from_json(&fit->features[fit->feature_count++], json_array_get(features, i),
-                               i ? fit->features[i - 1].role : ROLE_STATIC, error);
+static bool read_features(Fit *fit, const json_t *features, Error *error) {
+    for (size_t i = 0; i < json_array_size(features); i++) {
+        Feature *f = i < MAX_STORED_FEATURES ? fit_add_feature(fit, error) : NULL;
+        if (!f || !feature_from_json(f, json_array_get(features, i), i ? f[-1].role : 0, error)) {
+            return false;
+        }
     }
-    ok = ok && fit_allocate(fit, job->horizon, job->quantiles.count, error);
-    for (size_t i = 0; ok && i < json_array_size(symbols); i++) {
+    return true;
+}
+
+static bool read_symbols(Fit *fit, const json_t *symbols, Error *error) {
+    for (size_t i = 0; i < json_array_size(symbols); i++) {
         const json_t *symbol = json_array_get(symbols, i);
         SymbolFit *own = fit_add_symbol(fit, json_text_at(symbol, "symbol", ""), error);
-        ok = own && fit->symbols.count == (int)i + 1 && symbol_from_json(own, fit, symbol);
+        if (!own || fit->symbols.count != (int)i + 1 || !symbol_from_json(own, fit, symbol)) {
+            return false;
+        }
     }
-    return ok && symbol_from_json(&fit->pooled, fit, json_at(json, "pooled")) &&
+    return true;
+}
+
+static bool read_parts(Fit *fit, const json_t *json, const Job *job, Error *error) {
+    int64_t quantiles = (int64_t)job->horizon * job->quantiles.count;
+    fit->baseline = baseline_with_id(json_text_at(json, "baseline", ""));
+    fit->interval = json_integer_at(json, "interval");
+    fit->dates_only = json_is_true(json_at(json, "dates_only"));
+    if (!fit->baseline || fit->interval <= 0 || fit->interval >= TIME_MAX / MAX_HORIZON) {
+        return false;
+    }
+    if (!read_features(fit, json_at(json, "features"), error) ||
+        !fit_allocate(fit, job->horizon, job->quantiles.count, error) ||
+        !read_symbols(fit, json_at(json, "symbols"), error)) {
+        return false;
+    }
+    return symbol_from_json(&fit->pooled, fit, json_at(json, "pooled")) &&
            json_figures_read(fit->baseline_quantiles, quantiles,
                              json_at(json, "baseline_quantiles")) &&
            json_figures_read(fit->naive_quantiles, quantiles, json_at(json, "naive_quantiles"));

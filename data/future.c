@@ -18,7 +18,7 @@ bool future_fill(const Future *future, const Panel *p, const PanelSymbol *symbol
     int first = fit->feature_count - known;
     bool needs_rows = false;
     for (int i = first; i < fit->feature_count; i++) {
-        needs_rows |= fit->features[i].source == SOURCE_COLUMN;
+        needs_rows |= fit->features[i].family->compute != NULL;
     }
     bool from_rows =
         needs_rows && row + fit->horizon < symbol->first + symbol->count + symbol->ahead;
@@ -41,6 +41,6 @@ bool future_fill(const Future *future, const Panel *p, const PanelSymbol *symbol
                              : inputs_at(p, symbol, first + i, time);
         }
     }
-    baseline_frames(future->frames, p, symbol, row, slots);
+    frames_of_baseline(future->frames, p, symbol, row, slots);
     return filled || !needs_rows;
 }

@@ -2,7 +2,7 @@
  * here, so a score never uses what a live forecast could not. */
 #pragma once
 
-#include "data/baseline/baseline.h"
+#include "data/baseline/frames.h"
 
 /* One for each step. */
 typedef struct Future {

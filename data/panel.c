@@ -29,7 +29,7 @@ static double splice(Splice *s, double raw, double adjusted) {
     return adjusted * s->per_adjusted;
 }
 
-/* Returns the number whose logarithm is the level, unless the target is a value. */
+/* Returns the number that the level is made from. */
 static double read_target(Bar *bar, Splice *prices, const Job *job, const Bars *bars,
                           const Series *s, int64_t i) {
     double first = bars_cell(bars, s, i, 0);
@@ -49,7 +49,7 @@ static void fill_symbol(Panel *p, PanelSymbol *symbol, const Bars *bars) {
     for (int64_t i = 0; i < symbol->count + symbol->ahead; i++) {
         Bar *bar = &p->bars[symbol->first + i];
         double x = read_target(bar, &prices, p->job, bars, symbol->series, i);
-        bar->level = p->job->target.kind == TARGET_VALUE ? x : x > 0 ? log(x) : NAN;
+        bar->level = p->kind->encode(x, 1);
         p->times[symbol->first + i] = bars_time(bars, symbol->series, i);
         if (i < symbol->count) {
             symbol->notes.missing += isnan(x) != 0;
@@ -87,16 +87,21 @@ static bool unite(Times *out, const Panel *p, const PanelSymbol *symbols, int co
     return ok;
 }
 
-bool panel_create(Panel *p, const Job *job, const Fit *fit, const Bars *bars, Error *error) {
-    *p = (Panel){.job = job, .fit = fit};
+bool panel_create(Panel *p, const Job *job, const TargetKind *kind, const Fit *fit,
+                  const Bars *bars, Error *error) {
+    *p = (Panel){.job = job, .kind = kind, .fit = fit};
     if (!calendar_open(&p->calendar, job, fit->interval, fit->dates_only, error) ||
         !MEMORY_NEW(p->symbols, bars->symbols.count + 1, error)) {
         return false;
     }
     for (const Series *s = bars->series; s < bars->series + bars->symbols.count; s++) {
         if (s->count > 0) {
-            p->symbols[p->symbol_count++] =
-                (PanelSymbol){s->symbol, s, p->rows, s->count, s->ahead, .number = -1};
+            p->symbols[p->symbol_count++] = (PanelSymbol){.name = s->symbol,
+                                                          .series = s,
+                                                          .first = p->rows,
+                                                          .count = s->count,
+                                                          .ahead = s->ahead,
+                                                          .number = -1};
             p->rows += s->count + s->ahead;
             p->longest = MAX(p->longest, s->count + s->ahead);
         }
@@ -157,4 +162,20 @@ bool panel_has_window(const Panel *panel, int64_t row) {
 double panel_outcome(const Panel *panel, int64_t row, int step, int64_t end) {
     bool reached = row + step < end && panel->bars[row + step].age == panel->bars[row].age + step;
     return reached ? panel->bars[row + step].level : NAN;
+}
+
+int64_t panel_stretch_end(const Panel *panel, int64_t row, int64_t end) {
+    while (++row < end && panel->bars[row].age > 1) {
+    }
+    return row;
+}
+
+Scaler panel_level_scaler(const Panel *panel, const PanelSymbol *symbol, int64_t row) {
+    const SymbolFit *fit = panel_fit(panel, symbol);
+    const Bar *bar = &panel->bars[row];
+    if (symbol->number >= 0) {
+        return fit->level;
+    }
+    return (Scaler){bar->level - fit->profile[bar->slot] - bar->slow,
+                    bar->unit * fit->level.deviation / fit->change};
 }

@@ -4,6 +4,7 @@
 
 #include "data/fit.h"
 #include "data/read/bars.h"
+#include "data/target/kind.h"
 
 enum {
     WARM_UP_BARS = 22, /* before a series has a baseline */
@@ -14,8 +15,8 @@ enum {
 };
 
 typedef struct Bar {
-    double value; /* the target as it is stored, and published */
-    double level; /* what is modelled: a logarithm, unless the target is a value; NaN if masked */
+    double value;            /* the target as it is stored, and published */
+    double level;            /* what is modelled: see data/target/kind.h; NaN if masked */
     float inputs[2];         /* the target's own inputs to the network, before scaling */
     float week, month, slow; /* the level less its means over 5, 22 and some 180 bars */
     float unit;              /* a usual change of level: for a price, the EWMA volatility */
@@ -31,16 +32,17 @@ typedef struct Notes {
     Time longest_gap, gap_end, first_jump;
 } Notes;
 
-typedef struct PanelSymbol {
+struct PanelSymbol {
     const char *name;
     const Series *series;
     int64_t first, count, ahead; /* rows of the panel */
     int number;                  /* in the fit, or -1 for a symbol that was not trained on */
     Notes notes;
-} PanelSymbol;
+};
 
-typedef struct Panel {
+struct Panel {
     const Job *job;
+    const TargetKind *kind;
     const Fit *fit;
     Calendar calendar;
     PanelSymbol *symbols;
@@ -51,11 +53,12 @@ typedef struct Panel {
     float *values; /* [rows, features] */
     Time *grid;    /* every time at which some symbol has a bar, rising */
     int64_t grid_count;
-} Panel;
+};
 
-/* Lays out the rows with their times, values and levels. It borrows all three arguments, but needs
+/* Lays out the rows with their times, values and levels. It borrows all of its arguments, but needs
  * no more of the bars than their symbols' names once the features are filled. */
-bool panel_create(Panel *panel, const Job *job, const Fit *fit, const Bars *bars, Error *error);
+bool panel_create(Panel *panel, const Job *job, const TargetKind *kind, const Fit *fit,
+                  const Bars *bars, Error *error);
 void panel_free(Panel *panel);
 
 static inline const SymbolFit *panel_fit(const Panel *panel, const PanelSymbol *symbol) {
@@ -64,6 +67,11 @@ static inline const SymbolFit *panel_fit(const Panel *panel, const PanelSymbol *
 
 static inline int64_t panel_last_row(const PanelSymbol *symbol) {
     return symbol->first + symbol->count - 1;
+}
+
+/* The row after the last that has inputs of this role: rows ahead have only the known ones. */
+static inline int64_t panel_input_end(const PanelSymbol *symbol, Role role) {
+    return symbol->first + symbol->count + (role == ROLE_KNOWN ? symbol->ahead : 0);
 }
 
 /* The symbol that a row belongs to. */
@@ -76,5 +84,26 @@ int64_t panel_row_at(const Panel *panel, const PanelSymbol *symbol, Time time);
 bool panel_has_baseline(const Panel *panel, int64_t row);
 bool panel_has_window(const Panel *panel, int64_t row);
 
+/* Whether the baseline can forecast from this row, and the feed had not frozen. */
+static inline bool panel_is_sample(const Panel *panel, int64_t row) {
+    return panel_has_baseline(panel, row) && !panel->bars[row].flat;
+}
+
 /* The level `step` bars after `row`; NaN if it is masked, at or after row `end`, or past a gap. */
 double panel_outcome(const Panel *panel, int64_t row, int step, int64_t end);
+
+/* The row after the last of those that follow `row` without a restart, at most `end`. */
+int64_t panel_stretch_end(const Panel *panel, int64_t row, int64_t end);
+
+/* The mean and deviation that standardise the level at this row. */
+Scaler panel_level_scaler(const Panel *panel, const PanelSymbol *symbol, int64_t row);
+
+/* The level that outcomes from this origin are measured from. */
+static inline double panel_zero(const Panel *panel, int64_t origin) {
+    return panel->kind->relative ? panel->bars[origin].level : 0;
+}
+
+/* A level in the target's own unit, as seen from the origin. */
+static inline double panel_value(const Panel *panel, int64_t origin, double level) {
+    return panel->kind->decode(level - panel_zero(panel, origin), panel->bars[origin].value);
+}

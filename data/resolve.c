@@ -2,73 +2,85 @@
 
 #include "base/log.h"
 #include "base/macros.h"
-#include "base/memory.h"
+#include "data/inputs/families.h"
+#include "data/target/kinds.h"
 
 static bool set_default(Job *job, const char *key, const char *value, Error *error) {
     return !value || json_is_string(json_at(job->document, key)) ||
-           job_set(job, key, json_string(value), error);
+           job_replace_key(job, key, json_string(value), error);
 }
 
-bool resolve_columns(Job *job, const SourceTable *table, Error *error) {
+static bool resolve_target(Job *job, const SourceTable *table, Error *error) {
+    const TargetKind *kind = target_kind_of(job);
     if (!set_default(job, "data.symbol", table_column(table, "symbol"), error) ||
-        !set_default(job, "target.column", job->target.kind == TARGET_VOLATILITY ? NULL : "close",
-                     error)) {
+        !set_default(job, "target.column", kind->default_column, error)) {
         return false;
     }
-    if (job->target.kind == TARGET_VOLATILITY && job->target.column &&
-        strcasecmp(job->target.column, "close") == 0) {
+    bool is_close = job->target.column && strcasecmp(job->target.column, "close") == 0;
+    if (is_close && !kind->default_column) {
         log_warning("close is taken to be a volatility; for the price's, remove target.column");
     }
-    bool is_close =
-        job->target.kind == TARGET_PRICE && strcasecmp(job->target.column, "close") == 0;
     const char *adjusted = NULL;
-    return !is_close || (table_filled_column(&adjusted, table, "adj_close", error) &&
-                         set_default(job, "target.adjusted", adjusted, error));
+    if (is_close && kind->relative && !table_filled_column(&adjusted, table, "adj_close", error)) {
+        return false;
+    }
+    return set_default(job, "target.adjusted", adjusted, error);
 }
 
-static FeatureSource source_of(const char *name, const Job *job, const SourceTable *table) {
+static const InputFamily *family_of(const char *name, const Job *job, const SourceTable *table) {
     if (job->data.symbol && strcasecmp(name, job->data.symbol) == 0) {
-        return SOURCE_SYMBOL;
+        return &input_symbol;
     }
-    int builtin = settings_choose(feature_source_names + SOURCE_SYMBOL, name);
-    return builtin < 0 || table_column(table, name) ? SOURCE_COLUMN : SOURCE_SYMBOL + builtin;
+    const InputFamily *family = input_family_named(name);
+    return family && family->built_in && !table_column(table, name) ? family : &input_column;
 }
 
-static void add(Fit *fit, Role role, FeatureSource source, Input input) {
-    Feature *f = &fit->features[fit->feature_count++];
-    *f =
-        (Feature){.role = role, .source = source, .type = input.type, .transform = input.transform};
-    snprintf(f->name, sizeof f->name, "%s",
-             input.column ? input.column : feature_source_names[source]);
+static bool add(Fit *fit, Role role, const InputFamily *family, Input input, Error *error) {
+    Feature *f = fit_add_feature(fit, error);
+    if (f) {
+        *f = (Feature){.role = role,
+                       .family = family,
+                       .type = input.type ? input.type : family->type,
+                       .transform = input.transform};
+        snprintf(f->name, sizeof f->name, "%s", input.column ? input.column : family->name);
+    }
+    return f != NULL;
 }
 
-/* `price` is the column whose returns help to forecast a volatility, or NULL. */
-static void add_defaults(Fit *fit, Role role, const char *price) {
-    if (role == ROLE_STATIC) {
-        add(fit, role, SOURCE_SYMBOL, (Input){0});
-    } else if (role == ROLE_KNOWN) {
-        add(fit, role, SOURCE_DAY_OF_WEEK, (Input){0});
-        add(fit, role, SOURCE_HOUR, (Input){0});
-    } else {
-        if (price) {
-            add(fit, role, SOURCE_COLUMN, (Input){price, INPUT_REAL, TRANSFORM_RETURN});
+static bool add_returns(Fit *fit, const SourceTable *table, Error *error) {
+    Input price = {.type = INPUT_REAL, .transform = TRANSFORM_RETURN};
+    if (!table_filled_column(&price.column, table, "adj_close", error) ||
+        (!price.column && !table_filled_column(&price.column, table, "close", error))) {
+        return false;
+    }
+    return !price.column || add(fit, ROLE_OBSERVED, &input_column, price, error);
+}
+
+static bool add_defaults(Fit *fit, Role role, const Job *job, const SourceTable *table,
+                         Error *error) {
+    if (role == ROLE_OBSERVED && target_kind_of(job)->wants_returns &&
+        !add_returns(fit, table, error)) {
+        return false;
+    }
+    for (const InputFamily *const *family = input_families; *family; family++) {
+        if ((*family)->defaults & BIT(role) && !add(fit, role, *family, (Input){0}, error)) {
+            return false;
         }
-        add(fit, role, SOURCE_MARKET, (Input){0});
     }
+    return true;
 }
 
-static bool check_input(const Input *input, Role role, FeatureSource source, Error *error) {
+static bool check_input(const Input *input, Role role, const InputFamily *family, Error *error) {
     const char *name = input->column;
     if (strlen(name) >= sizeof(((Feature *)NULL)->name)) {
         return error_input(error, "the name %.40s... is too long; rename it in data.query", name);
     }
-    if (source == SOURCE_MARKET && role != ROLE_OBSERVED) {
-        return error_input(error, "market is only known up to the origin; move it to observed");
+    if (family->observed_only && role != ROLE_OBSERVED) {
+        return error_input(error, "%s is only known up to the origin; move it to observed",
+                           family->name);
     }
-    bool typed =
-        (source == SOURCE_SYMBOL && input->type == INPUT_REAL) ||
-        ((source == SOURCE_MARKET || source == SOURCE_TIME_INDEX) && input->type == INPUT_CATEGORY);
-    return source == SOURCE_COLUMN || (input->transform == TRANSFORM_NONE && !typed) ||
+    bool mistyped = family->fixed_type && input->type && input->type != family->type;
+    return !family->built_in || (input->transform == TRANSFORM_NONE && !mistyped) ||
            error_input(error, "%s is built in and takes no such type or transform; name it alone",
                        name);
 }
@@ -86,35 +98,39 @@ static bool check_known(const Input *input, const Job *job, Error *error) {
     return true;
 }
 
-bool resolve_features(Fit *fit, const Job *job, const SourceTable *table, Error *error) {
-    const char *price = NULL;
-    if (!MEMORY_NEW(fit->features, MAX_FEATURES, error) ||
-        (job->target.kind == TARGET_VOLATILITY &&
-         !(table_filled_column(&price, table, "adj_close", error) &&
-           (price || table_filled_column(&price, table, "close", error))))) {
+static bool add_listed(Fit *fit, Role role, const Job *job, const SourceTable *table,
+                       Error *error) {
+    const Inputs *inputs = &job->inputs[role];
+    for (const Input *input = inputs->items; input < inputs->items + inputs->count; input++) {
+        const InputFamily *family = family_of(input->column, job, table);
+        if (!check_input(input, role, family, error) ||
+            (role == ROLE_KNOWN && !check_known(input, job, error)) ||
+            !add(fit, role, family, *input, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_target(Fit *fit, const Job *job, Error *error) {
+    return add(fit, ROLE_OBSERVED, &input_target, (Input){0}, error) &&
+           (!job->target.anchor || add(fit, ROLE_OBSERVED, &input_target_trend, (Input){0}, error));
+}
+
+bool resolve_columns(Job *job, Fit *fit, const SourceTable *table, Error *error) {
+    if (!resolve_target(job, table, error)) {
         return false;
     }
+    fit->baseline = target_kind_of(job)->baseline;
     for (Role role = 0; role < ROLE_COUNT; role++) {
-        const Inputs *inputs = &job->inputs[role];
-        if (role == ROLE_OBSERVED) {
-            add(fit, role, SOURCE_TARGET, (Input){0});
+        if (role == ROLE_OBSERVED && !add_target(fit, job, error)) {
+            return false;
         }
-        if (role == ROLE_OBSERVED && job->target.anchor) {
-            add(fit, role, SOURCE_TARGET_TREND, (Input){0});
+        if (!(job->inputs[role].given ? add_listed : add_defaults)(fit, role, job, table, error)) {
+            return false;
         }
-        if (!inputs->given) {
-            add_defaults(fit, role, price);
-        }
-        for (const Input *input = inputs->items; input < inputs->items + inputs->count; input++) {
-            FeatureSource source = source_of(input->column, job, table);
-            if (!check_input(input, role, source, error) ||
-                (role == ROLE_KNOWN && !check_known(input, job, error))) {
-                return false;
-            }
-            add(fit, role, source, *input);
-        }
-        if (fit_count_role(fit, role) == 0) {
-            add(fit, role, SOURCE_CONSTANT, (Input){0});
+        if (fit_count_role(fit, role) == 0 && !add(fit, role, &input_constant, (Input){0}, error)) {
+            return false;
         }
     }
     return true;
@@ -135,33 +151,36 @@ static bool want_target(Bars *bars, const Job *job, const SourceTable *table, Er
            (!second || table_require(table, second, "target.adjusted", error));
 }
 
-bool resolve_reading(Bars *bars, Fit *fit, const Job *job, const SourceTable *table, Error *error) {
-    bool ok = table_require(table, job->data.time, "data.time", error) &&
-              (!job->data.symbol || table_require(table, job->data.symbol, "data.symbol", error)) &&
-              want_target(bars, job, table, error);
-    for (Feature *f = fit->features; ok && f < fit->features + fit->feature_count; f++) {
-        if (f->source == SOURCE_COLUMN) {
-            f->column = bars_want(bars, f->name, f->role == ROLE_KNOWN);
-            ok = table_require(table, f->name, role_names[f->role], error);
+bool resolve_reading(Bars *bars, const Fit *fit, const Job *job, const SourceTable *table,
+                     Error *error) {
+    if (!table_require(table, job->data.time, "data.time", error) ||
+        (job->data.symbol && !table_require(table, job->data.symbol, "data.symbol", error)) ||
+        !want_target(bars, job, table, error)) {
+        return false;
+    }
+    for (const Feature *f = fit->features; f < fit->features + fit->feature_count; f++) {
+        if (f->family->want && !f->family->want(bars, f, table, error)) {
+            return false;
         }
     }
-    return ok;
+    return true;
 }
 
-static bool is_idle_default(const Feature *f, const Job *job, const Fit *fit, const Bars *bars) {
-    return !job->inputs[f->role].given &&
-           ((f->source == SOURCE_MARKET && bars->symbols.count < 2) ||
-            (f->source == SOURCE_HOUR && !interval_is_intraday(fit->interval)));
+static void drop_idle_defaults(Fit *fit, const Job *job, const Bars *bars) {
+    int kept = 0;
+    for (const Feature *f = fit->features; f < fit->features + fit->feature_count; f++) {
+        if (job->inputs[f->role].given || !f->family->suits || f->family->suits(bars, fit)) {
+            fit->features[kept++] = *f;
+        }
+    }
+    fit->feature_count = kept;
 }
 
 static bool settle_type(Feature *f, const Bars *bars, Error *error) {
-    if (f->source != SOURCE_COLUMN) {
-        bool counts = f->source == SOURCE_CONSTANT || f->source == SOURCE_SYMBOL ||
-                      (f->source >= SOURCE_DAY_OF_WEEK && f->source != SOURCE_TIME_INDEX);
-        f->type = f->type ? f->type : counts ? INPUT_CATEGORY : INPUT_REAL;
+    if (f->family->type != INPUT_AUTO) {
         return true;
     }
-    const Column *column = &bars->columns[f->column];
+    const Column *column = &bars->columns[bars_find(bars, f->name, f->role == ROLE_KNOWN)];
     bool is_text = column->text_count > column->number_count ||
                    (column->number_count == 0 && column->texts.count > 0);
     if (is_text && (f->type == INPUT_REAL || f->transform != TRANSFORM_NONE)) {
@@ -177,16 +196,16 @@ static bool settle_type(Feature *f, const Bars *bars, Error *error) {
 static bool write_inputs(Job *job, const Fit *fit, Role role, Error *error) {
     json_t *list = json_array();
     for (const Feature *f = fit->features; f < fit->features + fit->feature_count; f++) {
-        if (f->role == role && (f->source == SOURCE_COLUMN || f->source >= SOURCE_SYMBOL)) {
+        if (f->role == role && !f->family->implicit) {
             json_push(&list, json_pack("{so ss ss}", "column", json_text(f->name), "type",
                                        input_type_names[f->type], "transform",
                                        transform_names[f->transform]));
         }
     }
-    return job_set(job, role_names[role], list, error);
+    return job_replace_key(job, role_names[role], list, error);
 }
 
-bool resolve_settle(Fit *fit, Job *job, const Bars *bars, Error *error) {
+bool resolve_features(Job *job, Fit *fit, const Bars *bars, Error *error) {
     const Column *target = &bars->columns[0];
     if (target->text_count > target->number_count) {
         return error_input(error,
@@ -194,19 +213,16 @@ bool resolve_settle(Fit *fit, Job *job, const Bars *bars, Error *error) {
                            "another column, or convert it with data.query",
                            target->name, target->texts.items[0]);
     }
-    int kept = 0;
+    drop_idle_defaults(fit, job, bars);
     for (int i = 0; i < fit->feature_count; i++) {
-        if (!is_idle_default(&fit->features[i], job, fit, bars)) {
-            fit->features[kept++] = fit->features[i];
+        if (!settle_type(&fit->features[i], bars, error)) {
+            return false;
         }
     }
-    fit->feature_count = kept;
-    bool ok = true;
-    for (int i = 0; ok && i < kept; i++) {
-        ok = settle_type(&fit->features[i], bars, error);
+    for (Role role = 0; role < ROLE_COUNT; role++) {
+        if (!write_inputs(job, fit, role, error)) {
+            return false;
+        }
     }
-    for (Role role = 0; ok && role < ROLE_COUNT; role++) {
-        ok = write_inputs(job, fit, role, error);
-    }
-    return ok;
+    return true;
 }

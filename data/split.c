@@ -3,7 +3,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/sorted.h"
-#include "data/baseline/baseline.h"
+#include "data/baseline/frames.h"
 
 #define LABEL_LIMIT 1e4
 
@@ -94,9 +94,9 @@ void split_labels(float *labels, Time *last, const Panel *p, const Origins *orig
             symbol = panel_symbol_of(p, row);
             end = panel_row_at(p, symbol, until);
         }
-        baseline_frames(frames, p, symbol, row, NULL);
+        frames_of_baseline(frames, p, symbol, row, NULL);
         for (int h = 0; h < horizon; h++) {
-            Frame frame = baseline_network_frame(p, symbol, row, frames[h]);
+            Frame frame = frame_of_network(p, symbol, row, frames[h]);
             double z = (panel_outcome(p, row, h + 1, end) - frame.center) / frame.scale;
             labels[row * horizon + h] = isnan(z) ? NAN : (float)CLAMP(z, -LABEL_LIMIT, LABEL_LIMIT);
             *last = isnan(z) ? *last : MAX(*last, p->times[row + h + 1]);

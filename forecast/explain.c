@@ -18,7 +18,7 @@ typedef struct Explainer {
     HostOutputs plain;
     float *moved; /* the predictions with an input blanked */
     Tensor device_windows;
-    Engine *engine;
+    Predictor *predictor;
 } Explainer;
 
 static bool copy_windows(Explainer *e, const Panel *panel, const Origins *origins, Error *error) {
@@ -26,7 +26,7 @@ static bool copy_windows(Explainer *e, const Panel *panel, const Origins *origin
     int64_t known = shape->known.count;
     Time times[MAX_HORIZON];
     Frame frames[MAX_HORIZON];
-    Future future = {times, frames};
+    Future future = {.times = times, .frames = frames};
     bool ok = MEMORY_NEW(e->windows, origins->count * e->steps * e->columns, error) &&
               MEMORY_NEW(e->blanked, origins->count * e->steps * e->columns, error) &&
               MEMORY_NEW(e->origins, origins->count, error) &&
@@ -56,7 +56,7 @@ static int64_t selection_size(const Network *network, Group group) {
     return network_steps(network, group) * network->selections[group].variables.count;
 }
 
-static bool start(Explainer *e, Tensor weights, Error *error) {
+static bool start(Explainer *e, const float *weights, Error *error) {
     const Network *network = e->model->network;
     bool ok = MEMORY_NEW(e->moved, e->count * e->outputs, error) &&
               MEMORY_NEW(e->plain.prediction, e->count * e->outputs, error) &&
@@ -66,20 +66,20 @@ static bool start(Explainer *e, Tensor weights, Error *error) {
                         error);
     }
     e->device_windows = ops_allocate(e->ops, DTYPE_F32, SHAPE(e->count * e->steps, e->columns));
-    EngineOptions options = {predictor_batch(e->ops, network, e->count),
-                             source_views(&network->shape, e->device_windows), weights,
-                             .predictions = true, .explanations = true};
-    e->engine = ok ? engine_create(e->ops, network, &options, error) : NULL;
-    if (e->engine) {
-        engine_prepare(e->engine);
+    PredictorOptions options = {.batch = predictor_batch(e->ops, network, e->count),
+                                .source = source_views(&network->shape, e->device_windows),
+                                .explanations = true};
+    e->predictor = ok ? predictor_create(e->ops, network, &options, error) : NULL;
+    if (e->predictor) {
+        predictor_load(e->predictor, weights);
     }
-    return e->engine != NULL;
+    return e->predictor != NULL;
 }
 
 static bool predict(Explainer *e, const HostOutputs *out, float *windows, Error *error) {
     ops_upload(e->ops, e->device_windows,
                tensor_wrap(windows, DTYPE_F32, tensor_shape(e->device_windows)));
-    return predictor_run(out, e->engine, (WindowList){e->origins, e->origins, e->count}, error);
+    return predictor_run(out, e->predictor, (WindowList){e->origins, e->origins, e->count}, error);
 }
 
 static bool find_effect(double *effect, Explainer *e, Group group, int column, Error *error) {
@@ -161,19 +161,16 @@ static json_t *describe(Explainer *e, Error *error) {
 json_t *explain(Ops *ops, const Model *model, const float *weights, const Panel *panel,
                 const Origins *origins, Error *error) {
     const Job *job = &model->job;
-    Explainer e = {ops,
-                   model,
-                   0,
-                   job->lookback + job->horizon,
-                   model->fit.feature_count,
-                   (int64_t)job->horizon * job->quantiles.count};
-    Tensor shared = forecaster_share_weights(ops, model, weights);
-    bool ok = copy_windows(&e, panel, origins, error) && start(&e, shared, error) &&
+    Explainer e = {.ops = ops,
+                   .model = model,
+                   .steps = job->lookback + job->horizon,
+                   .columns = model->fit.feature_count,
+                   .outputs = model_outputs(model)};
+    bool ok = copy_windows(&e, panel, origins, error) && start(&e, weights, error) &&
               predict(&e, &e.plain, e.windows, error);
     json_t *out = ok ? describe(&e, error) : NULL;
-    engine_destroy(e.engine);
+    predictor_destroy(e.predictor);
     ops_release(ops, &e.device_windows);
-    ops_unshare(ops, &shared);
     for (Group group = 0; group < GROUP_COUNT; group++) {
         free(e.plain.selections[group]);
     }

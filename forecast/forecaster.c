@@ -10,7 +10,7 @@ struct Forecaster {
     Ops *ops;
     const Model *model;
     const Panel *panel;
-    Engine *engine; /* NULL for the baseline alone */
+    Predictor *predictor; /* NULL for the baseline alone */
     int64_t chunk, horizon, known, outputs;
     Author *authors;
     Time *times;
@@ -27,11 +27,6 @@ SharedSource forecaster_share(Ops *ops, const Model *model, const Panel *panel,
                         &(HostSource){panel->values, labels, .rows = panel->rows});
 }
 
-Tensor forecaster_share_weights(Ops *ops, const Model *model, const float *weights) {
-    Shape shape = SHAPE(params_size(&model->network->params));
-    return ops_share(ops, tensor_wrap((float *)weights, DTYPE_F32, shape));
-}
-
 static bool allocate(Forecaster *f, Error *error) {
     int64_t steps = f->chunk * f->horizon;
     return MEMORY_NEW(f->authors, f->chunk, error) && MEMORY_NEW(f->times, steps, error) &&
@@ -43,40 +38,45 @@ static bool allocate(Forecaster *f, Error *error) {
            MEMORY_NEW(f->levels, 2 * f->outputs, error);
 }
 
-Forecaster *forecaster_create(Ops *ops, const Model *model, const Panel *panel, Source source,
-                              Tensor weights, int64_t windows, Error *error) {
-    const ModelShape *shape = &model->network->shape;
+static bool add_predictor(Forecaster *f, Source source, Error *error) {
+    f->device_future = ops_allocate(f->ops, DTYPE_F32, SHAPE(1 + f->chunk * f->horizon, f->known));
+    source.groups[GROUP_FUTURE] = f->device_future;
+    PredictorOptions options = {.batch = f->chunk, .source = source, .anchor = f->model->anchor};
+    f->predictor = predictor_create(f->ops, f->model->network, &options, error);
+    return f->predictor != NULL;
+}
+
+Forecaster *forecaster_create(Ops *ops, const Model *model, const Panel *panel,
+                              const Source *source, int64_t windows, Error *error) {
     Forecaster *f = NULL;
     if (!MEMORY_NEW(f, 1, error)) {
         return NULL;
     }
-    *f = (Forecaster){ops,
-                      model,
-                      panel,
-                      NULL,
-                      predictor_batch(ops, model->network, windows),
-                      shape->horizon,
-                      shape->known.count,
-                      (int64_t)shape->horizon * shape->quantile_count};
-    bool ok = allocate(f, error);
-    if (ok && !tensor_is_none(weights)) {
-        f->device_future = ops_allocate(ops, DTYPE_F32, SHAPE(1 + f->chunk * f->horizon, f->known));
-        source.groups[GROUP_FUTURE] = f->device_future;
-        EngineOptions options = {f->chunk, source, weights, model->anchor, .predictions = true};
-        f->engine = engine_create(ops, model->network, &options, error);
-        ok = f->engine != NULL;
-    }
-    if (!ok) {
+    *f = (Forecaster){.ops = ops,
+                      .model = model,
+                      .panel = panel,
+                      .chunk = predictor_batch(ops, model->network, windows),
+                      .horizon = model->job.horizon,
+                      .known = model->network->shape.known.count,
+                      .outputs = model_outputs(model)};
+    if (!allocate(f, error) || (source && !add_predictor(f, *source, error))) {
         forecaster_destroy(f);
+        return NULL;
     }
-    return ok ? f : NULL;
+    return f;
+}
+
+void forecaster_load(Forecaster *f, const float *weights) {
+    if (f->predictor) {
+        predictor_load(f->predictor, weights);
+    }
 }
 
 void forecaster_destroy(Forecaster *f) {
     if (!f) {
         return;
     }
-    engine_destroy(f->engine);
+    predictor_destroy(f->predictor);
     ops_release(f->ops, &f->device_future);
     free(f->authors);
     free(f->times);
@@ -90,13 +90,15 @@ void forecaster_destroy(Forecaster *f) {
 }
 
 static bool predict_chunk(Forecaster *f, const int32_t *rows, int64_t count, Error *error) {
-    WindowList windows = {f->origins, f->future_origins};
+    WindowList windows = {.origins = f->origins, .future_origins = f->future_origins};
     for (int64_t i = 0; i < count; i++) {
         int64_t first = i * f->horizon;
-        Future future = {f->times + first, f->frames + first, f->future + (1 + first) * f->known};
+        Future future = {.times = f->times + first,
+                         .frames = f->frames + first,
+                         .known = f->future + (1 + first) * f->known};
         bool complete = future_fill(&future, f->panel, panel_symbol_of(f->panel, rows[i]), rows[i]);
         f->authors[i] = !panel_has_baseline(f->panel, rows[i]) ? BY_NOBODY
-                        : f->engine && complete && panel_has_window(f->panel, rows[i])
+                        : f->predictor && complete && panel_has_window(f->panel, rows[i])
                             ? BY_NETWORK
                             : BY_BASELINE;
         if (f->authors[i] == BY_NETWORK) {
@@ -109,7 +111,8 @@ static bool predict_chunk(Forecaster *f, const int32_t *rows, int64_t count, Err
     }
     ops_upload(f->ops, f->device_future,
                tensor_wrap(f->future, DTYPE_F32, tensor_shape(f->device_future)));
-    return predictor_run(&(HostOutputs){.prediction = f->predictions}, f->engine, windows, error);
+    return predictor_run(&(HostOutputs){.prediction = f->predictions}, f->predictor, windows,
+                         error);
 }
 
 /* Turns `frames` from the baseline's into the network's. False if a level is not finite. */
@@ -119,7 +122,7 @@ static bool find_levels(Forecaster *f, const Forecast *forecast, Frame *frames,
     double *baseline = f->levels + f->outputs;
     bool finite = true;
     for (int64_t h = 0; h < f->horizon; h++) {
-        Frame own = baseline_network_frame(f->panel, forecast->symbol, forecast->row, frames[h]);
+        Frame own = frame_of_network(f->panel, forecast->symbol, forecast->row, frames[h]);
         for (int64_t i = h * quantiles; i < (h + 1) * quantiles; i++) {
             float standard = (float)f->model->fit.baseline_quantiles[i]; /* as the anchor is */
             baseline[i] = frames[h].center + frames[h].scale * standard;
@@ -149,14 +152,14 @@ static bool deliver(Forecaster *f, const int32_t *rows, int64_t count, ForecastS
     const float *prediction = f->predictions;
     for (int64_t i = 0; i < count; i++) {
         Frame *frames = f->frames + i * f->horizon;
-        Forecast forecast = {f->panel,
-                             panel_symbol_of(f->panel, rows[i]),
-                             rows[i],
-                             f->authors[i],
-                             f->times + i * f->horizon,
-                             frames,
-                             f->levels,
-                             f->levels + f->outputs};
+        Forecast forecast = {.panel = f->panel,
+                             .symbol = panel_symbol_of(f->panel, rows[i]),
+                             .row = rows[i],
+                             .author = f->authors[i],
+                             .times = f->times + i * f->horizon,
+                             .frames = frames,
+                             .levels = f->levels,
+                             .baseline = f->levels + f->outputs};
         bool by_network = forecast.author == BY_NETWORK;
         if (forecast.author != BY_NOBODY &&
             !find_levels(f, &forecast, frames, by_network ? prediction : NULL)) {
@@ -173,9 +176,6 @@ static bool deliver(Forecaster *f, const int32_t *rows, int64_t count, ForecastS
 
 bool forecaster_run(Forecaster *f, const Origins *origins, ForecastSink *sink, void *context,
                     Error *error) {
-    if (f->engine) {
-        engine_prepare(f->engine);
-    }
     for (int64_t first = 0; first < origins->count; first += f->chunk) {
         int64_t count = MIN(f->chunk, origins->count - first);
         if (!predict_chunk(f, origins->rows + first, count, error) ||
@@ -187,6 +187,5 @@ bool forecaster_run(Forecaster *f, const Origins *origins, ForecastSink *sink, v
 }
 
 bool forecaster_table_error(double *worst, Forecaster *f, Error *error) {
-    engine_prepare(f->engine);
-    return predictor_table_error(worst, f->engine, error);
+    return predictor_table_error(worst, f->predictor, error);
 }

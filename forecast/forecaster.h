@@ -24,13 +24,16 @@ typedef bool ForecastSink(void *context, const Forecast *forecast, Error *error)
 
 typedef struct Forecaster Forecaster;
 
-/* `source` is the panel on the device, and `weights` are there too; it borrows both. Without
- * weights every forecast is the baseline's. `windows` is the most that one run will ask for. */
-Forecaster *forecaster_create(Ops *ops, const Model *model, const Panel *panel, Source source,
-                              Tensor weights, int64_t windows, Error *error);
+/* `source` is the panel on the device; it borrows both. With no source every forecast is the
+ * baseline's. `windows` is the most that one run will ask for. */
+Forecaster *forecaster_create(Ops *ops, const Model *model, const Panel *panel,
+                              const Source *source, int64_t windows, Error *error);
 void forecaster_destroy(Forecaster *forecaster);
 
-/* Calls `sink` for each origin in turn, with the weights as they now are. */
+/* Copies in flat weights from the host, for the runs that follow. */
+void forecaster_load(Forecaster *forecaster, const float *weights);
+
+/* Calls `sink` for each origin in turn. */
 bool forecaster_run(Forecaster *forecaster, const Origins *origins, ForecastSink *sink,
                     void *context, Error *error);
 
@@ -40,6 +43,3 @@ bool forecaster_table_error(double *worst, Forecaster *forecaster, Error *error)
 /* The panel as a source, with `labels` or none. */
 SharedSource forecaster_share(Ops *ops, const Model *model, const Panel *panel,
                               const float *labels);
-
-/* Flat weights of the model's network, for the device to read. */
-Tensor forecaster_share_weights(Ops *ops, const Model *model, const float *weights);

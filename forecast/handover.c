@@ -7,7 +7,6 @@
 #include "base/macros.h"
 #include "base/sql.h"
 #include "base/text.h"
-#include "config/schedule.h"
 #include "forecast/predict.h"
 #include "forecast/score/score.h"
 
@@ -59,11 +58,11 @@ static bool add_outcomes(Writer *w, const Panel *p, const PanelSymbol *s, Error 
     int64_t first = panel_row_at(p, s, w->since) - p->job->horizon - LATE_BARS;
     bool ok = true;
     for (int64_t row = MAX(first, s->first); ok && row < end; row++) {
-        double zero = p->job->target.kind == TARGET_PRICE ? p->bars[row].level : 0;
+        double zero = panel_zero(p, row);
         TimeText origin = time_format(p->times[row], p->fit->dates_only);
         for (int step = 1; ok && step <= p->job->horizon && row + step < end; step++) {
             double level = panel_outcome(p, row, step, end);
-            double numbers[] = {step, predict_value(p, row, level), level - zero,
+            double numbers[] = {step, panel_value(p, row, level), level - zero,
                                 score_unit(p, s, row)};
             TimeText time = time_format(p->times[row + step], p->fit->dates_only);
             sqlite3_bind_text(w->outcome, 7, time.text, -1, SQLITE_STATIC);
@@ -78,7 +77,7 @@ static bool add_history(Writer *w, const Panel *p, const PanelSymbol *s, Error *
     int64_t last = panel_last_row(s);
     bool ok = true;
     for (int64_t row = MAX(last + 1 - HISTORY_SHOWN, s->first); ok && row <= last; row++) {
-        double value = predict_value(p, last, p->bars[row].level);
+        double value = panel_value(p, last, p->bars[row].level);
         ok = insert(w->bar, s->name, time_format(p->times[row], p->fit->dates_only).text, &value, 1,
                     error);
     }
@@ -101,9 +100,10 @@ static bool open_writer(Writer *w, const char *path, Error *error) {
            sql_prepare(&w->bar, w->db, error, "INSERT INTO history VALUES (?, ?, ?)");
 }
 
-bool handover_write(const char *path, Ops *ops, Model *model, bool baseline_only, Time since,
+bool handover_write(const char *path, Ops *ops, const Model *model, bool baseline_only, Time since,
                     Error *error) {
-    PredictRequest request = {AS_OF_NOW, TIME_MAX, TIME_MAX, baseline_only};
+    PredictRequest request = {
+        .as_of = AS_OF_NOW, .from = TIME_MAX, .to = TIME_MAX, .baseline_only = baseline_only};
     const Job *job = &model->job;
     Dataset d = {0};
     Writer w = {.since = since};
@@ -124,54 +124,4 @@ bool handover_write(const char *path, Ops *ops, Model *model, bool baseline_only
     sqlite3_close(w.db);
     dataset_free(&d);
     return ok;
-}
-
-/* An intraday bar is due when it ends, and a longer one from noon on its date. */
-static bool is_overdue(const Panel *p, const PanelSymbol *s, const Zone *zone) {
-    Time next = future_next_time(p, s, panel_last_row(s));
-    Time now = (Time)clock_now();
-    if (interval_is_intraday(p->fit->interval)) {
-        return next + p->fit->interval <= now;
-    }
-    return time_midnight(zone_to_local(&p->calendar.zone, next)) + DAY / 2 <=
-           zone_to_local(zone, now);
-}
-
-static json_t *describe_probe(const Dataset *d, uint64_t job, const Zone *zone) {
-    const Panel *p = &d->panel;
-    json_t *marks = json_object();
-    int overdue = 0;
-    uint64_t hash = XXH3_64bits_withSeed(&job, sizeof job, d->fingerprint);
-    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        json_t *name = json_text(s->name);
-        if (dataset_is_active(d, s)) {
-            json_put(&marks, json_string_value(name), json_integer(p->times[panel_last_row(s)]));
-            overdue += is_overdue(p, s, zone);
-        }
-        json_decref(name);
-    }
-    return json_pack("{ss so si}", "fingerprint", text_of_hash(hash).text, "last", marks, "overdue",
-                     overdue);
-}
-
-json_t *publication_probe(const Job *given, Error *error) {
-    Job job = {0};
-    Fit fit = {0};
-    Dataset d = {0};
-    Zone zone = {0};
-    uint64_t fingerprint = 0;
-    json_t *probe = NULL;
-    if (job_parse(&job, json_deep_copy(given->document), error) &&
-        dataset_read(&d, &job, &fit, AS_OF_NOW, error) &&
-        dataset_keep_recent(&d, &job, &fit, error) &&
-        zone_load(&zone, schedule_zone_name(&job), error) &&
-        job_fingerprint(&fingerprint, &job, error) &&
-        !(probe = describe_probe(&d, fingerprint, &zone))) {
-        error_memory(error);
-    }
-    zone_free(&zone);
-    dataset_free(&d);
-    fit_free(&fit);
-    job_free(&job);
-    return probe;
 }

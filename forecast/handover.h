@@ -8,8 +8,5 @@
  *   outcomes   what followed the origins from a little before `since` on, in the units of scoring;
  *   history    each symbol's last bars, on the basis of its last;
  *   about      the target, the newest bar's time, and a fingerprint of the forecasts. */
-bool handover_write(const char *path, Ops *ops, Model *model, bool baseline_only, Time since,
+bool handover_write(const char *path, Ops *ops, const Model *model, bool baseline_only, Time since,
                     Error *error);
-
-/* A fingerprint of the job and its data, and the time of each active symbol's last bar. */
-json_t *publication_probe(const Job *job, Error *error);

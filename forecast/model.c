@@ -6,29 +6,33 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "checkpoints/checksum.h"
+#include "data/fit_json.h"
+#include "forecast/upgrade.h"
 #include "forecast/weights.h"
 
 #define SCORED_PREFIX "before_refit."
 
 _Static_assert((int)MAX_JOB_QUANTILES <= (int)MAX_QUANTILES, "a job's quantiles fit a network");
 
-static ModelShape shape_of(const Job *job, const Fit *fit) {
-    ModelShape shape = {job->model.hidden, job->model.heads, job->lookback, job->horizon,
-                        job->quantiles.count};
-    Variables *groups[ROLE_COUNT] = {&shape.statics, &shape.observed, &shape.known};
+static bool find_shape(ModelShape *shape, const Job *job, const Fit *fit, Error *error) {
+    *shape = (ModelShape){.hidden = job->model.hidden,
+                          .heads = job->model.heads,
+                          .lookback = job->lookback,
+                          .horizon = job->horizon,
+                          .quantile_count = job->quantiles.count};
+    Variables *groups[ROLE_COUNT] = {&shape->statics, &shape->observed, &shape->known};
     for (int q = 0; q < job->quantiles.count; q++) {
-        shape.quantiles[q] = (float)job->quantiles.levels[q];
+        shape->quantiles[q] = (float)job->quantiles.levels[q];
     }
     for (const Feature *f = fit->features; f < fit->features + fit->feature_count; f++) {
-        if (groups[f->role]->count < MAX_VARIABLES) {
-            groups[f->role]->categories[groups[f->role]->count++] = fit_categories(fit, f);
+        Variables *group = groups[f->role];
+        if (group->count == MAX_VARIABLES) {
+            return error_input(error, "%s comes to more than the limit of %d inputs; remove some",
+                               role_names[f->role], MAX_VARIABLES);
         }
+        group->categories[group->count++] = fit_categories(fit, f);
     }
-    return shape;
-}
-
-static int64_t outputs_of(const Model *model) {
-    return (int64_t)model->job.horizon * model->job.quantiles.count;
+    return true;
 }
 
 bool model_new_weights(float **weights, const Model *model, Error *error) {
@@ -36,7 +40,10 @@ bool model_new_weights(float **weights, const Model *model, Error *error) {
 }
 
 bool model_build(Model *m, Error *error) {
-    ModelShape shape = shape_of(&m->job, &m->fit);
+    ModelShape shape;
+    if (!find_shape(&shape, &m->job, &m->fit, error)) {
+        return false;
+    }
     m->network = network_create(&shape, error);
     if (m->network && params_count(&m->network->params) > MAX_PARAMETERS) {
         return error_input(error,
@@ -45,11 +52,11 @@ bool model_build(Model *m, Error *error) {
                            params_count(&m->network->params), MAX_PARAMETERS);
     }
     if (!m->network || !model_new_weights(&m->weights, m, error) ||
-        !MEMORY_NEW(m->anchor, outputs_of(m), error) ||
-        !MEMORY_NEW(m->correction, outputs_of(m), error)) {
+        !MEMORY_NEW(m->anchor, model_outputs(m), error) ||
+        !MEMORY_NEW(m->correction, model_outputs(m), error)) {
         return false;
     }
-    for (int64_t i = 0; i < outputs_of(m) && m->job.target.anchor; i++) {
+    for (int64_t i = 0; i < model_outputs(m) && m->job.target.anchor; i++) {
         m->anchor[i] = (float)m->fit.baseline_quantiles[i];
     }
     return true;
@@ -62,41 +69,45 @@ void model_store(TensorFile *file, const Model *m) {
     }
     tensor_file_set_json(file, "job", json_incref(m->job.document));
     tensor_file_set_json(file, "fit", fit_to_json(&m->fit));
-    tensor_file_set_json(file, "correction", json_figures(m->correction, outputs_of(m)));
+    tensor_file_set_json(file, "correction", json_figures(m->correction, model_outputs(m)));
     tensor_file_set_json(file, "knots", json_integer(KNOT_COUNT));
     tensor_file_set_json(file, "seen",
                          json_pack("{sI sI sI}", "trained", (json_int_t)m->seen.trained, "scored",
                                    (json_int_t)m->seen.scored, "validated",
                                    (json_int_t)m->seen.validated));
-    tensor_file_set_json(file, "about", m->about ? json_incref(m->about) : json_object());
+    tensor_file_set_json(file, "about", about_to_json(&m->about));
 }
 
-static bool restore_rest(Model *m, const TensorFile *file, Error *error) {
-    json_t *correction = tensor_file_get_json(file, "correction");
-    json_t *knots = tensor_file_get_json(file, "knots");
-    json_t *seen = tensor_file_get_json(file, "seen");
-    m->about = tensor_file_get_json(file, "about");
-    m->seen = (Seen){json_integer_at(seen, "trained"), json_integer_at(seen, "scored"),
-                     json_integer_at(seen, "validated")};
-    bool ok = seen && json_is_object(m->about) && json_integer_value(knots) == KNOT_COUNT &&
-              json_figures_read(m->correction, outputs_of(m), correction);
-    json_decref(correction);
-    json_decref(knots);
-    json_decref(seen);
-    return ok || error_input(error, "its metadata is incomplete");
+static bool restore_description(Model *m, const json_t *metadata, Error *error) {
+    json_t *job = json_at(metadata, "job");
+    if (!job_parse_stored(&m->job, json_incref(job), error) ||
+        !fit_from_json(&m->fit, json_at(metadata, "fit"), &m->job, error) ||
+        !model_build(m, error)) {
+        return false;
+    }
+    const json_t *seen = json_at(metadata, "seen");
+    m->seen = (Seen){.trained = json_integer_at(seen, "trained"),
+                     .scored = json_integer_at(seen, "scored"),
+                     .validated = json_integer_at(seen, "validated")};
+    bool whole =
+        seen && about_from_json(&m->about, json_at(metadata, "about")) &&
+        json_integer_at(metadata, "knots") == KNOT_COUNT &&
+        json_figures_read(m->correction, model_outputs(m), json_at(metadata, "correction"));
+    return whole || error_input(error, "its metadata is incomplete");
 }
 
 bool model_restore(Model *m, const TensorFile *file, Error *error) {
-    json_t *fit = tensor_file_get_json(file, "fit");
-    bool refitted = !tensor_is_none(tensor_file_find(file, SCORED_PREFIX "head.bias"));
-    bool ok = (tensor_file_get(file, "job") || error_input(error, "it holds no job")) &&
-              job_parse(&m->job, tensor_file_get_json(file, "job"), error) &&
-              fit_from_json(&m->fit, fit, &m->job, error) && model_build(m, error) &&
-              restore_rest(m, file, error) && weights_read(m->weights, file, "", m->network, error);
-    json_decref(fit);
-    return ok &&
-           (!refitted || (model_new_weights(&m->scored_weights, m, error) &&
-                          weights_read(m->scored_weights, file, SCORED_PREFIX, m->network, error)));
+    json_t *metadata = upgrade_metadata(file, error);
+    bool described = metadata && restore_description(m, metadata, error);
+    json_decref(metadata);
+    if (!described || !weights_read(m->weights, file, "", m->network, error)) {
+        return false;
+    }
+    if (tensor_is_none(tensor_file_find(file, SCORED_PREFIX "head.bias"))) {
+        return true;
+    }
+    return model_new_weights(&m->scored_weights, m, error) &&
+           weights_read(m->scored_weights, file, SCORED_PREFIX, m->network, error);
 }
 
 bool model_save(const Model *model, const char *path, Error *error) {
@@ -127,6 +138,6 @@ void model_free(Model *model) {
     free(model->scored_weights);
     free(model->anchor);
     free(model->correction);
-    json_decref(model->about);
+    json_decref(model->about.ancestry);
     *model = (Model){0};
 }

@@ -4,6 +4,7 @@
 
 #include "checkpoints/safetensors.h"
 #include "data/fit.h"
+#include "forecast/about.h"
 #include "model/network.h"
 
 #define MAX_PARAMETERS 500000000
@@ -24,8 +25,12 @@ typedef struct Model {
     float *anchor;         /* [horizon, quantiles], added to the network's output */
     double *correction;    /* [horizon, quantiles], added after that by calibration */
     Seen seen;
-    json_t *about; /* for people: the verdict, the ancestry, the dates */
+    About about;
 } Model;
+
+static inline int64_t model_outputs(const Model *model) {
+    return (int64_t)model->job.horizon * model->job.quantiles.count;
+}
 
 /* Makes the network of the job and the finished fit, with weights of zero. */
 bool model_build(Model *model, Error *error);

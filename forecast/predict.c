@@ -18,7 +18,8 @@ typedef struct Publisher {
     void *context;
 } Publisher;
 
-bool predict_read(Dataset *dataset, Model *model, const PredictRequest *request, Error *error) {
+bool predict_read(Dataset *dataset, const Model *model, const PredictRequest *request,
+                  Error *error) {
     return dataset_recall(dataset, &model->job, &model->fit, request->as_of, request->from, error);
 }
 
@@ -44,18 +45,6 @@ bool predict_origins(Origins *origins, const Dataset *d, const PredictRequest *r
     return origins->count > 0 ||
            error_input(error, "there is no bar%s%s at those times; the newest is at %s",
                        symbol ? " of " : "", symbol ? symbol : "", time_brief(d->newest).text);
-}
-
-double predict_value(const Panel *panel, int64_t row, double level) {
-    const Bar *origin = &panel->bars[row];
-    switch (panel->job->target.kind) {
-    case TARGET_PRICE:
-        return origin->value * exp(level - origin->level);
-    case TARGET_VOLATILITY:
-        return exp(level);
-    default:
-        return level;
-    }
 }
 
 static bool find_market_due(Publisher *p, Error *error) {
@@ -131,7 +120,7 @@ static bool overflows(const Forecast *f) {
     const Job *job = f->panel->job;
     bool found = false;
     for (int i = 0; f->author != BY_NOBODY && i < job->horizon * job->quantiles.count; i++) {
-        found |= isinf(predict_value(f->panel, f->row, f->levels[i])) != 0;
+        found |= isinf(panel_value(f->panel, f->row, f->levels[i])) != 0;
     }
     return found;
 }
@@ -158,30 +147,42 @@ static bool publish(void *context, const Forecast *given, Error *error) {
         out.time = time_format(f.times[h], dates_only);
         for (int q = 0; q < job->quantiles.count; q++) {
             double level = f.author == BY_NOBODY ? NAN : f.levels[h * job->quantiles.count + q];
-            out.values[q] = predict_value(f.panel, f.row, level);
+            out.values[q] = panel_value(f.panel, f.row, level);
         }
         ok = p->sink(p->context, &out, error);
     }
     return ok;
 }
 
+static bool publish_origins(Publisher *p, Ops *ops, const Origins *origins, Error *error) {
+    const Panel *panel = &p->dataset->panel;
+    SharedSource source = forecaster_share(ops, p->model, panel, NULL);
+    const Source *views = p->request->baseline_only ? NULL : &source.views;
+    Forecaster *forecaster = forecaster_create(ops, p->model, panel, views, origins->count, error);
+    if (forecaster) {
+        forecaster_load(forecaster, p->model->weights);
+    }
+    bool ok = forecaster && forecaster_run(forecaster, origins, publish, p, error);
+    forecaster_destroy(forecaster);
+    source_unshare(ops, &source);
+    return ok;
+}
+
 bool predict_run(Ops *ops, const Model *model, const Dataset *dataset,
                  const PredictRequest *request, PublishedSink *sink, void *context, Error *error) {
-    Publisher publisher = {model,    dataset, request, request->from == TIME_MAX,
-                           TIME_MAX, sink,    context};
+    Publisher publisher = {.model = model,
+                           .dataset = dataset,
+                           .request = request,
+                           .latest = request->from == TIME_MAX,
+                           .market_due = TIME_MAX,
+                           .sink = sink,
+                           .context = context};
+    if (fit_is_across(&model->fit) && !find_market_due(&publisher, error)) {
+        return false;
+    }
     Origins origins = {0};
-    Forecaster *forecaster = NULL;
-    SharedSource source = forecaster_share(ops, model, &dataset->panel, NULL);
-    Tensor weights =
-        request->baseline_only ? TENSOR_NONE : forecaster_share_weights(ops, model, model->weights);
-    bool ok = (!fit_uses(&model->fit, SOURCE_MARKET) || find_market_due(&publisher, error)) &&
-              predict_origins(&origins, dataset, request, error) &&
-              (forecaster = forecaster_create(ops, model, &dataset->panel, source.views, weights,
-                                              origins.count, error)) &&
-              forecaster_run(forecaster, &origins, publish, &publisher, error);
-    forecaster_destroy(forecaster);
-    ops_unshare(ops, &weights);
-    source_unshare(ops, &source);
+    bool ok = predict_origins(&origins, dataset, request, error) &&
+              publish_origins(&publisher, ops, &origins, error);
     free(origins.rows);
     return ok;
 }

@@ -26,7 +26,8 @@ typedef struct Published {
 typedef bool PublishedSink(void *context, const Published *published, Error *error);
 
 /* Reads what the request needs. Free the dataset whether or not this succeeds. */
-bool predict_read(Dataset *dataset, Model *model, const PredictRequest *request, Error *error);
+bool predict_read(Dataset *dataset, const Model *model, const PredictRequest *request,
+                  Error *error);
 
 /* The rows that the request asks for. */
 bool predict_origins(Origins *origins, const Dataset *dataset, const PredictRequest *request,
@@ -35,6 +36,3 @@ bool predict_origins(Origins *origins, const Dataset *dataset, const PredictRequ
 /* By symbol, origin and step. */
 bool predict_run(Ops *ops, const Model *model, const Dataset *dataset,
                  const PredictRequest *request, PublishedSink *sink, void *context, Error *error);
-
-/* A level in the target's own unit, as seen from the origin at `row`. */
-double predict_value(const Panel *panel, int64_t row, double level);

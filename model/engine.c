@@ -40,8 +40,6 @@ static Pass pass_of(Ops *stream, Engine *e, Arena *arena, const Worker *worker) 
         .gradients = {tensor_narrow(e->gradient, 0, 0, tables),
                       tensor_narrow(worker->gradient, 0, 0, shards),
                       tensor_narrow(worker->gradient, 0, shards, sizes[REGION_DERIVED])},
-        .clock = e->options.clock,
-        .dropout = e->options.dropout,
         .training = e->options.training,
     };
 }
@@ -152,6 +150,8 @@ static void worker_task(Ops *stream, void *context, int index) {
     int64_t most = ops_shard_windows(stream, shape->lookback + shape->horizon, shape->hidden);
     Pass pass = pass_of(stream, e, &worker->arena, worker);
     pass.first_slot = worker->first;
+    pass.clock = e->options.clock;
+    pass.dropout = e->options.dropout;
     if (pass.training) {
         ops_zero(stream, &(ZeroArgs){worker->gradient});
     }

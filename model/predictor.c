@@ -14,6 +14,42 @@ int64_t predictor_batch(const Ops *ops, const Network *network, int64_t windows)
     return CEIL_DIV(windows, CEIL_DIV(windows, most));
 }
 
+Predictor *predictor_create(Ops *ops, const Network *network, const PredictorOptions *options,
+                            Error *error) {
+    Predictor *p = NULL;
+    if (!MEMORY_NEW(p, 1, error)) {
+        return NULL;
+    }
+    p->weights = ops_allocate(ops, DTYPE_F32, SHAPE(params_size(&network->params)));
+    EngineOptions engine = {.batch = options->batch,
+                            .source = options->source,
+                            .weights = p->weights,
+                            .anchor = options->anchor,
+                            .predictions = true,
+                            .explanations = options->explanations};
+    p->engine = engine_create(ops, network, &engine, error);
+    if (!p->engine) {
+        ops_release(ops, &p->weights);
+        free(p);
+        return NULL;
+    }
+    return p;
+}
+
+void predictor_destroy(Predictor *p) {
+    if (p) {
+        ops_release(p->engine->ops, &p->weights);
+        engine_destroy(p->engine);
+        free(p);
+    }
+}
+
+void predictor_load(Predictor *p, const float *weights) {
+    Tensor host = tensor_wrap((float *)weights, DTYPE_F32, tensor_shape(p->weights));
+    ops_upload(p->engine->ops, p->weights, host);
+    engine_prepare(p->engine);
+}
+
 /* A short last batch leaves earlier origins in the other slots, where they do no harm. */
 static void upload(Engine *e, Tensor out, const int32_t *origins, int64_t count, bool is_first) {
     for (int64_t slot = 0; slot == 0 || (is_first && slot < e->options.batch); slot += count) {
@@ -55,7 +91,8 @@ static bool download_all(const HostOutputs *out, Engine *e, int64_t first, int64
     return ok;
 }
 
-bool predictor_run(const HostOutputs *out, Engine *engine, WindowList windows, Error *error) {
+bool predictor_run(const HostOutputs *out, Predictor *predictor, WindowList windows, Error *error) {
+    Engine *engine = predictor->engine;
     for (int64_t first = 0; first < windows.count; first += engine->options.batch) {
         int64_t count = MIN(engine->options.batch, windows.count - first);
         upload(engine, engine->origins, windows.origins + first, count, first == 0);
@@ -97,7 +134,8 @@ static Tensor compare(Engine *e, Arena *arena, Group group, int variable) {
     return both;
 }
 
-bool predictor_table_error(double *worst, Engine *e, Error *error) {
+bool predictor_table_error(double *worst, Predictor *predictor, Error *error) {
+    Engine *e = predictor->engine;
     int64_t size = (int64_t)MIDPOINTS * e->network->shape.hidden;
     float *host = NULL;
     Arena arena = {0};

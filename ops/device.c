@@ -67,10 +67,9 @@ Ops *ops_open(const OpsOptions *options, Error *error) {
     if (!open_first_stream(&first, options, error)) {
         return NULL;
     }
-    Ops *ops = aligned_alloc(_Alignof(Ops), sizeof *ops * (size_t)first.info.streams);
+    Ops *ops = memory_aligned(sizeof *ops * (size_t)first.info.streams, error);
     if (!ops) {
         first.backend.close_stream(first.stream.state);
-        error_memory(error);
         return NULL;
     }
     ops[0] = first;

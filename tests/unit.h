@@ -1,6 +1,7 @@
 /* What every unit test includes. */
 #pragma once
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -22,6 +23,7 @@
         return cmocka_run_group_tests(tests, NULL, NULL);                                          \
     }
 
+#define assert_near(a, b, tolerance) assert_true(fabs((double)(a) - (double)(b)) <= (tolerance))
 #define assert_says(error, words) assert_non_null(strstr((error).message, words))
 
 /* A number below `count`, from a seeded sequence. */

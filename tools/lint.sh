@@ -13,5 +13,6 @@ files '*.js' | NODE_PATH=/usr/share/nodejs xargs -0 eslint --format unix
 build/venv-test/bin/ruff format --check -q
 build/venv-test/bin/ruff check -q
 build/venv-test/bin/mypy
+build/venv-test/bin/python tools/structure.py build
 build/venv-test/bin/python tools/tidy.py build
 say "no findings"

@@ -1,12 +1,18 @@
-/* The routes of docs/openapi.json. */
+#include "daemon/server/api.h"
+
 #include <arpa/inet.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/macros.h"
+#include "daemon/server/advance.h"
+#include "daemon/server/describe.h"
 #include "daemon/server/forecast_store.h"
 #include "daemon/server/gpus.h"
-#include "daemon/server/http.h"
+#include "daemon/server/jobs.h"
+#include "daemon/server/metrics.h"
+#include "daemon/server/publisher.h"
+#include "daemon/server/runs.h"
 #include "daemon/web/assets.h"
 
 enum { MAX_FILE_BYTES = 256 << 20 };
@@ -18,6 +24,10 @@ typedef struct Subject {
 } Subject;
 
 typedef void Handler(Request *request, Subject subject);
+
+static Server *server_of(const Request *r) {
+    return r->context;
+}
 
 static void refuse(Request *r, const Error *error) {
     http_refuse(r, error->kind == ERROR_INPUT ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_CONFLICT, "%s",
@@ -31,9 +41,9 @@ static bool hand_back(Task *task, Error *error) {
 
 static void on_flushed(Task *task) {
     Request *r = task->context;
-    if (*r->server->save_fault) {
+    if (*server_of(r)->save_fault) {
         http_refuse(r, MHD_HTTP_INTERNAL_SERVER_ERROR,
-                    "the change is made but could not be saved: %s", r->server->save_fault);
+                    "the change is made but could not be saved: %s", server_of(r)->save_fault);
     } else {
         http_reply_json(r, MHD_HTTP_OK, json_incref(task->in));
     }
@@ -46,8 +56,8 @@ static void conclude(Request *r, Subject subject, bool ok, const Error *error) {
         return;
     }
     json_t *reply = subject.run ? describe_run(subject.run, false) : describe_job(subject.job);
-    server_advance(r->server);
-    task_queue_send(&r->server->tasks, hand_back, reply, on_flushed, r);
+    server_advance(server_of(r));
+    task_queue_send(&server_of(r)->tasks, hand_back, reply, on_flushed, r);
 }
 
 static void on_text(Task *task) {
@@ -72,13 +82,13 @@ static bool read_file(Task *task, Error *error) {
 
 static void send_file(Request *r, const Run *run, const char *name, const char *type) {
     task_queue_send(
-        &r->server->tasks, read_file,
-        json_pack("{so ss}", "path", server_run_file(r->server, run->id, name), "type", type),
+        &server_of(r)->tasks, read_file,
+        json_pack("{so ss}", "path", server_run_file(server_of(r), run->id, name), "type", type),
         on_text, r);
 }
 
 static void send_rows(Request *r, const JobState *job, TaskWork *work) {
-    task_queue_send(&r->server->tasks, work,
+    task_queue_send(&server_of(r)->tasks, work,
                     json_pack("{so so}", "job", json_text(job->name), "symbol",
                               json_text(http_query(r, "symbol"))),
                     on_text, r);
@@ -87,7 +97,7 @@ static void send_rows(Request *r, const JobState *job, TaskWork *work) {
 #define HANDLER(name) static void name(Request *r, __attribute__((unused)) Subject subject)
 
 HANDLER(get_health) {
-    const char *fault = r->server->save_fault;
+    const char *fault = server_of(r)->save_fault;
     Text text = {0};
     text_printf(&text, "%s\n", *fault ? "tftd.db cannot be written" : "ok");
     http_reply(r, *fault ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK, "text/plain", &text);
@@ -95,20 +105,20 @@ HANDLER(get_health) {
 
 HANDLER(get_metrics) {
     Text text = {0};
-    metrics_write(&text, r->server);
+    metrics_write(&text, server_of(r));
     http_reply(r, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", &text);
 }
 
 HANDLER(get_status) {
-    http_reply_json(r, MHD_HTTP_OK, describe_status(r->server));
+    http_reply_json(r, MHD_HTTP_OK, describe_status(server_of(r)));
 }
 
 HANDLER(get_gpus) {
-    http_reply_json(r, MHD_HTTP_OK, json_incref(gpus_list(r->server->gpus)));
+    http_reply_json(r, MHD_HTTP_OK, json_incref(gpus_list(server_of(r)->gpus)));
 }
 
 HANDLER(get_jobs) {
-    http_reply_json(r, MHD_HTTP_OK, describe_jobs(r->server));
+    http_reply_json(r, MHD_HTTP_OK, describe_jobs(server_of(r)));
 }
 
 HANDLER(get_job) {
@@ -135,12 +145,12 @@ HANDLER(get_history) {
 
 HANDLER(get_runs) {
     const char *job = http_query(r, "job");
-    if (job && !jobs_find(r->server, job)) {
+    if (job && !jobs_find(server_of(r), job)) {
         http_refuse(r, MHD_HTTP_NOT_FOUND, "there is no job \"%s\"; see `tftctl jobs`", job);
         return;
     }
     json_t *list = json_array();
-    for (const Run *run = r->server->runs; run; run = run->next) {
+    for (const Run *run = server_of(r)->runs; run; run = run->next) {
         if (!job || strcmp(job, run->job->name) == 0) {
             json_push(&list, describe_run(run, false));
         }
@@ -196,7 +206,8 @@ HANDLER(promote) {
 /* While the baseline is published, the step back is to the model that it displaced. */
 HANDLER(roll_back) {
     JobState *job = subject.job;
-    const Run *run = runs_find(r->server, job->baseline ? job->current : job->previous);
+    const Run *run = runs_find(server_of(r), job->standing.baseline ? job->standing.current
+                                                                    : job->standing.previous);
     Error error;
     conclude(r, subject,
              run ? publisher_pin(job, run, &error)
@@ -205,7 +216,7 @@ HANDLER(roll_back) {
 }
 
 HANDLER(unpin) {
-    subject.job->pinned = false;
+    subject.job->standing.pinned = false;
     subject.job->dirty = true;
     conclude(r, subject, true, NULL);
 }
@@ -216,7 +227,7 @@ static void on_reloaded(void *context, const Error *error) {
 }
 
 HANDLER(reload) {
-    jobs_reload(r->server, on_reloaded, r);
+    jobs_reload(server_of(r), on_reloaded, r);
 }
 
 static const struct Route {
@@ -262,13 +273,13 @@ static void dispatch(Request *r, const struct Route *route, const char *name) {
     Subject subject = {0};
     int64_t id = 0;
     bool of_job = text_starts_with(route->path, "/v1/jobs/");
-    if (*name && of_job && !(subject.job = jobs_find(r->server, name))) {
+    if (*name && of_job && !(subject.job = jobs_find(server_of(r), name))) {
         http_refuse(
             r, MHD_HTTP_NOT_FOUND,
             "there is no job \"%s\"; put %s.json in the folder of jobs and run `tftctl reload`",
             name, name);
     } else if (*name && !of_job &&
-               !(text_to_integer(&id, name) && (subject.run = runs_find(r->server, id)))) {
+               !(text_to_integer(&id, name) && (subject.run = runs_find(server_of(r), id)))) {
         http_refuse(r, MHD_HTTP_NOT_FOUND, "there is no run \"%s\"; see `tftctl runs`", name);
     } else {
         route->handler(r, subject);
@@ -288,35 +299,35 @@ static bool is_own_host(const Request *r) {
     }
     bool known = strcasecmp(host, "localhost") == 0 || inet_pton(AF_INET, host, address) == 1 ||
                  inet_pton(AF_INET6, host, address) == 1;
-    for (size_t i = 0; i < json_array_size(r->server->settings.hosts); i++) {
-        known |=
-            strcasecmp(host, json_string_value(json_array_get(r->server->settings.hosts, i))) == 0;
+    for (size_t i = 0; i < json_array_size(server_of(r)->settings.hosts); i++) {
+        known |= strcasecmp(
+                     host, json_string_value(json_array_get(server_of(r)->settings.hosts, i))) == 0;
     }
     return known;
 }
 
-static bool admit(Request *r, const char *method) {
+static bool admit(Request *r, const char *method, bool trusted) {
     bool is_public = strcmp(r->path, "/metrics") == 0 || strcmp(r->path, "/healthz") == 0;
-    if (r->server->stopping && !is_public) {
+    if (server_of(r)->stopping && !is_public) {
         http_refuse(r, MHD_HTTP_SERVICE_UNAVAILABLE, "tftd is stopping");
-    } else if (r->trusted || is_public) {
+    } else if (trusted || is_public) {
         return true;
     } else if (strcmp(method, "GET") != 0) {
         http_refuse(r, MHD_HTTP_FORBIDDEN, "only the Unix socket accepts changes");
     } else if (!is_own_host(r)) {
         http_refuse(r, MHD_HTTP_FORBIDDEN, "this host name is not among tftd's `hosts`");
-    } else if (!r->server->settings.dashboard) {
+    } else if (!server_of(r)->settings.dashboard) {
         http_refuse(r, MHD_HTTP_NOT_FOUND,
                     "this port serves /metrics and /healthz; --dashboard adds the rest");
     }
     return r->status == 0;
 }
 
-void api_handle(Request *r) {
+static void handle(Request *r, bool trusted) {
     const char *method = strcmp(r->method, "HEAD") == 0 ? "GET" : r->method;
     const char *allowed = NULL;
     char name[256];
-    if (!admit(r, method)) {
+    if (!admit(r, method, trusted)) {
         return;
     }
     for (const struct Route *route = routes; route < routes + COUNT_OF(routes); route++) {
@@ -335,4 +346,12 @@ void api_handle(Request *r) {
     } else {
         http_refuse(r, MHD_HTTP_NOT_FOUND, "there is no such path; see docs/openapi.json");
     }
+}
+
+void api_handle_socket(Request *request) {
+    handle(request, true);
+}
+
+void api_handle_port(Request *request) {
+    handle(request, false);
 }

@@ -5,6 +5,7 @@
 
 #include "base/date.h"
 #include "base/macros.h"
+#include "base/memory.h"
 
 enum { OUTPUT, ERRORS, STREAM_COUNT };
 enum { MAX_MESSAGE_BYTES = 16 << 20, MAX_WORDS = 256, LAST_WORDS_MILLISECONDS = 1000 };
@@ -141,7 +142,7 @@ static char **worker_environment(void) {
     while (environ[count]) {
         count++;
     }
-    char **kept = calloc(count + 1, sizeof *kept);
+    char **kept = memory_array((int64_t)count + 1, sizeof *kept, &(Error){0});
     for (size_t i = 0, used = 0; kept && i < count; i++) {
         if (!text_starts_with(environ[i], "NOTIFY_SOCKET=") &&
             !text_starts_with(environ[i], "WATCHDOG_")) {
@@ -189,7 +190,7 @@ static void spawn(Child *c, uv_loop_t *loop, const json_t *words, char **environ
 
 Child *child_start(uv_loop_t *loop, json_t *words, ChildEvents events, ChildLimits limits) {
     char **environment = words ? worker_environment() : NULL;
-    Child *c = environment ? calloc(1, sizeof *c) : NULL;
+    Child *c = environment ? memory_array(1, sizeof *c, &(Error){0}) : NULL;
     if (c) {
         c->events = events;
         c->limits = limits;

@@ -1,11 +1,12 @@
-/* The daemon's state as the API gives it. Times are seconds since 1970, or null. */
+#include "daemon/server/describe.h"
+
 #include <math.h>
 
 #include "base/system.h"
 #include "base/version.h"
 #include "config/schedule.h"
 #include "daemon/server/gpus.h"
-#include "daemon/server/server.h"
+#include "daemon/server/runs.h"
 
 static json_t *moment(double seconds) {
     return seconds > 0 && isfinite(seconds) ? json_integer((json_int_t)seconds) : json_null();
@@ -66,13 +67,13 @@ json_t *describe_run(const Run *run, bool in_full) {
 static json_t *describe_model(const Run *run) {
     const JobState *job = run->job;
     const json_t *s = run->summary;
-    return json_pack("{sI sb sb sb so sO? sO? sO? sO? sO? so}", "run", (json_int_t)run->id,
-                     "current", run->id == job->current, "previous", run->id == job->previous,
-                     "pinned", job->pinned && run->id == job->current, "ended_at",
-                     moment(run->ended_at), "verdict", json_at(s, "verdict"), "outcome",
-                     json_at(s, "outcome"), "skill", json_at(s, "test.skill"), "coverage",
-                     json_at(s, "test.coverage"), "trained_through",
-                     json_at(s, "training.trained_through"), "reason", text_or_null(run->message));
+    return json_pack(
+        "{sI sb sb sb so sO? sO? sO? sO? sO? so}", "run", (json_int_t)run->id, "current",
+        run->id == job->standing.current, "previous", run->id == job->standing.previous, "pinned",
+        job->standing.pinned && run->id == job->standing.current, "ended_at", moment(run->ended_at),
+        "verdict", json_at(s, "verdict"), "outcome", json_at(s, "outcome"), "skill",
+        json_at(s, "test.skill"), "coverage", json_at(s, "test.coverage"), "trained_through",
+        json_at(s, "training.trained_through"), "reason", text_or_null(run->message));
 }
 
 json_t *describe_models(const JobState *job) {
@@ -86,7 +87,7 @@ json_t *describe_models(const JobState *job) {
 }
 
 json_t *describe_job(const JobState *job) {
-    const Run *model = runs_find(job->server, job_serving(job));
+    const Run *model = runs_find(job->server, serving_model(&job->standing));
     const Run *last = job->server->runs;
     while (last && (last->job != job || run_is_active(last))) {
         last = last->next;
@@ -99,9 +100,10 @@ json_t *describe_job(const JobState *job) {
         "last_success_at", moment(job->last_success), "active_run",
         job->active ? describe_run(job->active, false) : json_null(), "last_run",
         last ? describe_run(last, false) : json_null(), "model",
-        model ? describe_model(model) : json_null(), "pinned", job->pinned != 0, "baseline",
-        job->baseline != 0, "publishing", job->publishing || job->wants_publication, "publication",
-        job->publication, "publication_error", text_or_null(job->publication_fault));
+        model ? describe_model(model) : json_null(), "pinned", job->standing.pinned != 0,
+        "baseline", job->standing.baseline != 0, "publishing",
+        job->publishing.state != PUBLISHING_IDLE, "publication", job->publication,
+        "publication_error", text_or_null(job->publishing.fault));
 }
 
 json_t *describe_jobs(const Server *server) {

@@ -2,19 +2,17 @@
 
 #include "base/file.h"
 #include "base/macros.h"
-#include "daemon/server/store.h"
+#include "base/sql_json.h"
 
 #define NEWEST "(SELECT max(publication) FROM publications WHERE job = :job)"
 
 /* A forecast's value in the units of scoring. */
-#define LEVEL                                                                                      \
-    "(CASE a.kind WHEN 'price' THEN ln(f.value / f.origin_value) WHEN 'volatility' THEN "          \
-    "ln(f.value) ELSE f.value END)"
+#define LEVEL "outcome_of(a.kind, f.value, f.origin_value)"
 
 static const char score_outcomes[] =
     "INSERT OR REPLACE INTO scores"
     " SELECT :job, o.symbol, o.origin, o.step, f.publication, o.time, o.value,"
-    "  avg((" LEVEL " - o.level) * ((" LEVEL " > o.level) - f.quantile)) / o.unit,"
+    "  avg(pinball(" LEVEL ", o.level, f.quantile)) / o.unit,"
     "  iif(count(*) > 1, o.level >= min(" LEVEL ") AND o.level < max(" LEVEL "), NULL)"
     " FROM new.about a CROSS JOIN new.outcomes o CROSS JOIN main.forecasts f CROSS JOIN "
     "publications p"
@@ -50,7 +48,7 @@ static const char *const remove_expired[] = {
 static bool run_all(const Task *task, const char *const *statements, int count, Error *error) {
     bool ok = true;
     for (int i = 0; ok && i < count; i++) {
-        ok = store_run(task->tasks->db, statements[i], task->in, error);
+        ok = sql_execute(task->tasks->db, statements[i], task->in, error);
     }
     return ok;
 }
@@ -59,8 +57,8 @@ bool forecast_store_append(Task *task, Error *error) {
     sqlite3 *db = task->tasks->db;
     const char *file = json_text_at(task->in, "file", "");
     bool ok = sql_run(db, error, "ATTACH %Q AS new; BEGIN", file) &&
-              store_run(db, score_outcomes, task->in, error) &&
-              store_run(db, add_publication, task->in, error) &&
+              sql_execute(db, score_outcomes, task->in, error) &&
+              sql_execute(db, add_publication, task->in, error) &&
               (sqlite3_changes(db) == 0 || run_all(task, add_rows, COUNT_OF(add_rows), error)) &&
               (!json_text_at(task->in, "expired", NULL) ||
                run_all(task, remove_expired, COUNT_OF(remove_expired), error)) &&
@@ -77,7 +75,7 @@ bool forecast_store_describe(json_t **about, sqlite3 *db, const char *job, Error
     json_t *rows =
         !values
             ? NULL
-            : store_query(
+            : sql_query(
                   db,
                   "SELECT publication, published_at, model, baseline, newest, live.*,"
                   "  (SELECT count(DISTINCT symbol) FROM forecasts WHERE publication = "

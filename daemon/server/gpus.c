@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/date.h"
+#include "base/memory.h"
 
 /* The few types of nvml.h that are used here, so that building needs no NVIDIA header. */
 typedef void *Device;
@@ -80,12 +81,14 @@ static void on_read(uv_work_t *request, int status) {
     g->read_at = clock_monotonic();
 }
 
-Gpus *gpus_open(uv_loop_t *loop) {
-    Gpus *g = calloc(1, sizeof *g);
-    if (!g) {
+Gpus *gpus_open(uv_loop_t *loop, Error *error) {
+    Gpus *g = NULL;
+    if (!MEMORY_NEW(g, 1, error)) {
         return NULL;
     }
-    *g = (Gpus){loop, {.data = g}, dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL)};
+    *g = (Gpus){.loop = loop,
+                .request = {.data = g},
+                .library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL)};
     if (g->library && !CALL("nvmlInit_v2", (void), )) {
         dlclose(g->library);
         g->library = NULL;

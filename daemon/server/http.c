@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "base/memory.h"
 
 struct Listener {
-    Server *server;
-    bool trusted;
+    RequestHandler *handler;
+    void *context;
     struct MHD_Daemon *daemon;
     uv_poll_t poll;
     uv_timer_t timer;
@@ -100,11 +101,15 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     Listener *listener = context;
     Request *r = *state;
     if (!r) {
-        if (!(r = *state = calloc(1, sizeof *r))) {
+        if (!MEMORY_NEW(r, 1, &(Error){0})) {
             return MHD_NO;
         }
-        *r = (Request){listener->server,     listener->trusted,       method, path,
-                       .listener = listener, .connection = connection};
+        *state = r;
+        *r = (Request){.context = listener->context,
+                       .method = method,
+                       .path = path,
+                       .listener = listener,
+                       .connection = connection};
         const char *length = http_header(r, "Content-Length");
         if (!length || strtod(length, NULL) <= MAX_BODY_BYTES) {
             return MHD_YES;
@@ -117,7 +122,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return r->body.length <= MAX_BODY_BYTES && !r->body.failed ? MHD_YES : MHD_NO;
     } else if (!r->handled) {
         r->handled = true;
-        api_handle(r);
+        listener->handler(r);
     }
     if (r->status == 0) {
         r->suspended = true;
@@ -140,25 +145,25 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     free(r);
 }
 
-Listener *http_listen(Server *server, int socket, bool trusted, Error *error) {
-    Listener *l = calloc(1, sizeof *l);
-    struct MHD_Daemon *daemon =
-        !l ? NULL
-           : MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request,
-                              l, MHD_OPTION_LISTEN_SOCKET, socket, MHD_OPTION_CONNECTION_LIMIT,
-                              (unsigned)MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
-                              (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-                              (size_t)16 << 10, MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
-                              MHD_OPTION_END);
+Listener *http_listen(uv_loop_t *loop, int socket, RequestHandler *handler, void *context,
+                      Error *error) {
+    Listener *l = NULL;
+    if (!MEMORY_NEW(l, 1, error)) {
+        return NULL;
+    }
+    struct MHD_Daemon *daemon = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, l,
+        MHD_OPTION_LISTEN_SOCKET, socket, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+        (size_t)16 << 10, MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_END);
     if (!daemon) {
         free(l);
         error_set(error, "cannot start the HTTP server");
         return NULL;
     }
-    *l = (Listener){server, trusted, daemon, .open_handles = 2};
-    uv_poll_init(&server->loop, &l->poll,
-                 MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
-    uv_timer_init(&server->loop, &l->timer);
+    *l = (Listener){.handler = handler, .context = context, .daemon = daemon, .open_handles = 2};
+    uv_poll_init(loop, &l->poll, MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    uv_timer_init(loop, &l->timer);
     l->poll.data = l->timer.data = l;
     uv_poll_start(&l->poll, UV_READABLE, on_ready);
     return l;

@@ -2,15 +2,18 @@
 #pragma once
 
 #include <microhttpd.h>
+#include <uv.h>
 
-#include "daemon/server/server.h"
+#include "base/json.h"
+#include "base/text.h"
 
 enum { MAX_BODY_BYTES = 1 << 16, MAX_CONNECTIONS = 256, IDLE_SECONDS = 10 };
 
+typedef struct Listener Listener;
+
 /* Every request gets exactly one reply, at once or later. */
 typedef struct Request {
-    Server *server;
-    bool trusted; /* it came by the Unix socket */
+    void *context; /* the listener's */
     const char *method, *path;
     Text body;
 
@@ -21,8 +24,11 @@ typedef struct Request {
     struct MHD_Response *response;
 } Request;
 
+typedef void RequestHandler(Request *request);
+
 /* Takes over the listening socket. */
-Listener *http_listen(Server *server, int socket, bool trusted, Error *error);
+Listener *http_listen(uv_loop_t *loop, int socket, RequestHandler *handler, void *context,
+                      Error *error);
 
 /* Only when no request is waiting for its reply. */
 void http_close(Listener *listener);
@@ -34,6 +40,3 @@ const char *http_query(const Request *request, const char *name);  /* or NULL */
 void http_reply(Request *request, unsigned status, const char *type, Text *text);
 void http_reply_json(Request *request, unsigned status, json_t *json);
 void http_refuse(Request *request, unsigned status, const char *format, ...) PRINTF_LIKE(3, 4);
-
-/* api.c */
-void api_handle(Request *request);

@@ -1,11 +1,12 @@
-/* The folder of jobs, and their schedules. */
+#include "daemon/server/jobs.h"
+
 #include <dirent.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "base/memory.h"
 #include "config/schedule.h"
-#include "daemon/server/server.h"
+#include "daemon/server/runs.h"
 
 #define SUFFIX ".json"
 
@@ -34,7 +35,7 @@ JobState *jobs_find(const Server *server, const char *name) {
     return job;
 }
 
-JobState *jobs_add(Server *server, const char *name) {
+JobState *jobs_add(Server *server, const char *name, Error *error) {
     JobState **link = &server->jobs;
     while (*link && strcmp((*link)->name, name) < 0) {
         link = &(*link)->next;
@@ -42,9 +43,9 @@ JobState *jobs_add(Server *server, const char *name) {
     if (*link && strcmp((*link)->name, name) == 0) {
         return *link;
     }
-    JobState *job = calloc(1, sizeof *job);
-    if (job) {
-        *job = (JobState){server, *link, .last_forecast_tick = clock_now()};
+    JobState *job = NULL;
+    if (MEMORY_NEW(job, 1, error)) {
+        *job = (JobState){.server = server, .next = *link, .last_forecast_tick = clock_now()};
         snprintf(job->name, sizeof job->name, "%s", name);
         *link = job;
     }
@@ -137,7 +138,8 @@ static void on_read(Task *task) {
         job->on_disk = false;
     }
     for (JobFile *file = reload->files; file < reload->files + reload->count; file++) {
-        JobState *job = jobs_add(server, file->name);
+        JobState *job = jobs_add(server, file->name, &task->error);
+        task->ok &= job != NULL;
         if (job) {
             take_definition(job, file);
         }
@@ -162,7 +164,7 @@ void jobs_reload(Server *server, Reloaded *done, void *context) {
         done(context, &error);
         return;
     }
-    *reload = (Reload){server, done, context};
+    *reload = (Reload){.server = server, .done = done, .context = context};
     task_queue_send(&server->tasks, read_folder, json_null(), on_read, reload);
 }
 
@@ -181,7 +183,9 @@ void jobs_advance(JobState *job) {
     }
     if (now < job->last_forecast_tick ||
         schedule_next_multiple(job->job.schedule.forecast_every, job->last_forecast_tick) <= now) {
-        job->wants_publication |= job->job.schedule.forecast_every > 0;
+        if (job->job.schedule.forecast_every > 0) {
+            publishing_move(&job->publishing, PUBLISHING_ASK);
+        }
         job->last_forecast_tick = now;
     }
 }

@@ -8,8 +8,11 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "daemon/cli.h"
+#include "daemon/server/advance.h"
+#include "daemon/server/api.h"
 #include "daemon/server/gpus.h"
-#include "daemon/server/http.h"
+#include "daemon/server/jobs.h"
+#include "daemon/server/runs.h"
 #include "daemon/server/sockets.h"
 #include "daemon/server/store.h"
 
@@ -39,7 +42,7 @@ static void notify(const Server *server) {
 }
 
 static bool is_quiet(const Server *server) {
-    bool quiet = !server->tasks.first && server->helpers == 0;
+    bool quiet = !server->tasks.first && server->workers.helpers == 0;
     for (const JobState *job = server->jobs; job; job = job->next) {
         quiet &= !job->active || !job->active->child;
     }
@@ -59,6 +62,7 @@ static void on_tick(uv_timer_t *timer) {
         http_close(server->socket);
         http_close(server->port);
         uv_close((uv_handle_t *)&d->tick, NULL);
+        uv_close((uv_handle_t *)&server->waker, NULL);
         for (int i = 0; i < COUNT_OF(signal_numbers); i++) {
             uv_close((uv_handle_t *)&d->signals[i], NULL);
         }
@@ -70,7 +74,7 @@ static void stop(Server *server) {
     server->stopping = true;
     sd_notify(false, "STOPPING=1");
     for (JobState *job = server->jobs; job; job = job->next) {
-        child_stop(job->publisher);
+        child_stop(job->publishing.worker);
         child_stop(job->active ? job->active->child : NULL);
     }
 }
@@ -93,14 +97,22 @@ static void on_signal(uv_signal_t *handle, int number) {
     }
 }
 
+static bool listen_on_both(Daemon *d, Error *error) {
+    Server *server = &d->server;
+    server->socket = http_listen(&server->loop, d->sockets.local, api_handle_socket, server, error);
+    if (!server->socket || d->sockets.port < 0) {
+        return server->socket != NULL;
+    }
+    server->port = http_listen(&server->loop, d->sockets.port, api_handle_port, server, error);
+    return server->port != NULL;
+}
+
 /* Requests are answered only once the jobs are known. */
 static void on_first_load(void *context, const Error *error) {
     Daemon *d = context;
     Server *server = &d->server;
     d->fault = error ? *error : d->fault;
-    if (error || !(server->socket = http_listen(server, d->sockets.local, true, &d->fault)) ||
-        (d->sockets.port >= 0 &&
-         !(server->port = http_listen(server, d->sockets.port, false, &d->fault)))) {
+    if (error || !listen_on_both(d, &d->fault)) {
         stop(server);
     } else {
         log_info("listening on %s%s%s", server->settings.socket,
@@ -108,22 +120,18 @@ static void on_first_load(void *context, const Error *error) {
         sd_notify(false, "READY=1");
     }
     for (JobState *job = server->jobs; job; job = job->next) { /* one may have been cut off */
-        int64_t serving = job_serving(job);
-        job->wants_publication = serving != json_integer_at(job->publication, "model");
+        if (serving_model(&job->standing) != json_integer_at(job->publication, "model")) {
+            publishing_move(&job->publishing, PUBLISHING_ASK);
+        }
     }
     uv_timer_start(&d->tick, on_tick, 0, TICK_MILLISECONDS);
 }
 
 static bool serve(Daemon *d, Error *error) {
     Server *server = &d->server;
-    int status = uv_loop_init(&server->loop);
-    if (status < 0 || !(server->gpus = gpus_open(&server->loop))) {
-        return error_set(error, "cannot start the loop (%s)",
-                         uv_strerror(status < 0 ? status : UV_ENOMEM));
+    if (!server_open_loop(server, error)) {
+        return false;
     }
-    server->tasks.loop = &server->loop;
-    server->tasks.folder = server->settings.state;
-    server->started_at = clock_now();
     memcpy(server->address, d->sockets.address, sizeof server->address);
     uv_timer_init(&server->loop, &d->tick);
     d->tick.data = d;
@@ -176,14 +184,13 @@ static bool run(const Arguments *arguments, Error *error) {
     }
     Server *server = &d->server;
     signal(SIGPIPE, SIG_IGN);
-    /* Zones are loaded off the loop by changing TZ, which is safe only if that adds no variable. */
-    setenv("TZ", "UTC", false);
-    bool ok = load_settings(&server->settings, arguments, error) &&
-              path_beside_program(&server->worker, "tft", error) &&
-              (folder_make(server->settings.state, error) || error_prefix(error, "--state")) &&
-              folder_lock(&d->lock, server->settings.state, "tftd", error) &&
-              store_open(server, error) && sockets_open(&d->sockets, &server->settings, error) &&
-              serve(d, error);
+    bool ok = load_settings(&server->settings, arguments, error);
+    ok = ok && path_beside_program(&server->workers.program, "tft", error);
+    ok = ok && (folder_make(server->settings.state, error) || error_prefix(error, "--state"));
+    ok = ok && folder_lock(&d->lock, server->settings.state, "tftd", error);
+    ok = ok && store_open(server, error);
+    ok = ok && sockets_open(&d->sockets, &server->settings, error);
+    ok = ok && serve(d, error);
     if (d->sockets.owns_path) {
         unlink(server->settings.socket);
     }

@@ -1,11 +1,12 @@
-/* /metrics, in Prometheus's text format. A figure that is not known is left out, never zero.
- * The label is "name", since Prometheus keeps "job" for itself. */
+#include "daemon/server/metrics.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "base/macros.h"
 #include "base/version.h"
-#include "daemon/server/server.h"
+#include "daemon/server/describe.h"
+#include "daemon/server/runs.h"
 
 typedef enum Scope { OF_DAEMON, OF_JOB, OF_GPU } Scope;
 
@@ -167,7 +168,7 @@ void metrics_write(Text *text, const Server *server) {
     write_run_states(text, server);
     write_count(text, server, "worker_restarts_total", offsetof(JobState, restarts),
                 "Workers resumed after a crash or a hang.");
-    write_count(text, server, "publication_failures_total", offsetof(JobState, failed_publications),
+    write_count(text, server, "publication_failures_total", offsetof(JobState, publishing.failed),
                 "Publications that failed.");
     json_decref(status);
 }

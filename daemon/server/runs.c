@@ -1,4 +1,5 @@
-/* A run's states, and its log. */
+#include "daemon/server/runs.h"
+
 #include <assert.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -7,7 +8,6 @@
 #include "base/log.h"
 #include "base/macros.h"
 #include "base/memory.h"
-#include "daemon/server/server.h"
 
 enum { MAX_LOG_BYTES = 1 << 20 };
 
@@ -123,10 +123,10 @@ Run *runs_create(JobState *job, const json_t *assignments, bool scheduled, Error
         json_decref(document);
         return NULL;
     }
-    *run = (Run){server->runs,
-                 job,
-                 server->runs ? server->runs->id + 1 : 1,
-                 scheduled,
+    *run = (Run){.next = server->runs,
+                 .job = job,
+                 .id = server->runs ? server->runs->id + 1 : 1,
+                 .scheduled = scheduled,
                  .queued_at = clock_now(),
                  .document = document,
                  .dirty = true};

@@ -7,7 +7,10 @@
 #include "config/job.h"
 #include "config/service.h"
 #include "daemon/server/child.h"
+#include "daemon/server/publishing.h"
 #include "daemon/server/task_queue.h"
+#include "daemon/server/workers.h"
+#include "forecast/serving.h"
 
 typedef struct Server Server;
 typedef struct Listener Listener;
@@ -23,8 +26,6 @@ typedef enum RunState {
     RUN_SKIPPED,
     RUN_STATE_COUNT
 } RunState;
-
-extern const char *const run_state_names[]; /* ends with NULL */
 
 /* What an unfinished run does next. A run that is taken up again starts from the top. */
 typedef enum Stage {
@@ -46,10 +47,8 @@ typedef struct JobState {
     bool on_disk;
     char fault[1024]; /* of its file */
 
-    /* Stored. Models are runs' ids, or 0. */
-    int64_t current, previous;
-    int64_t baseline; /* the run whose baseline is published, as its network did worse */
-    int64_t pinned;
+    /* Stored. */
+    Standing standing; /* a model's number is its run's id */
     double last_tick, last_success;
     char fingerprint[24]; /* of the data and the job at the last success */
     json_t *marks;        /* the last run's probe, and whether it "missed" the bars it waited for */
@@ -57,12 +56,9 @@ typedef struct JobState {
 
     Run *active;
     double last_forecast_tick;
-    bool wants_publication, publishing, publishing_baseline;
-    Child *publisher;
-    int64_t publishing_model, publications_ended;
-    json_t *publication; /* about the newest, with the live scores */
-    char publication_fault[1024];
-    int64_t ended[RUN_STATE_COUNT], restarts, failed_publications; /* since the daemon started */
+    Publishing publishing;
+    json_t *publication;                      /* about the newest, with the live scores */
+    int64_t ended[RUN_STATE_COUNT], restarts; /* since the daemon started */
 } JobState;
 
 struct Run {
@@ -92,7 +88,9 @@ struct Run {
 struct Server {
     uv_loop_t loop;
     Service settings;
-    Path worker; /* the program tft */
+    uv_idle_t waker; /* while it is active, the loop does not wait */
+    uv_idle_cb on_wake;
+    Workers workers;
     TaskQueue tasks;
     JobState *jobs; /* by name */
     Run *runs;      /* the newest first */
@@ -100,47 +98,16 @@ struct Server {
     Gpus *gpus;
     char address[96]; /* of the port, or "" */
     double started_at;
-    int helpers; /* children that probe or publish */
     bool stopping;
     double save_not_before;
     char save_fault[1024];
 };
 
-/* server.c. Takes every step that can be taken now, and saves what has changed. */
-void server_advance(Server *server);
-void server_save(Server *server);
-Child *server_start_child(Server *server, json_t *words, ChildEvents events);
-
-/* Whether another probe or publication may start. */
-bool server_has_room(const Server *server);
+/* Has the server take its next steps, and save what has changed, before the loop next waits. */
+void server_wake(Server *server);
 
 /* A file of a run's folder, as a JSON string. */
 json_t *server_run_file(const Server *server, int64_t run, const char *name);
-
-/* jobs.c */
-JobState *jobs_find(const Server *server, const char *name);
-JobState *jobs_add(Server *server, const char *name); /* or finds it; NULL if memory fails */
-void jobs_advance(JobState *job);
-void jobs_free(Server *server);
-
-/* The run that the job publishes from, or 0. */
-static inline int64_t job_serving(const JobState *job) {
-    return job->baseline ? job->baseline : job->current;
-}
-
-/* Rereads the folder, and then calls `done`, whose error is NULL on success. */
-typedef void Reloaded(void *context, const Error *error);
-void jobs_reload(Server *server, Reloaded *done, void *context);
-
-/* runs.c. `assignments` is a list of "key=value", or NULL. */
-Run *runs_create(JobState *job, const json_t *assignments, bool scheduled, Error *error);
-Run *runs_find(const Server *server, int64_t id);
-bool runs_stop(Run *run, Error *error);
-bool runs_resume(Run *run, Error *error);
-void runs_enter(Run *run, RunState state);
-void runs_end(Run *run, RunState state, const Error *why);
-void runs_log(Run *run, const char *format, ...) PRINTF_LIKE(2, 3);
-void runs_free(Run *run);
 
 static inline bool run_is_active(const Run *run) {
     return run->state == RUN_QUEUED || run->state == RUN_RUNNING;
@@ -149,20 +116,3 @@ static inline bool run_is_active(const Run *run) {
 static inline bool run_has_model(const Run *run) {
     return run->state == RUN_SUCCEEDED && run->summary;
 }
-
-/* stages.c */
-void stages_advance(Run *run);
-
-/* publisher.c */
-void publisher_advance(JobState *job);
-bool publisher_pin(JobState *job, const Run *run, Error *error);
-
-/* describe.c: the JSON of docs/openapi.json. */
-json_t *describe_run(const Run *run, bool in_full);
-json_t *describe_job(const JobState *job);
-json_t *describe_jobs(const Server *server);
-json_t *describe_models(const JobState *job);
-json_t *describe_status(const Server *server);
-
-/* metrics.c */
-void metrics_write(Text *text, const Server *server);

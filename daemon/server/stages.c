@@ -1,4 +1,5 @@
-/* An unfinished run's way through its stages: see Stage. */
+#include "daemon/server/stages.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -6,7 +7,7 @@
 #include "base/log.h"
 #include "base/macros.h"
 #include "daemon/server/gpus.h"
-#include "daemon/server/server.h"
+#include "daemon/server/runs.h"
 
 #define NEARLY_ALL 0.9
 
@@ -42,7 +43,7 @@ static void on_prepared(Task *task) {
     if (!task->ok) {
         runs_end(run, RUN_FAILED, &task->error);
     }
-    server_advance(run->job->server);
+    server_wake(run->job->server);
 }
 
 static void prepare(Run *run) {
@@ -88,7 +89,7 @@ static void on_probed(void *context, const Error *why) {
     Run *run = context;
     JobState *job = run->job;
     double left = run->wait_until - clock_monotonic();
-    job->server->helpers--;
+    workers_end_helper(&job->server->workers);
     run->child = NULL;
     run->busy = false;
     run->probe_fault = *why;
@@ -102,25 +103,29 @@ static void on_probed(void *context, const Error *why) {
             job->marks = json_incref(run->marks);
             job->dirty = true;
         }
-        job->wants_publication |= run->scheduled != 0;
-        run->first_publication = job->publications_ended + (job->publishing ? 2 : 1);
+        if (run->scheduled) {
+            publishing_move(&job->publishing, PUBLISHING_ASK);
+        }
+        run->first_publication =
+            job->publishing.ended + (publishing_is_busy(job->publishing.state) ? 2 : 1);
         run->stage = STAGE_PUBLISH_FIRST;
     }
-    server_advance(job->server);
+    server_wake(job->server);
 }
 
 static void probe(Run *run) {
     Server *server = run->job->server;
-    if (!server_has_room(server)) {
+    if (!workers_have_room(&server->workers)) {
         return;
     }
     *run->fingerprint = '\0';
-    run->child = server_start_child(server,
-                                    json_pack("[sso]", server->worker.text, "probe",
-                                              server_run_file(server, run->id, "/job.json")),
-                                    (ChildEvents){on_probe, on_log, on_probed, run});
+    run->child = workers_start_helper(
+        &server->workers,
+        json_pack("[sso]", server->workers.program.text, "probe",
+                  server_run_file(server, run->id, "/job.json")),
+        (ChildEvents){
+            .on_message = on_probe, .on_log = on_log, .on_end = on_probed, .context = run});
     run->busy = run->child != NULL;
-    server->helpers += run->busy;
     if (!run->child) {
         fail_for_memory(run);
     }
@@ -130,14 +135,14 @@ static void probe(Run *run) {
 static void after_first_publication(Run *run) {
     const JobState *job = run->job;
     Error unchanged = {ERROR_NONE, "the data and the job have not changed since the last success"};
-    if (run->scheduled && (job->wants_publication || job->publishing) &&
-        job->publications_ended < run->first_publication) {
+    if (run->scheduled && (job->publishing.state != PUBLISHING_IDLE) &&
+        job->publishing.ended < run->first_publication) {
         return;
     }
     if (run->probe_fault.kind == ERROR_INPUT) {
         runs_end(run, RUN_FAILED, &run->probe_fault);
     } else if (run->scheduled && *run->fingerprint &&
-               strcmp(run->fingerprint, job->fingerprint) == 0 && !*job->publication_fault) {
+               strcmp(run->fingerprint, job->fingerprint) == 0 && !*job->publishing.fault) {
         runs_end(run, RUN_SKIPPED, &unchanged);
     } else {
         run->stage = STAGE_TRAIN;
@@ -201,7 +206,7 @@ static void on_trained(void *context, const Error *why) {
         log_warning("%s: run %" PRId64 " will be resumed, as %s", run->job->name, run->id,
                     why->message);
     }
-    server_advance(server);
+    server_wake(server);
 }
 
 static json_t *training_words(const Run *run) {
@@ -209,12 +214,13 @@ static json_t *training_words(const Run *run) {
     const json_t *launcher = json_object_get(server->settings.launchers,
                                              json_text_at(run->document, "schedule.launcher", ""));
     json_t *words = launcher ? json_deep_copy(launcher) : json_array();
-    json_t *own = json_pack(
-        "[ssososss]", server->worker.text, "train", server_run_file(server, run->id, "/job.json"),
-        "--out", server_run_file(server, run->id, ""), "--resume", "--restart", "--events");
-    if (json_is_true(json_at(run->document, "training.warm_start")) && run->job->current) {
+    json_t *own =
+        json_pack("[ssososss]", server->workers.program.text, "train",
+                  server_run_file(server, run->id, "/job.json"), "--out",
+                  server_run_file(server, run->id, ""), "--resume", "--restart", "--events");
+    if (json_is_true(json_at(run->document, "training.warm_start")) && run->job->standing.current) {
         json_push(&own, json_string("--parent"));
-        json_push(&own, server_run_file(server, run->job->current, "/model.safetensors"));
+        json_push(&own, server_run_file(server, run->job->standing.current, "/model.safetensors"));
     }
     bool joined = json_array_extend(words, own) == 0;
     json_decref(own);
@@ -228,8 +234,10 @@ static void train(Run *run) {
     if (!is_device_free(run)) {
         return;
     }
-    run->child = server_start_child(run->job->server, training_words(run),
-                                    (ChildEvents){on_progress, on_log, on_trained, run});
+    run->child = workers_start(
+        &run->job->server->workers, training_words(run),
+        (ChildEvents){
+            .on_message = on_progress, .on_log = on_log, .on_end = on_trained, .context = run});
     run->busy = run->child != NULL;
     run->started_at = run->started_at > 0 ? run->started_at : clock_now();
     runs_enter(run, RUN_RUNNING);
@@ -266,7 +274,7 @@ static void on_summary(Task *task) {
     if (!task->ok) {
         runs_end(run, RUN_FAILED, &task->error);
     }
-    server_advance(run->job->server);
+    server_wake(run->job->server);
 }
 
 void stages_advance(Run *run) {

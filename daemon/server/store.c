@@ -4,7 +4,11 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/sql_json.h"
 #include "daemon/server/forecast_store.h"
+#include "daemon/server/jobs.h"
+#include "daemon/server/live_score.h"
+#include "daemon/server/runs.h"
 #include "daemon/server/schema.h"
 
 typedef enum FieldType { WHOLE, REAL, TEXT, JSON } FieldType;
@@ -21,10 +25,10 @@ typedef struct Field {
 
 static const Field job_fields[] = {
     FIELD(JobState, name, TEXT),
-    FIELD(JobState, current, WHOLE),
-    FIELD(JobState, previous, WHOLE),
-    FIELD(JobState, baseline, WHOLE),
-    FIELD(JobState, pinned, WHOLE),
+    {"current", WHOLE, offsetof(JobState, standing.current)},
+    {"previous", WHOLE, offsetof(JobState, standing.previous)},
+    {"baseline", WHOLE, offsetof(JobState, standing.baseline)},
+    {"pinned", WHOLE, offsetof(JobState, standing.pinned)},
     FIELD(JobState, last_tick, REAL),
     FIELD(JobState, last_success, REAL),
     FIELD(JobState, fingerprint, TEXT),
@@ -83,62 +87,12 @@ static void from_row(void *object, const Field *fields, const json_t *row) {
     }
 }
 
-static void bind_values(sqlite3_stmt *statement, const json_t *values) {
-    for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++) {
-        const json_t *value =
-            json_object_get(values, sqlite3_bind_parameter_name(statement, i) + 1);
-        if (json_is_string(value)) {
-            sqlite3_bind_text(statement, i, json_string_value(value), -1, SQLITE_STATIC);
-        } else if (json_is_real(value)) {
-            sqlite3_bind_double(statement, i, json_real_value(value));
-        } else if (value && !json_is_null(value)) {
-            sqlite3_bind_int64(statement, i, json_is_true(value) ? 1 : json_integer_value(value));
-        }
-    }
-}
-
-static json_t *read_row(sqlite3_stmt *statement) {
-    json_t *row = json_object();
-    for (int i = 0; i < sqlite3_column_count(statement); i++) {
-        int type = sqlite3_column_type(statement, i);
-        json_put(&row, sqlite3_column_name(statement, i),
-                 type == SQLITE_INTEGER ? json_integer(sqlite3_column_int64(statement, i))
-                 : type == SQLITE_FLOAT ? json_figure(sqlite3_column_double(statement, i))
-                 : type == SQLITE_NULL  ? json_null()
-                                        : json_text(sql_text(statement, i)));
-    }
-    return row;
-}
-
-json_t *store_query(sqlite3 *db, const char *sql, const json_t *values, Error *error) {
-    sqlite3_stmt *statement = NULL;
-    json_t *rows = json_array();
-    bool ok = sql_prepare(&statement, db, error, "%s", sql);
-    if (ok) {
-        bind_values(statement, values);
-    }
-    while (sql_next(statement, &ok, error)) {
-        json_push(&rows, read_row(statement));
-    }
-    sqlite3_finalize(statement);
-    if (!ok) {
-        json_decref(rows);
-    }
-    return ok && (rows || error_memory(error)) ? rows : NULL;
-}
-
-bool store_run(sqlite3 *db, const char *sql, const json_t *values, Error *error) {
-    json_t *rows = store_query(db, sql, values, error);
-    json_decref(rows);
-    return rows != NULL;
-}
-
 static bool load_jobs(Server *server, const json_t *rows, Error *error) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        JobState *job = jobs_add(server, json_text_at(row, "name", ""));
+        JobState *job = jobs_add(server, json_text_at(row, "name", ""), error);
         if (!job) {
-            return error_memory(error);
+            return false;
         }
         from_row(job, job_fields, row);
         if (!forecast_store_describe(&job->publication, server->tasks.db, job->name, error)) {
@@ -153,12 +107,13 @@ static bool load_runs(Server *server, const json_t *rows, Error *error) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         int state = settings_choose(run_state_names, json_text_at(row, "state", NULL));
-        JobState *job = jobs_add(server, json_text_at(row, "job", ""));
+        JobState *job = jobs_add(server, json_text_at(row, "job", ""), error);
         Run *run = NULL;
         if (!job || !MEMORY_NEW(run, 1, error)) {
-            return error_memory(error);
+            return false;
         }
-        *run = (Run){server->runs, job, .state = state < 0 ? RUN_FAILED : (RunState)state};
+        *run = (Run){
+            .next = server->runs, .job = job, .state = state < 0 ? RUN_FAILED : (RunState)state};
         from_row(run, run_fields, row);
         server->runs = run;
         if (run_is_active(run)) {
@@ -169,25 +124,32 @@ static bool load_runs(Server *server, const json_t *rows, Error *error) {
     return true;
 }
 
-bool store_open(Server *server, Error *error) {
-    sqlite3 **db = &server->tasks.db;
-    json_t *jobs = NULL;
-    json_t *runs = NULL;
-    Path path;
-    bool ok = path_format(&path, error, "%s/tftd.db", server->settings.state) &&
-              sql_open(db, path.text, true, error) && schema_upgrade(*db, error) &&
-              (jobs = store_query(*db, "SELECT * FROM jobs", NULL, error)) &&
-              (runs = store_query(*db, "SELECT * FROM runs ORDER BY id", NULL, error)) &&
-              load_jobs(server, jobs, error) && load_runs(server, runs, error);
-    json_decref(jobs);
-    json_decref(runs);
+static bool load(Server *server, const char *sql, bool (*take)(Server *, const json_t *, Error *),
+                 Error *error) {
+    json_t *rows = sql_query(server->tasks.db, sql, NULL, error);
+    bool ok = rows && take(server, rows, error);
+    json_decref(rows);
     return ok;
+}
+
+bool store_open(Server *server, Error *error) {
+    Path path;
+    if (!path_format(&path, error, "%s/tftd.db", server->settings.state) ||
+        !sql_open(&server->tasks.db, path.text, true, error)) {
+        return false;
+    }
+    if (!schema_upgrade(server->tasks.db, error) || !live_score_register(server->tasks.db, error)) {
+        return false;
+    }
+    return load(server, "SELECT * FROM jobs", load_jobs, error) &&
+           load(server, "SELECT * FROM runs ORDER BY id", load_runs, error);
 }
 
 static bool is_needed(const Run *run) {
     const JobState *job = run->job;
-    return run_is_active(run) || run->busy || run->id == job->current || run->id == job->previous ||
-           run->id == job->baseline || (job->publishing && run->id == job->publishing_model);
+    return run_is_active(run) || run->busy || run->id == job->standing.current ||
+           run->id == job->standing.previous || run->id == job->standing.baseline ||
+           (publishing_is_busy(job->publishing.state) && run->id == job->publishing.model);
 }
 
 /* Runs with a model and those without are counted apart, so that skips do not push out models. */
@@ -239,7 +201,7 @@ json_t *store_take_changes(Server *server) {
 static bool run_for_each(sqlite3 *db, const char *sql, const json_t *rows, Error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i < json_array_size(rows); i++) {
-        ok = store_run(db, sql, json_array_get(rows, i), error);
+        ok = sql_execute(db, sql, json_array_get(rows, i), error);
     }
     return ok;
 }

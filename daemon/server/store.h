@@ -12,7 +12,3 @@ json_t *store_take_changes(Server *server);
 
 /* A task for those changes. */
 TaskWork store_write;
-
-/* Binds each :name from `values`, runs the statement, and returns its rows as objects. */
-json_t *store_query(sqlite3 *db, const char *sql, const json_t *values, Error *error);
-bool store_run(sqlite3 *db, const char *sql, const json_t *values, Error *error);

@@ -23,16 +23,16 @@ bool worker_load_model(Model *model, const Arguments *arguments, Error *error) {
     for (int i = 0; ok && i < count; i++) {
         ok = (text_starts_with(assignments[i], "data.") ||
               error_input(error, "only keys under data can be set once a model is trained")) &&
-             settings_assign(model->job.document, job_settings, assignments[i], false, error);
+             job_replace_assigned(&model->job, assignments[i], error);
     }
-    return ok &&
-           (database ? job_set(&model->job, "data.database", json_string_nocheck(database), error)
-                     : job_parse(&model->job, model->job.document, error));
+    return ok && (!database || job_replace_key(&model->job, "data.database",
+                                               json_string_nocheck(database), error));
 }
 
 OpsOptions worker_job_options(const Job *job) {
-    return (OpsOptions){job->training.device, job->training.threads,
-                        (Precision)job->training.precision};
+    return (OpsOptions){.device = job->training.device,
+                        .threads = job->training.threads,
+                        .precision = (Precision)job->training.precision};
 }
 
 bool worker_open_device(DeviceChoice *device, const Arguments *arguments, OpsOptions options,

@@ -19,8 +19,11 @@ static bool open_device(DeviceChoice *device, const Arguments *a, Error *error) 
 
 static bool read_request(PredictRequest *request, const Arguments *a, Error *error) {
     bool ranged = cli_flag(a, "from") || cli_flag(a, "to");
-    *request = (PredictRequest){AS_OF_NOW, TIME_MAX, TIME_MAX, cli_flag(a, "baseline"),
-                                cli_text(a, "symbol", NULL)};
+    *request = (PredictRequest){.as_of = AS_OF_NOW,
+                                .from = TIME_MAX,
+                                .to = TIME_MAX,
+                                .baseline_only = cli_flag(a, "baseline"),
+                                .symbol = cli_text(a, "symbol", NULL)};
     if (ranged && (cli_flag(a, "as-of") || !cli_flag(a, "from"))) {
         return error_input(error, "give --as-of, or --from and perhaps --to");
     }
@@ -50,9 +53,9 @@ static void give_warnings(const Model *model, const Dataset *d, const PredictReq
                     time_brief(d->newest).text);
     }
     if (!request->baseline_only &&
-        strcmp(json_text_at(model->about, "outcome", ""), "worse") == 0) {
+        serving_decide(&(Standing){0}, 1, model->about.outcome) == DECISION_FALL_BACK) {
         log_warning("this model was %s on its test dates; --baseline leaves it out",
-                    json_text_at(model->about, "verdict", ""));
+                    model->about.verdict);
     }
 }
 
@@ -65,7 +68,7 @@ bool command_predict(const Arguments *a, Error *error) {
     bool ok = cli_choice(&format, a, "format", format_names, error) &&
               read_request(&request, a, error) && worker_load_model(&model, a, error) &&
               open_device(&device, a, error) && predict_read(&dataset, &model, &request, error);
-    Output output = {stdout, (Format)format};
+    Output output = {.stream = stdout, .format = (Format)format};
     ok = ok && predict_run(device.ops, &model, &dataset, &request, output_add, &output, error);
     bool written = output_finish(&output, ok, error);
     if (ok && written) {
@@ -135,8 +138,9 @@ bool command_explain(const Arguments *a, Error *error) {
     DeviceChoice device = {0};
     bool ok = read_request(&request, a, error) && worker_load_model(&model, a, error) &&
               open_device(&device, a, error);
-    if (ok && !cli_flag(a, "as-of") && !cli_flag(a, "from")) {
-        time_parse(&request.from, NULL, json_text_at(model.about, "test_from", ""));
+    if (ok && !cli_flag(a, "as-of") && !cli_flag(a, "from") &&
+        model.about.outcome != OUTCOME_UNKNOWN) {
+        request.from = model.about.test_from;
     }
     ok = ok && predict_read(&dataset, &model, &request, error) &&
          predict_origins(&origins, &dataset, &request, error);

@@ -1,6 +1,7 @@
 /* tft publish and probe, which are for tftd. */
 #include "daemon/worker/commands.h"
 #include "forecast/handover.h"
+#include "forecast/probe.h"
 
 bool command_publish(const Arguments *a, Error *error) {
     Time since = TIME_MAX;
@@ -18,12 +19,11 @@ bool command_publish(const Arguments *a, Error *error) {
 
 bool command_probe(const Arguments *a, Error *error) {
     Job job = {0};
-    json_t *probe = NULL;
     worker_follow_parent();
-    bool ok =
-        worker_load_job(&job, a, error) && (probe = publication_probe(&job, error)) &&
-        (worker_print_line(probe) || error_errno(error, ERROR_FAILED, "cannot write the output"));
-    json_decref(probe);
+    json_t *found = worker_load_job(&job, a, error) ? probe(&job, error) : NULL;
+    bool ok = found && (worker_print_line(found) ||
+                        error_errno(error, ERROR_FAILED, "cannot write the output"));
+    json_decref(found);
     job_free(&job);
     return ok;
 }

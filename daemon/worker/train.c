@@ -97,9 +97,12 @@ static bool end(Work *s, const Arguments *a, json_t *report, Error *error) {
 bool command_train(const Arguments *a, Error *error) {
     Work s;
     bool ok = begin(&s, a, false, error);
-    TrainRequest request = {cli_text(a, "out", NULL),    AS_OF_NOW,
-                            cli_text(a, "parent", NULL), cli_flag(a, "resume"),
-                            cli_flag(a, "restart"),      .page = s.page.data,
+    TrainRequest request = {.folder = cli_text(a, "out", NULL),
+                            .as_of = AS_OF_NOW,
+                            .parent = cli_text(a, "parent", NULL),
+                            .resume = cli_flag(a, "resume"),
+                            .restart = cli_flag(a, "restart"),
+                            .page = s.page.data,
                             .watcher = s.watcher};
     ok = ok && cli_time(&request.as_of, a, "as-of", true, error);
     return end(&s, a, ok ? train(&s.device, &s.job, &request, error) : NULL, error);
@@ -109,8 +112,12 @@ bool command_backtest(const Arguments *a, Error *error) {
     Work s;
     int64_t folds = 4;
     bool ok = begin(&s, a, true, error);
-    BacktestRequest request = {cli_text(a, "out", NULL), TIME_MIN,         AS_OF_NOW,
-                               .page = s.page.data,      .ranks = s.ranks, .watcher = s.watcher};
+    BacktestRequest request = {.folder = cli_text(a, "out", NULL),
+                               .from = TIME_MIN,
+                               .as_of = AS_OF_NOW,
+                               .page = s.page.data,
+                               .ranks = s.ranks,
+                               .watcher = s.watcher};
     ok = ok && cli_time(&request.from, a, "from", false, error) &&
          cli_time(&request.as_of, a, "to", true, error) &&
          cli_span(&request.every, a, "every", error) &&

@@ -1,31 +1,33 @@
-/* The forecast to beat: EWMA volatility for a price, and HAR for a volatility or a value.
- * docs/accuracy.md defines both. */
+/* What a baseline is: the simple forecast that is the yardstick, and the last resort.
+ * docs/accuracy.md defines each. */
 #pragma once
 
-#include "data/panel.h"
+#include <stdint.h>
+
+#include "base/date.h"
+#include "base/error.h"
+
+typedef struct Fit Fit;
+typedef struct Panel Panel;
+typedef struct PanelSymbol PanelSymbol;
+typedef struct Stretch Stretch;
 
 /* A forecast of a level is center + scale * a standardised quantile. */
 typedef struct Frame {
     double center, scale;
 } Frame;
 
-/* Chooses the training symbols and fits the baseline on bars before `until`. It leaves every Bar
- * derived. Symbols that the fit already has keep their scalers. */
-bool baseline_fit(Fit *fit, Panel *panel, Time until, Error *error);
-
-/* One frame for each step. `slots` are those of the future bars; NULL takes them as they came. */
-void baseline_frames(Frame *frames, const Panel *panel, const PanelSymbol *symbol, int64_t row,
+typedef struct Baseline {
+    const char *id;   /* as it is stored */
+    const char *name; /* as reports give it */
+    int coefficients; /* that are fitted, saved and loaded for each symbol and step */
+    /* The profile by time of day is the log of a factor of the changes, not added to the level. */
+    bool profile_scales;
+    /* Fills in each Bar's unit and inputs, and whatever forecast() reads. */
+    void (*derive)(const Stretch *stretch);
+    /* Fits the coefficients on bars before `until`; or NULL. */
+    bool (*fit)(Fit *fit, const Panel *panel, Time until, Error *error);
+    /* One frame for each step. `slots` are those of the future bars. */
+    void (*forecast)(Frame *frames, const Panel *panel, const PanelSymbol *symbol, int64_t row,
                      const uint8_t *slots);
-
-/* The frame that the network's output is in. */
-Frame baseline_network_frame(const Panel *panel, const PanelSymbol *symbol, int64_t row,
-                             Frame baseline);
-
-/* No change, with a constant spread. */
-Frame baseline_naive_frame(const Panel *panel, const PanelSymbol *symbol, int64_t row);
-
-const char *baseline_name(const Job *job);
-
-/* The regressors of HAR at a row, in the symbol's units. */
-void baseline_terms(double terms[TERM_COUNT], const Panel *panel, const SymbolFit *fit,
-                    int64_t row);
+} Baseline;

@@ -1,19 +1,16 @@
-/* Fitting the baseline, in the order that its parts depend on each other. */
+#include "data/baseline/fitting.h"
+
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/sorted.h"
-#include "data/baseline/baseline.h"
+#include "data/baseline/frames.h"
 #include "data/target/derive.h"
 
 enum {
-    SPARE_BARS = 10,            /* beyond one window, for a symbol to be trained on */
-    LEAST_OWN_REGRESSION = 100, /* outcomes; a symbol with fewer takes the pooled regression */
-    PROFILE_PRIOR = 20,         /* bars' worth of belief that a slot is like any other */
+    SPARE_BARS = 10,    /* beyond one window, for a symbol to be trained on */
+    PROFILE_PRIOR = 20, /* bars' worth of belief that a slot is like any other */
     MOST_QUANTILE_SAMPLES = 1 << 22,
 };
-
-#define RIDGE 1e-9
-#define LEAST_SPREAD 1e-6
 
 static void fit_scale(SymbolFit *own, const Bar *bars, int64_t count) {
     double present = 0;
@@ -78,37 +75,33 @@ static bool choose_symbols(Fit *fit, Panel *p, Time until, Error *error) {
     return ok;
 }
 
-static bool is_sample(const Panel *p, int64_t row) {
-    return panel_has_baseline(p, row) && !p->bars[row].flat;
-}
-
 /* Moves the profile by what the bars, as derived with it, still show by time of day. */
 static void refine_profile(SymbolFit *own, const Panel *p, int64_t first, int64_t end) {
-    bool is_price = p->job->target.kind == TARGET_PRICE;
+    bool scales = p->fit->baseline->profile_scales;
     double sums[SLOT_COUNT] = {0};
     double counts[SLOT_COUNT] = {0};
     double total = 0;
     double count = 0;
     for (int64_t row = first; row < end; row++) {
         const Bar *bar = &p->bars[row];
-        double x = is_price ? fabsf(bar->inputs[0]) : bar->slow;
-        if (is_sample(p, row) && !isnan(x)) {
+        double x = scales ? fabsf(bar->inputs[0]) : bar->slow;
+        if (panel_is_sample(p, row) && !isnan(x)) {
             sums[bar->slot] += x;
             counts[bar->slot]++;
             total += x;
             count++;
         }
     }
-    for (int slot = 0; slot < SLOT_COUNT && count > 0 && (total > 0 || !is_price); slot++) {
+    for (int slot = 0; slot < SLOT_COUNT && count > 0 && (total > 0 || !scales); slot++) {
         double overall = total / count;
         double mean = (sums[slot] + PROFILE_PRIOR * overall) / (counts[slot] + PROFILE_PRIOR);
-        own->profile[slot] += is_price ? log(mean / overall) : mean - overall;
+        own->profile[slot] += scales ? log(mean / overall) : mean - overall;
     }
 }
 
 static bool fit_profiles(Fit *fit, Panel *p, Time until, Error *error) {
     /* A price's volatility follows the time of day until the profile takes that out of it. */
-    int rounds = p->job->target.kind == TARGET_PRICE ? 2 : 1;
+    int rounds = fit->baseline->profile_scales ? 2 : 1;
     bool ok = target_derive(p, error);
     while (ok && interval_is_intraday(fit->interval) && rounds-- > 0) {
         for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
@@ -117,7 +110,7 @@ static bool fit_profiles(Fit *fit, Panel *p, Time until, Error *error) {
             }
         }
         /* A value's profile is in its own unit, which says nothing of a new symbol's. */
-        for (int slot = 0; slot < SLOT_COUNT && p->job->target.kind != TARGET_VALUE; slot++) {
+        for (int slot = 0; slot < SLOT_COUNT && !p->kind->own_unit; slot++) {
             fit->pooled.profile[slot] = 0;
             for (int i = 0; i < fit->symbols.count; i++) {
                 fit->pooled.profile[slot] += fit->by_symbol[i].profile[slot] / fit->symbols.count;
@@ -126,83 +119,6 @@ static bool fit_profiles(Fit *fit, Panel *p, Time until, Error *error) {
         ok = target_derive(p, error);
     }
     return ok;
-}
-
-/* Sums of products of the terms and, last, of the outcome. */
-typedef double Moments[TERM_COUNT + 1][TERM_COUNT + 1];
-
-static void add_moments(Moments *moments, const Panel *p, const PanelSymbol *s, int64_t end) {
-    const SymbolFit *own = panel_fit(p, s);
-    double x[TERM_COUNT + 1];
-    for (int64_t row = s->first; row < end; row++) {
-        const Bar *bar = &p->bars[row];
-        baseline_terms(x, p, own, row);
-        for (int h = 0; h < p->job->horizon && is_sample(p, row); h++) {
-            double outcome = panel_outcome(p, row, h + 1, end) - own->profile[bar[h + 1].slot];
-            x[TERM_COUNT] = (outcome - bar->level + own->profile[bar->slot]) / bar->unit;
-            for (int i = 0; i <= TERM_COUNT && !isnan(outcome); i++) {
-                for (int j = 0; j <= TERM_COUNT; j++) {
-                    moments[h][i][j] += x[i] * x[j];
-                }
-            }
-        }
-    }
-}
-
-/* Least squares on the first `terms`, by Gauss-Jordan; what is left in the corner is the residual
- * sum of squares. A term that the earlier ones already explain is left at zero. */
-static void solve(Regression out, Moments given, int terms) {
-    Moments m;
-    bool used[TERM_COUNT] = {0};
-    memcpy(m, given, sizeof m);
-    for (int k = 0; k < terms; k++) {
-        used[k] = m[k][k] > RIDGE * (given[k][k] + given[0][0]);
-        for (int i = 0; i <= TERM_COUNT && used[k]; i++) {
-            double factor = i == k ? 0 : m[i][k] / m[k][k];
-            for (int j = 0; j <= TERM_COUNT; j++) {
-                m[i][j] -= factor * m[k][j];
-            }
-        }
-    }
-    for (int k = 0; k < TERM_COUNT; k++) {
-        out[k] = used[k] ? m[k][TERM_COUNT] / m[k][k] : 0;
-    }
-    double variance = MAX(m[TERM_COUNT][TERM_COUNT], 0) / MAX(given[0][0], 1);
-    out[TERM_SPREAD] = MAX(sqrt(variance), LEAST_SPREAD);
-}
-
-static bool fit_regressions(Fit *fit, const Panel *p, Time until, Error *error) {
-    enum { SIZE = sizeof(Moments) / sizeof(double) };
-    int horizon = fit->horizon;
-    Moments *pooled = NULL;
-    if (!MEMORY_NEW(pooled, 2 * (int64_t)horizon, error)) {
-        return false;
-    }
-    Moments *own = pooled + horizon;
-    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        if (s->number < 0) {
-            continue;
-        }
-        memset(own, 0, sizeof *own * (size_t)horizon);
-        add_moments(own, p, s, panel_row_at(p, s, until));
-        for (int64_t i = 0; i < (int64_t)horizon * SIZE; i++) {
-            ((double *)pooled)[i] += ((double *)own)[i];
-        }
-        for (int h = 0; h < horizon && own[h][0][0] >= LEAST_OWN_REGRESSION; h++) {
-            solve(fit->by_symbol[s->number].regressions[h], own[h], TERM_COUNT);
-        }
-    }
-    for (int h = 0; h < horizon; h++) {
-        solve(fit->pooled.regressions[h], pooled[h], TERM_LEVEL); /* no mean to return to */
-        for (int i = 0; i < fit->symbols.count; i++) {
-            if (fit->by_symbol[i].regressions[h][TERM_SPREAD] == 0) {
-                memcpy(fit->by_symbol[i].regressions[h], fit->pooled.regressions[h],
-                       sizeof(Regression));
-            }
-        }
-    }
-    free(pooled);
-    return true;
 }
 
 /* Standardised outcomes: [baseline or naive, horizon, room], and how many each step has. */
@@ -215,8 +131,8 @@ static void add_samples(Samples *samples, const Panel *p, const PanelSymbol *s, 
                         int64_t end) {
     int horizon = p->job->horizon;
     Frame frames[MAX_HORIZON];
-    Frame naive = baseline_naive_frame(p, s, row);
-    baseline_frames(frames, p, s, row, NULL);
+    Frame naive = frame_of_naive(p, s, row);
+    frames_of_baseline(frames, p, s, row, NULL);
     for (int h = 0; h < horizon; h++) {
         double outcome = panel_outcome(p, row, h + 1, end);
         if (!isnan(outcome)) {
@@ -240,7 +156,7 @@ static bool fit_quantiles(Fit *fit, const Panel *p, Time until, Error *error) {
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         int64_t end = s->number < 0 ? s->first : panel_row_at(p, s, until);
         for (int64_t row = s->first; row < end; row += stride) {
-            if (is_sample(p, row)) {
+            if (panel_is_sample(p, row)) {
                 add_samples(&samples, p, s, row, end);
             }
         }
@@ -258,7 +174,11 @@ static bool fit_quantiles(Fit *fit, const Panel *p, Time until, Error *error) {
 }
 
 bool baseline_fit(Fit *fit, Panel *panel, Time until, Error *error) {
-    return choose_symbols(fit, panel, until, error) && fit_profiles(fit, panel, until, error) &&
-           (panel->job->target.kind == TARGET_PRICE || fit_regressions(fit, panel, until, error)) &&
-           fit_quantiles(fit, panel, until, error);
+    if (!choose_symbols(fit, panel, until, error) || !fit_profiles(fit, panel, until, error)) {
+        return false;
+    }
+    if (fit->baseline->fit && !fit->baseline->fit(fit, panel, until, error)) {
+        return false;
+    }
+    return fit_quantiles(fit, panel, until, error);
 }

@@ -92,7 +92,7 @@ static void weigh_stamp(Evidence *e, Trend *trend, Sheet *sheet, const Records *
 }
 
 static void weigh_cell(Evidence *e, SheetColumn *column, const Records *row, const char *cell) {
-    if (number_is_missing(cell)) {
+    if (text_is_missing(cell)) {
         return;
     }
     Number number = number_parse(cell);

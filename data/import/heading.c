@@ -3,6 +3,9 @@
 #include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
+#include <utf8proc.h>
+
+#include "base/macros.h"
 
 /* Each list starts with the name in `bars`, and goes on in order of rank. A * matches any ending.
  */
@@ -30,30 +33,34 @@ static const char *const spellings[MEANING_COUNT] = {
         "value y return returns bid ask vwap dividends stock_splits capital_gains",
 };
 
-/* The plain letter for each of U+00C0 to U+017F. */
-static const char plain_letters[] =
-    "aaaaaaaceeeeiiiidnooooo_ouuuuytsaaaaaaaceeeeiiiidnooooo_ouuuuyty"
-    "aaaaaaccccccccddddeeeeeeeeeegggggggghhhhiiiiiiiiiiiijjkkklllllll"
-    "lllnnnnnnnnnoooooooorrrrrrssssssssttttttuuuuuuuuuuuuwwyyyzzzzzzs";
+/* Letters with a stroke, which Unicode does not take apart. */
+static utf8proc_int32_t without_stroke(utf8proc_int32_t code) {
+    return code == U'ł' ? 'l' : code == U'ø' ? 'o' : code == U'đ' ? 'd' : code == U'ı' ? 'i' : code;
+}
 
-_Static_assert(sizeof plain_letters == 0x180 - 0xc0 + 1, "one for each letter");
+static void append_folded(Heading *out, size_t *length, utf8proc_int32_t code) {
+    utf8proc_category_t category = utf8proc_category(code);
+    bool is_word = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+    if (*length < sizeof out->text - 5 && (is_word || (*length && out->text[*length - 1] != '_'))) {
+        *length += (size_t)utf8proc_encode_char(is_word ? without_stroke(code) : '_',
+                                                (utf8proc_uint8_t *)out->text + *length);
+    }
+}
 
 Heading heading_fold(const char *name) {
+    const utf8proc_option_t plain = UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_STRIPMARK;
     Heading out = {""};
     size_t length = 0;
-    for (const unsigned char *at = (const unsigned char *)name; *at; at++) {
-        char letter = (char)(*at & 0x80 ? *at : isalnum(*at) ? tolower(*at) : '_');
-        if (*at >= 0xc2 && *at <= 0xc5 && (at[1] & 0xc0) == 0x80) {
-            int code = (*at & 0x1f) << 6 | (at[1] & 0x3f);
-            letter = (char)(code < 0xc0 ? '_' : plain_letters[code - 0xc0]);
-            at++;
-        }
-        if (length >= sizeof out.text - 5 && (letter & 0xc0) != 0x80) {
-            break;
-        }
-        if (length < sizeof out.text - 1 &&
-            (letter != '_' || (length && out.text[length - 1] != '_'))) {
-            out.text[length++] = letter;
+    while (*name) {
+        utf8proc_int32_t code = 0;
+        utf8proc_int32_t parts[8];
+        utf8proc_ssize_t used = utf8proc_iterate((const utf8proc_uint8_t *)name,
+                                                 (utf8proc_ssize_t)strnlen(name, 4), &code);
+        code = used > 0 ? code : (unsigned char)*name; /* a byte of Latin-1 */
+        name += MAX(used, 1);
+        utf8proc_ssize_t count = utf8proc_decompose_char(code, parts, COUNT_OF(parts), plain, NULL);
+        for (int i = 0; i < MIN(count, COUNT_OF(parts)); i++) {
+            append_folded(&out, &length, parts[i]);
         }
     }
     out.text[length && out.text[length - 1] == '_' ? length - 1 : length] = '\0';

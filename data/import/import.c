@@ -70,7 +70,7 @@ static int read_values(Loader *l, const Records *row, int first) {
         const char *cell = records_cell(row, i);
         if (sheet->field_is_text[field]) {
             l->values[field].text = *cell ? as_utf8(&l->texts[field], cell) : NULL;
-        } else if (!number_is_missing(cell)) {
+        } else if (!text_is_missing(cell)) {
             l->values[field].number = number_value(cell, sheet->mark);
             if (isnan(l->values[field].number)) {
                 sheet_skip(l->sheet, SKIP_BAD_NUMBER, row->line, cell);

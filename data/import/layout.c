@@ -217,8 +217,11 @@ static bool name_as_told(Sheet *sheet, Error *error) {
     bool ok = MEMORY_NEW(sheet->columns, sheet->width, error);
     for (int i = 0; ok && i < sheet->width; i++) {
         size_t size = strcspn(list, ",");
-        sheet->columns[i].name = size ? strndup(list, size) : strdup("-");
-        ok = sheet->columns[i].name || error_memory(error);
+        sheet->columns[i].name = memory_string(size ? list : "-", error);
+        ok = sheet->columns[i].name != NULL;
+        if (ok && size) {
+            sheet->columns[i].name[size] = '\0';
+        }
         list += size + (list[size] == ',');
     }
     return ok && (!*list ||
@@ -257,7 +260,7 @@ static void choose_clock_and_symbol(Sheet *sheet, const Row *row) {
         bool is_clock =
             (sense.meaning == MEANS_TIME || (i == sheet->time + 1 && strchr(cell, ':'))) &&
             i != sheet->time && stamp_add_clock(&clock, cell);
-        bool is_word = !is_clock && i != sheet->time && !number_is_missing(cell) &&
+        bool is_word = !is_clock && i != sheet->time && !text_is_missing(cell) &&
                        isnan(number_value(cell, MARK_POINT)) &&
                        isnan(number_value(cell, MARK_COMMA));
         int cost = sense.meaning == MEANS_SYMBOL && (is_word || sense.rank < 8) ? sense.rank

@@ -17,18 +17,6 @@ static const char *const minuses[] = {"-", "\u2212", "\u2013", "\x96", NULL};
 static const char *const spaces[] = {" ", "\u00a0", "\u202f", "\xa0", NULL};
 static const char *const apostrophes[] = {"'", "\u2019", NULL};
 
-bool number_is_missing(const char *text) {
-    static const char *const spellings[] = {"",     "-",    "--",     ".",    "?",   "na",
-                                            "n/a",  "#n/a", "null",   "none", "nan", "nat",
-                                            "n.a.", "nd",   "\u2014", "<na>"};
-    for (int i = 0; i < COUNT_OF(spellings) && (unsigned)(*text - '0') > 9; i++) {
-        if (strcasecmp(text, spellings[i]) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_digit(char c) {
     return (unsigned)(c - '0') <= 9;
 }

@@ -14,5 +14,3 @@ Number number_parse(const char *text);
 
 /* With one mark only, which is faster. */
 double number_value(const char *text, Mark mark);
-
-bool number_is_missing(const char *text);

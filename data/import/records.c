@@ -1,9 +1,9 @@
 #include "data/import/records.h"
 
-#include <iconv.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/encoding.h"
 #include "base/memory.h"
 
 static int is_space(unsigned char c) {
@@ -117,22 +117,5 @@ bool records_next(Records *r, bool *ok, Error *error) {
 
 void cell_to_utf8(Text *out, const char *cell) {
     size_t size = strlen(cell);
-    if (text_is_utf8(cell, size)) {
-        text_append(out, cell, size);
-        return;
-    }
-    iconv_t converter = iconv_open("UTF-8", "WINDOWS-1252");
-    out->failed |= (intptr_t)converter == -1;
-    for (; *cell && !out->failed; cell++) {
-        char letter[4] = "?";
-        char *in = (char *)cell;
-        char *end = letter;
-        size_t left = 1;
-        size_t room = sizeof letter;
-        iconv(converter, &in, &left, &end, &room);
-        text_append(out, letter, end > letter ? (size_t)(end - letter) : 1);
-    }
-    if ((intptr_t)converter != -1) {
-        iconv_close(converter);
-    }
+    out->failed |= !encoding_decode(out, cell, &size, NULL, &(Error){0});
 }

@@ -2,11 +2,12 @@
  * its layout from the first rows, its conventions from all of them, and then its columns. */
 #pragma once
 
+#include "base/json.h"
 #include "base/names.h"
 #include "base/zone.h"
 #include "data/import/heading.h"
-#include "data/import/import.h"
 #include "data/import/number.h"
+#include "data/import/options.h"
 #include "data/import/records.h"
 #include "data/import/stamp.h"
 

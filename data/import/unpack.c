@@ -5,12 +5,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/macros.h"
 #include "base/memory.h"
@@ -29,10 +29,11 @@ typedef struct Walk {
 typedef struct Copier {
     struct archive *archive;
     Unpacked unpacked;
-    iconv_t converter;
-    bool converts, after_return;
+    const char *encoding; /* or NULL, to leave that to each cell */
+    Text decoded;
+    bool after_return;
     int64_t line, line_bytes;
-    char raw[CHUNK], converted[2 * CHUNK];
+    char raw[CHUNK];
 } Copier;
 
 /* Every kind of line end becomes one line feed. */
@@ -71,29 +72,15 @@ static bool write_lines(Copier *c, char *text, size_t size, Error *error) {
            error_errno(error, ERROR_FAILED, "cannot write a temporary file in TMPDIR");
 }
 
-/* By its BOM, or by the zeros that every other byte of plain letters has. */
-static bool detect_utf16(Copier *c, size_t size, Error *error) {
-    const char *b = c->raw;
-    bool little = size >= 4 && (memcmp(b, "\xff\xfe", 2) == 0 || (b[0] && !b[1] && b[2] && !b[3]));
-    bool big = size >= 4 && (memcmp(b, "\xfe\xff", 2) == 0 || (!b[0] && b[1] && !b[2] && b[3]));
-    if (!little && !big) {
-        return true;
-    }
-    c->converter = iconv_open("UTF-8", little ? "UTF-16LE" : "UTF-16BE");
-    c->converts = (intptr_t)c->converter != -1;
-    return c->converts || error_errno(error, ERROR_FAILED, "cannot convert UTF-16");
-}
-
 /* `*held` bytes at the start of c->raw become the end of a character that is not yet whole. */
-static bool write_converted(Copier *c, size_t *held, Error *error) {
-    char *in = c->raw;
-    char *out = c->converted;
-    size_t room = sizeof c->converted;
-    if (iconv(c->converter, &in, held, &out, &room) == (size_t)-1 && errno != EINVAL) {
-        return error_input(error, "its UTF-16 is damaged; save it as UTF-8");
+static bool write_decoded(Copier *c, size_t *held, Error *error) {
+    const char *end = c->raw + *held;
+    text_clear(&c->decoded);
+    if (!encoding_decode(&c->decoded, c->raw, held, c->encoding, error)) {
+        return false;
     }
-    memmove(c->raw, in, *held);
-    return write_lines(c, c->converted, (size_t)(out - c->converted), error);
+    memmove(c->raw, end - *held, *held);
+    return write_lines(c, c->decoded.data, (size_t)c->decoded.length, error);
 }
 
 static bool refuse_archive(struct archive *archive, Error *error) {
@@ -110,12 +97,11 @@ static bool copy_member(Copier *c, Error *error) {
             return got == 0 || refuse_archive(c->archive, error);
         }
         held += (size_t)got;
-        if ((first && !detect_utf16(c, held, error)) ||
-            !(c->converts ? write_converted(c, &held, error)
-                          : write_lines(c, c->raw, held, error))) {
+        c->encoding = first ? encoding_of_file(c->raw, held) : c->encoding;
+        if (!(c->encoding ? write_decoded(c, &held, error) : write_lines(c, c->raw, held, error))) {
             return false;
         }
-        held = c->converts ? held : 0;
+        held = c->encoding ? held : 0;
         int64_t packed = archive_filter_bytes(c->archive, -1);
         if (c->unpacked.size >
             MIN(packed * MAX_UNPACK_RATIO + UNPACK_ALLOWANCE, MAX_UNPACKED_BYTES)) {
@@ -154,9 +140,7 @@ static bool visit_member(Walk *walk, struct archive *archive, const char *name, 
     if (c->unpacked.stream) {
         fclose(c->unpacked.stream);
     }
-    if (c->converts) {
-        iconv_close(c->converter);
-    }
+    text_free(&c->decoded);
     free(c);
     walk->visited++;
     return ok || error_prefix(error, "%s", name);

@@ -2,107 +2,24 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "data/averages.h"
-#include "data/inputs/market.h"
-#include "data/target/derive.h"
 
 #define SCORE_LIMIT 10 /* the reach of the network's tables */
 #define LEAST_FOR_OWN_SCALER 20
 
 enum { SMALL_NUMBERS = 64, UNSEEN = -1 };
 
+static const Names no_texts;
+
 /* One feature on its way into the panel. */
 typedef struct Filling {
     Panel *panel;
-    const Bars *bars;
     Fit *fit; /* NULL unless fitting */
     Time until;
     int index;
     const Feature *feature;
-    double *cells;   /* [rows] */
-    double *scratch; /* [2, longest] */
+    const Names *texts; /* of its column */
+    double *cells;      /* [rows] */
 } Filling;
-
-static double calendar_cell(const Panel *panel, FeatureSource source, Time time) {
-    Time local = zone_to_local(&panel->calendar.zone, time);
-    switch (source) {
-    case SOURCE_DAY_OF_WEEK:
-        return time_weekday(local);
-    case SOURCE_DAY_OF_MONTH:
-        return date_of(local).day;
-    case SOURCE_WEEK_OF_YEAR:
-        return time_iso_week(local);
-    case SOURCE_MONTH:
-        return date_of(local).month;
-    case SOURCE_HOUR:
-        return (int)(time_of_day(local) / HOUR);
-    case SOURCE_MINUTE:
-        return (int)(time_of_day(local) % HOUR / MINUTE);
-    default:
-        return (double)time;
-    }
-}
-
-static void transform(double *x, int64_t count, Transform how, double *scratch) {
-    bool logs = how == TRANSFORM_LOG || how == TRANSFORM_LOG_DIFF || how == TRANSFORM_RETURN;
-    for (int64_t i = 0; logs && i < count; i++) {
-        x[i] = x[i] > 0 ? log(x[i]) : NAN;
-    }
-    averages_carry(x, logs ? count : 0, 1);
-    bool differences =
-        how == TRANSFORM_DIFF || how == TRANSFORM_LOG_DIFF || how == TRANSFORM_RETURN;
-    for (int64_t i = count - 1; differences && i >= 0; i--) {
-        x[i] = i ? x[i] - x[i - 1] : NAN;
-    }
-    if (how == TRANSFORM_SHOCK || how == TRANSFORM_RETURN) {
-        for (int64_t i = 0; i < count; i++) {
-            scratch[i] = x[i] * x[i];
-        }
-        averages_decay(scratch, count, FAST_DECAY, scratch + count);
-        for (int64_t i = 0; i < count; i++) {
-            double shock = i > 4 ? x[i] / sqrt(scratch[i - 1]) : NAN;
-            x[i] = isnan(shock) ? NAN : CLAMP(shock, -2 * SCORE_LIMIT, 2 * SCORE_LIMIT);
-        }
-    }
-}
-
-/* Rows ahead of the last bar have only the known inputs. */
-static int64_t end_of(const Filling *f, const PanelSymbol *s) {
-    return s->first + s->count + (f->feature->role == ROLE_KNOWN ? s->ahead : 0);
-}
-
-static void read_column(const Filling *f, PanelSymbol *s) {
-    int64_t end = end_of(f, s);
-    bool any_value = false;
-    for (int64_t row = s->first; row < end; row++) {
-        f->cells[row] = bars_cell(f->bars, s->series, row - s->first, f->feature->column);
-        if (f->feature->type == INPUT_REAL && cell_text(f->cells[row]) >= 0) {
-            f->cells[row] = NAN;
-            s->notes.unreadable++;
-        }
-        any_value |= !cell_is_empty(f->cells[row]);
-        f->panel->bars[row].unfilled |=
-            row > panel_last_row(s) && any_value && cell_is_empty(f->cells[row]);
-    }
-    for (int64_t row = s->first, count = 0; row < end; row += count) {
-        count = target_run_end(f->panel, row, end) - row;
-        s->notes.carried += averages_carry(f->cells + row, count, CARRY_BARS);
-        transform(f->cells + row, count, f->feature->transform, f->scratch);
-    }
-}
-
-static void read_cells(const Filling *f, PanelSymbol *s) {
-    FeatureSource source = f->feature->source;
-    if (source == SOURCE_COLUMN) {
-        read_column(f, s);
-        return;
-    }
-    for (int64_t row = s->first; row < end_of(f, s); row++) {
-        f->cells[row] = source <= SOURCE_TARGET_TREND
-                            ? f->panel->bars[row].inputs[source - SOURCE_TARGET]
-                            : calendar_cell(f->panel, source, f->panel->times[row]);
-    }
-}
 
 typedef struct Moments {
     double count, mean, squares;
@@ -119,9 +36,8 @@ static double deviation_of(Moments m) {
     return deviation > 1e-12 * fabs(m.mean) && isfinite(deviation) ? deviation : 0;
 }
 
-/* A column is scaled by symbol, as one symbol's volume says nothing of another's. */
 static bool is_scaled_by_symbol(const Feature *feature) {
-    return feature->source == SOURCE_COLUMN && feature->role != ROLE_STATIC;
+    return feature->family->by_symbol && feature->role != ROLE_STATIC;
 }
 
 static bool fit_scalers(const Filling *f, Error *error) {
@@ -145,7 +61,7 @@ static bool fit_scalers(const Filling *f, Error *error) {
     if (pooled->deviation == 0) {
         *pooled = (Scaler){all.mean, deviation_of(all) > 0 ? deviation_of(all) : 1};
     }
-    return all.count > 0 || f->feature->source != SOURCE_COLUMN ||
+    return all.count > 0 || !f->feature->family->want ||
            error_input(error,
                        "the input %s has no usable value on the training dates; remove it "
                        "from %s",
@@ -159,15 +75,15 @@ static float score(const Panel *panel, const PanelSymbol *symbol, int feature, d
     return isnan(z) ? 0 : (float)CLAMP(z, -SCORE_LIMIT, SCORE_LIMIT);
 }
 
-static const char *label_of(char number[32], double cell, const Column *column) {
+static const char *label_of(char number[32], double cell, const Names *texts) {
     snprintf(number, 32, "%.15g", cell);
-    return cell_text(cell) >= 0 ? column->texts.items[cell_text(cell)] : number;
+    return texts->count > 0 && cell_text(cell) >= 0 ? texts->items[cell_text(cell)] : number;
 }
 
 /* The cell's category, or UNSEEN if it is to be 0 for now. With `adding`, UNSEEN is failure. */
 static int find_category(const Filling *f, double cell, bool adding, Error *error) {
     char number[32];
-    const char *label = label_of(number, cell, &f->bars->columns[f->feature->column]);
+    const char *label = label_of(number, cell, f->texts);
     int found = adding ? names_add(&f->fit->features[f->index].vocabulary, label, error)
                        : names_find(&f->feature->vocabulary, label);
     if (found >= MAX_CATEGORIES) {
@@ -182,10 +98,11 @@ static int find_category(const Filling *f, double cell, bool adding, Error *erro
 static bool encode(const Filling *f, bool adding, Error *error) {
     const Panel *p = f->panel;
     int *seen = NULL; /* the categories of small whole numbers and then of texts, or 0 */
-    bool ok =
-        MEMORY_NEW(seen, SMALL_NUMBERS + f->bars->columns[f->feature->column].texts.count, error);
+    bool ok = MEMORY_NEW(seen, SMALL_NUMBERS + f->texts->count, error);
     for (const PanelSymbol *s = p->symbols; ok && s < p->symbols + p->symbol_count; s++) {
-        int64_t end = !adding ? end_of(f, s) : s->number < 0 ? 0 : panel_row_at(p, s, f->until);
+        int64_t end = !adding         ? panel_input_end(s, f->feature->role)
+                      : s->number < 0 ? 0
+                                      : panel_row_at(p, s, f->until);
         for (int64_t row = s->first; ok && row < end; row++) {
             double cell = f->cells[row];
             bool small = cell >= 0 && cell < SMALL_NUMBERS && cell == floor(cell);
@@ -206,50 +123,61 @@ static bool encode(const Filling *f, bool adding, Error *error) {
 
 float inputs_at(const Panel *panel, const PanelSymbol *symbol, int index, Time time) {
     const Feature *feature = &panel->fit->features[index];
-    if (feature->source == SOURCE_CONSTANT || feature->source == SOURCE_SYMBOL) {
-        return feature->source == SOURCE_SYMBOL ? (float)(symbol->number + 1) : 0;
+    if (feature->family->of_symbol) {
+        return (float)feature->family->of_symbol(symbol);
     }
     char number[32];
-    double cell = calendar_cell(panel, feature->source, time);
+    double cell = feature->family->at_time(panel, time);
     return feature->type == INPUT_REAL
                ? score(panel, symbol, index, cell)
-               : (float)(names_find(&feature->vocabulary, label_of(number, cell, NULL)) + 1);
+               : (float)(names_find(&feature->vocabulary, label_of(number, cell, &no_texts)) + 1);
 }
 
-static bool fill_one(const Filling *f, Error *error) {
+static bool find_cells(const Filling *f, const Bars *bars, Error *error) {
+    const InputFamily *family = f->feature->family;
     Panel *p = f->panel;
-    FeatureSource source = f->feature->source;
-    bool is_fixed = source == SOURCE_CONSTANT || source == SOURCE_SYMBOL;
-    for (int i = 0; i < p->symbol_count && !is_fixed && source != SOURCE_MARKET; i++) {
-        read_cells(f, &p->symbols[i]);
+    if (family->compute) {
+        return family->compute(f->cells, p, bars, f->feature, error);
     }
-    if (source == SOURCE_MARKET && !market_fill(f->cells, p, error)) {
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        for (int64_t row = s->first; row < panel_input_end(s, f->feature->role); row++) {
+            f->cells[row] =
+                family->of_symbol ? family->of_symbol(s) : family->at_time(p, p->times[row]);
+        }
+    }
+    return true;
+}
+
+static bool fill_one(const Filling *f, const Bars *bars, Error *error) {
+    Panel *p = f->panel;
+    bool is_numbered = f->feature->family->of_symbol != NULL;
+    if (!find_cells(f, bars, error)) {
         return false;
     }
-    if (f->feature->type == INPUT_CATEGORY && !is_fixed) {
+    if (f->feature->type == INPUT_CATEGORY && !is_numbered) {
         return (!f->fit || encode(f, true, error)) && encode(f, false, error);
     }
-    if (f->fit && !is_fixed && !fit_scalers(f, error)) {
+    if (f->fit && !is_numbered && !fit_scalers(f, error)) {
         return false;
     }
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        for (int64_t row = s->first, end = end_of(f, s); row < end; row++) {
+        for (int64_t row = s->first; row < panel_input_end(s, f->feature->role); row++) {
             p->values[row * p->fit->feature_count + f->index] =
-                is_fixed ? inputs_at(p, s, f->index, 0) : score(p, s, f->index, f->cells[row]);
+                is_numbered ? (float)f->cells[row] : score(p, s, f->index, f->cells[row]);
         }
     }
     return true;
 }
 
 bool inputs_fill(Panel *panel, const Bars *bars, Fit *fit, Time until, Error *error) {
-    Filling f = {panel, bars, fit, until};
-    bool ok =
-        MEMORY_NEW(f.cells, panel->rows, error) && MEMORY_NEW(f.scratch, 2 * panel->longest, error);
+    Filling f = {.panel = panel, .fit = fit, .until = until};
+    bool ok = MEMORY_NEW(f.cells, panel->rows, error);
     for (; ok && f.index < panel->fit->feature_count; f.index++) {
         f.feature = &panel->fit->features[f.index];
-        ok = fill_one(&f, error);
+        int column = bars_find(bars, f.feature->name, f.feature->role == ROLE_KNOWN);
+        f.texts = column < 0 ? &no_texts : &bars->columns[column].texts;
+        ok = fill_one(&f, bars, error);
     }
     free(f.cells);
-    free(f.scratch);
     return ok;
 }

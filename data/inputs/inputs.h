@@ -7,5 +7,5 @@
  * the scalers that are still missing, and adds the categories that are new. */
 bool inputs_fill(Panel *panel, const Bars *bars, Fit *fit, Time until, Error *error);
 
-/* A feature that is a function of time, or of the symbol, or a constant. */
+/* A feature whose family does not compute it from the bars. */
 float inputs_at(const Panel *panel, const PanelSymbol *symbol, int feature, Time time);

@@ -1,8 +1,9 @@
-#include "data/inputs/market.h"
-
+/* For each bar, the mean over the training symbols of the target's first input, taking each
+ * symbol's latest at or before that time unless it has since been silent for its gap limit. */
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/sorted.h"
+#include "data/panel.h"
 
 /* Sums are of whole multiples of this, and so are exact wherever the reading began. */
 #define GRAIN 0x1p-24
@@ -35,7 +36,9 @@ static void add_symbol(Total *steps, const Panel *p, const PanelSymbol *s) {
     }
 }
 
-bool market_fill(double *by_row, const Panel *p, Error *error) {
+static bool compute(double *by_row, Panel *p, const Bars *bars, const Feature *feature,
+                    Error *error) {
+    (void)bars, (void)feature;
     Total *totals = NULL;
     if (!MEMORY_NEW(totals, p->grid_count + 1, error)) {
         return false;
@@ -59,3 +62,21 @@ bool market_fill(double *by_row, const Panel *p, Error *error) {
     free(totals);
     return true;
 }
+
+static bool has_several_symbols(const Bars *bars, const Fit *fit) {
+    (void)fit;
+    return bars->symbols.count > 1;
+}
+
+const InputFamily input_market = {
+    .name = "market",
+    .built_in = true,
+    .defaults = BIT(ROLE_OBSERVED),
+    .type = INPUT_REAL,
+    .fixed_type = true,
+    .observed_only = true,
+    .across = true,
+    .history = HISTORY_BARS,
+    .suits = has_several_symbols,
+    .compute = compute,
+};

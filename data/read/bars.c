@@ -1,18 +1,26 @@
 #include "data/read/bars.h"
 
+#include <assert.h>
 #include <xxhash.h>
 
 #include "base/macros.h"
 #include "base/memory.h"
 
-int bars_want(Bars *bars, const char *name, bool known) {
-    int i = 0;
-    while (i < bars->column_count &&
-           (strcasecmp(bars->columns[i].name, name) != 0 || bars->columns[i].known != known)) {
-        i++;
+int bars_find(const Bars *bars, const char *name, bool known) {
+    for (int i = 0; i < bars->column_count; i++) {
+        if (strcasecmp(bars->columns[i].name, name) == 0 && bars->columns[i].known == known) {
+            return i;
+        }
     }
-    if (i == bars->column_count) {
-        bars->columns[bars->column_count++] = (Column){.known = known};
+    return -1;
+}
+
+int bars_want(Bars *bars, const char *name, bool known) {
+    int i = bars_find(bars, name, known);
+    if (i < 0) {
+        assert(bars->column_count < MAX_COLUMNS);
+        i = bars->column_count++;
+        bars->columns[i] = (Column){.known = known};
         snprintf(bars->columns[i].name, sizeof bars->columns[i].name, "%s", name);
     }
     return i;

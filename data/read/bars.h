@@ -8,7 +8,8 @@
 #include "base/names.h"
 #include "config/job.h"
 
-enum { MAX_COLUMNS = ROLE_COUNT * MAX_INPUTS + 2, MAX_SYMBOLS = 100000, MAX_CATEGORIES = 100000 };
+/* Beside a job's lists, the target and the built-in inputs read a few columns. */
+enum { MAX_COLUMNS = ROLE_COUNT * MAX_INPUTS + 16, MAX_SYMBOLS = 100000, MAX_CATEGORIES = 100000 };
 
 /* A cell is a double: a number, NaN for nothing, or a NaN that carries the number of a text. */
 #define CELL_TEXT_BITS UINT64_C(0x7ffc000000000000)
@@ -54,6 +55,9 @@ typedef struct Bars {
     int64_t series_capacity;
     int64_t row_count, rows_without_key; /* of those read; the second lack a time or a symbol */
 } Bars;
+
+/* The column's position, or -1. */
+int bars_find(const Bars *bars, const char *name, bool known);
 
 /* The column's position, after adding it if it is new. */
 int bars_want(Bars *bars, const char *name, bool known);

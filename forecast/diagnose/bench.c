@@ -13,8 +13,8 @@ enum { ROUNDS = 9, DEFAULT_SECONDS = 3 };
 typedef struct Bench {
     Ops *ops;
     const Workload *input;
-    Trainer *trainer;
-    Engine *predictor;
+    Rig rig;
+    Predictor *predictor;
     float *predictions;
 } Bench;
 
@@ -24,15 +24,16 @@ typedef int64_t Work(Bench *bench, int64_t repeats, Error *error);
 static int64_t train(Bench *b, int64_t repeats, Error *error) {
     Clock clock;
     for (int64_t i = 0; i < repeats; i++) {
-        trainer_step(b->trainer);
+        trainer_step(b->rig.trainer);
     }
-    bool ok = trainer_read_clock(&clock, b->trainer, error) &&
+    bool ok = trainer_read_clock(&clock, b->rig.trainer, error) &&
               (clock.skipped == 0 || error_set(error, "a step's gradient was not finite"));
     return ok ? repeats * b->input->batch : 0;
 }
 
 static int64_t predict(Bench *b, int64_t repeats, Error *error) {
-    WindowList windows = {b->input->origins, b->input->origins, b->predictor->options.batch};
+    WindowList windows = {b->input->origins, b->input->origins,
+                          b->predictor->engine->options.batch};
     for (int64_t i = 0; i < repeats; i++) {
         if (!predictor_run(&(HostOutputs){.prediction = b->predictions}, b->predictor, windows,
                            error)) {
@@ -106,20 +107,26 @@ typedef struct Findings {
     double gemm_ceiling;
 } Findings;
 
+/* The trainer goes first, so that the peak of memory is that of either alone. */
 static bool time_prediction(Findings *found, Bench *b, double seconds, Error *error) {
-    const Network *network = b->trainer->engine->network;
+    const Network *network = b->rig.network;
     int64_t windows = ops_info(b->ops)->emulated ? b->input->batch : b->input->origin_count;
-    EngineOptions options = {
+    PredictorOptions options = {
         .batch = predictor_batch(b->ops, network, MIN(windows, b->input->origin_count)),
-        .source = b->trainer->options.source,
-        .weights = b->trainer->vectors[TRAINER_AVERAGE],
-        .predictions = true};
-    b->predictor = engine_create(b->ops, network, &options, error);
+        .source = b->rig.source.views};
+    trainer_destroy(b->rig.trainer);
+    b->rig.trainer = NULL;
+    b->predictor = predictor_create(b->ops, network, &options, error);
+    float *weights = NULL;
     if (!b->predictor ||
-        !MEMORY_NEW(b->predictions, tensor_count(b->predictor->outputs.prediction), error)) {
+        !MEMORY_NEW(b->predictions, tensor_count(b->predictor->engine->outputs.prediction),
+                    error) ||
+        !MEMORY_NEW(weights, params_size(&network->params), error)) {
         return false;
     }
-    engine_prepare(b->predictor);
+    network_initialise(weights, network, 1, false);
+    predictor_load(b->predictor, weights);
+    free(weights);
     return measure(found->prediction, b, predict, seconds, error);
 }
 
@@ -131,7 +138,7 @@ static bool run(Findings *found, Bench *b, double seconds, Error *error) {
     found->before = ops_counters(b->ops);
     if (seconds == 0) {
         ops_count_only(b->ops, true);
-        trainer_step(b->trainer);
+        trainer_step(b->rig.trainer);
         ops_count_only(b->ops, false);
         found->after = ops_counters(b->ops);
         return ops_status(b->ops, error);
@@ -147,7 +154,7 @@ static json_t *describe(const Findings *found, const Bench *b, bool profile, int
     const DeviceInfo *info = ops_info(b->ops);
     json_t *result = json_pack(
         "{so ss sI sI so so sI so}", "workload", json_text(b->input->name), "device", info->name,
-        "parameters", (json_int_t)params_count(&b->trainer->engine->network->params), "batch",
+        "parameters", (json_int_t)params_count(&b->rig.network->params), "batch",
         (json_int_t)b->input->batch, "training", describe_rates(found->training), "prediction",
         describe_rates(found->prediction), "peak_memory", (json_int_t)peak_memory, "gemm_ceiling",
         json_figure(found->gemm_ceiling * info->streams));
@@ -165,12 +172,10 @@ json_t *bench_run(DeviceChoice *device, const Workload *input, double seconds, E
     if (seconds == BENCH_DEFAULT_SECONDS) {
         seconds = ops_info(device->ops)->emulated ? 0 : DEFAULT_SECONDS;
     }
-    Rig rig;
     Findings found;
     json_t *result = NULL;
-    bool ok = rig_open(&rig, device->ops, input, error);
-    Bench b = {.ops = device->ops, .input = input, .trainer = rig.trainer};
-    ok = ok && run(&found, &b, seconds, error);
+    Bench b = {.ops = device->ops, .input = input};
+    bool ok = rig_open(&b.rig, b.ops, input, error) && run(&found, &b, seconds, error);
     int64_t peak_memory = system_memory_peak();
     bool has_speed = seconds > 0 && !ops_info(b.ops)->emulated;
     if (ok && (!has_speed || find_gemm_ceiling(&found.gemm_ceiling, b.ops, error))) {
@@ -178,7 +183,7 @@ json_t *bench_run(DeviceChoice *device, const Workload *input, double seconds, E
         (void)(result || error_memory(error));
     }
     free(b.predictions);
-    engine_destroy(b.predictor);
-    rig_close(&rig, b.ops);
+    predictor_destroy(b.predictor);
+    rig_close(&b.rig, b.ops);
     return result;
 }

@@ -1,7 +1,6 @@
 #include "forecast/score/fan_chart.h"
 
 #include "base/text.h"
-#include "forecast/predict.h"
 
 bool fan_chart_add(void *context, const Forecast *f, Error *error) {
     FanChart *fan_chart = context;
@@ -10,7 +9,7 @@ bool fan_chart_add(void *context, const Forecast *f, Error *error) {
     int64_t end = f->symbol->first + f->symbol->count;
     double outcome = panel_outcome(panel, f->row, 1, end);
     json_t *points = json_object_get(fan_chart->by_symbol, name);
-    if (f->author != BY_NETWORK || isnan(outcome) || !text_is_utf8(name, strlen(name)) ||
+    if (f->author == BY_NOBODY || isnan(outcome) || !text_is_utf8(name, strlen(name)) ||
         (!points && json_object_size(fan_chart->by_symbol) == FAN_SYMBOLS) ||
         f->row < end - 1 - FAN_POINTS) {
         return true;
@@ -22,9 +21,9 @@ bool fan_chart_add(void *context, const Forecast *f, Error *error) {
     }
     json_t *point =
         json_pack("[so]", time_format(panel->times[f->row + 1], panel->fit->dates_only).text,
-                  json_figure(predict_value(panel, f->row, outcome)));
+                  json_figure(panel_value(panel, f->row, outcome)));
     for (int q = 0; q < panel->job->quantiles.count; q++) {
-        json_push(&point, json_figure(predict_value(panel, f->row, f->levels[q])));
+        json_push(&point, json_figure(panel_value(panel, f->row, f->levels[q])));
     }
     return json_array_append_new(points, point) == 0 || error_memory(error);
 }

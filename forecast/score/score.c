@@ -3,14 +3,17 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/sorted.h"
-#include "data/target/derive.h"
 #include "forecast/score/statistics.h"
 
 bool score_create(Score *s, const Panel *panel, Time from, Time until, Error *error) {
     const Job *job = panel->job;
     int64_t first = times_before(panel->grid, panel->grid_count, from);
-    *s = (Score){job, interval_is_intraday(panel->fit->interval), until, panel->grid + first,
-                 times_before(panel->grid, panel->grid_count, until) - first};
+    *s = (Score){.job = job,
+                 .baseline = panel->fit->baseline->name,
+                 .intraday = interval_is_intraday(panel->fit->interval),
+                 .until = until,
+                 .dates = panel->grid + first,
+                 .date_count = times_before(panel->grid, panel->grid_count, until) - first};
     return MEMORY_NEW(s->cells, (int64_t)job->horizon * job->quantiles.count, error) &&
            MEMORY_NEW(s->by_date, s->date_count, error) &&
            MEMORY_NEW(s->breaches, s->date_count * 2 * job->quantiles.count, error);
@@ -26,8 +29,7 @@ void score_free(Score *score) {
 }
 
 double score_unit(const Panel *panel, const PanelSymbol *symbol, int64_t row) {
-    return panel->job->target.kind == TARGET_VALUE ? target_scaler(panel, symbol, row).deviation
-                                                   : 1;
+    return panel->kind->own_unit ? panel_level_scaler(panel, symbol, row).deviation : 1;
 }
 
 static struct SymbolTally *tally_of(Score *s, const char *symbol, Error *error) {
@@ -54,8 +56,8 @@ static void add_tally(Tally *sum, const Tally *one) {
 static void add_step(Score *s, Tally *own, int64_t date, const Forecast *f, int h, double outcome) {
     const Quantiles *quantiles = &s->job->quantiles;
     double unit = score_unit(f->panel, f->symbol, f->row);
-    double zero = s->job->target.kind == TARGET_PRICE ? f->panel->bars[f->row].level : 0;
-    Frame naive = baseline_naive_frame(f->panel, f->symbol, f->row);
+    double zero = panel_zero(f->panel, f->row);
+    Frame naive = frame_of_naive(f->panel, f->symbol, f->row);
     DateTally *day = &s->by_date[date];
     float *breaches = s->breaches + date * 2 * quantiles->count;
     day->outcomes++;
@@ -65,7 +67,8 @@ static void add_step(Score *s, Tally *own, int64_t date, const Forecast *f, int 
         double levels[RIVAL_COUNT] = {f->levels[i], f->baseline[i],
                                       naive.center +
                                           naive.scale * f->panel->fit->naive_quantiles[i]};
-        Tally one = {1, fabs(outcome - zero) / unit, .breaches = outcome < f->levels[i]};
+        Tally one = {
+            .count = 1, .size = fabs(outcome - zero) / unit, .breaches = outcome < f->levels[i]};
         for (int rival = 0; rival < RIVAL_COUNT; rival++) {
             one.loss[rival] = pinball(levels[rival], outcome, quantiles->levels[q]) / unit;
         }
@@ -93,7 +96,7 @@ static void trade(DateTally *day, double position[RIVAL_NAIVE], const Score *s, 
     const Quantiles *quantiles = &s->job->quantiles;
     double earned =
         panel_outcome(f->panel, f->row, 2, end) - panel_outcome(f->panel, f->row, 1, end);
-    if (s->job->target.kind != TARGET_PRICE || median_of(quantiles) < 0 || isnan(earned)) {
+    if (!f->panel->kind->relative || median_of(quantiles) < 0 || isnan(earned)) {
         return;
     }
     int median = (s->job->horizon - 1) * quantiles->count + median_of(quantiles);
@@ -112,7 +115,9 @@ static void trade(DateTally *day, double position[RIVAL_NAIVE], const Score *s, 
 bool score_add(void *score, const Forecast *f, Error *error) {
     Score *s = score;
     int64_t date = times_before(s->dates, s->date_count, f->panel->times[f->row]);
-    if (f->author != BY_NETWORK || date == s->date_count || f->panel->bars[f->row].flat) {
+    bool counts = s->as_served ? f->author != BY_NOBODY
+                               : f->author == BY_NETWORK && !f->panel->bars[f->row].flat;
+    if (!counts || date == s->date_count) {
         return true;
     }
     struct SymbolTally *own = tally_of(s, f->symbol->name, error);

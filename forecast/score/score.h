@@ -3,6 +3,7 @@
 #pragma once
 
 #include "forecast/forecaster.h"
+#include "forecast/score/loss.h"
 
 typedef enum Rival { RIVAL_MODEL, RIVAL_BASELINE, RIVAL_NAIVE, RIVAL_COUNT } Rival;
 
@@ -22,8 +23,10 @@ typedef struct DateTally {
 
 typedef struct Score {
     const Job *job;
+    const char *baseline; /* its name */
     bool intraday;
-    Time until; /* outcomes from this time on are not scored */
+    bool as_served; /* the baseline's forecasts count too, and a frozen feed's */
+    Time until;     /* outcomes from this time on are not scored */
     const Time *dates;
     int64_t date_count, windows;
     Tally *cells; /* [horizon, quantiles] */
@@ -58,12 +61,13 @@ double score_loss(const Score *score, Rival rival);
 /* Of the trading rule on the model's or the baseline's forecasts, for a price; else NaN. */
 bool score_sharpe(double *sharpe, const Score *score, Rival rival, Error *error);
 
+typedef struct Verdict {
+    Outcome outcome;
+    char text[200];
+} Verdict;
+
 /* Every figure, with "verdict" in words and "outcome" as "better", "same" or "worse". */
-json_t *score_describe(const Score *score, Error *error);
+json_t *score_describe(Verdict *verdict, const Score *score, Error *error);
 
 /* What a level is divided by to be scored: a value's deviation, and otherwise 1. */
 double score_unit(const Panel *panel, const PanelSymbol *symbol, int64_t row);
-
-static inline double pinball(double forecast, double outcome, double quantile) {
-    return (forecast - outcome) * (forecast > outcome ? 1 - quantile : -quantile);
-}

@@ -113,25 +113,23 @@ static MeanTest test_skill(const Score *s, double *series) {
     return statistics_test_mean(series, count, s->job->horizon - 1, 0);
 }
 
-static json_t *describe_verdict(const Score *s, double skill, MeanTest test) {
-    const char *baseline = baseline_name(s->job);
+static Verdict judge(const char *baseline, double skill, MeanTest test) {
+    Verdict v = {.outcome = OUTCOME_SAME};
     if (isnan(test.p)) {
-        return json_pack("{so ss}", "verdict",
-                         json_sprintf("too few dates to compare with %s", baseline), "outcome",
-                         "same");
+        snprintf(v.text, sizeof v.text, "too few dates to compare with %s", baseline);
+    } else if (test.p >= SIGNIFICANCE || fabs(skill) < LEAST_SKILL ||
+               (skill > 0) != (test.mean < 0)) {
+        snprintf(v.text, sizeof v.text, "no better than %s", baseline);
+    } else {
+        v.outcome = skill > 0 ? OUTCOME_BETTER : OUTCOME_WORSE;
+        snprintf(v.text, sizeof v.text, "%.1f%% %s than %s (p %s %.3f)", 100 * fabs(skill),
+                 outcome_name(v.outcome), baseline, test.p < 0.001 ? "<" : "=",
+                 fmax(test.p, 0.001));
     }
-    if (test.p >= SIGNIFICANCE || fabs(skill) < LEAST_SKILL || (skill > 0) != (test.mean < 0)) {
-        return json_pack("{so ss}", "verdict", json_sprintf("no better than %s", baseline),
-                         "outcome", "same");
-    }
-    const char *outcome = skill > 0 ? "better" : "worse";
-    return json_pack("{so ss}", "verdict",
-                     json_sprintf("%.1f%% %s than %s (p %s %.3f)", 100 * fabs(skill), outcome,
-                                  baseline, test.p < 0.001 ? "<" : "=", fmax(test.p, 0.001)),
-                     "outcome", outcome);
+    return v;
 }
 
-json_t *score_describe(const Score *s, Error *error) {
+json_t *score_describe(Verdict *verdict, const Score *s, Error *error) {
     const Quantiles *quantiles = &s->job->quantiles;
     double *series = NULL;
     double sharpe = NAN;
@@ -143,7 +141,10 @@ json_t *score_describe(const Score *s, Error *error) {
     }
     Tally all = score_sum(s, ALL, ALL);
     MeanTest test = test_skill(s, series);
-    json_t *out = with_tally(describe_verdict(s, skill_of(&all), test), all);
+    *verdict = judge(s->baseline, skill_of(&all), test);
+    json_t *out = with_tally(
+        json_pack("{ss ss}", "verdict", verdict->text, "outcome", outcome_name(verdict->outcome)),
+        all);
     json_put(&out, "windows", json_integer(s->windows));
     json_put(&out, "diebold_mariano",
              json_pack("{so so sI}", "statistic", json_figure(test.statistic), "p",

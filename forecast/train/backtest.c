@@ -18,11 +18,10 @@ typedef struct Backtest {
     DeviceChoice *device;
     const Job *job;
     const BacktestRequest *request;
-    Job whole_job; /* without data.history, which each fold applies for itself */
-    Fit fit;
-    Dataset whole;
-    Time *starts; /* [folds + 1] */
+    Dataset whole; /* without data.history, which each fold applies for itself */
+    Time *starts;  /* [folds + 1] */
     int folds;
+    Standing standing; /* as tftd would have had it; a fold's model is its number from 1 */
     Score score;
     FanChart fan_chart;
     json_t *fold_reports;
@@ -58,15 +57,19 @@ static bool choose_folds(Backtest *b, Error *error) {
 }
 
 static bool plan(Backtest *b, Error *error) {
-    json_t *document = json_deep_copy(b->job->document);
-    json_object_del(json_object_get(document, "data"), "history");
-    return job_parse(&b->whole_job, document, error) &&
-           dataset_read(&b->whole, &b->whole_job, &b->fit, b->request->as_of, error) &&
-           dataset_split(&b->whole, &b->whole_job, &b->fit, error) &&
-           dataset_check_future(&b->whole, b->request->as_of, error) &&
-           (b->request->every == 0 ||
-            dataset_check_span(b->request->every, "--every", &b->fit, error)) &&
-           choose_folds(b, error);
+    const BacktestRequest *request = b->request;
+    Job whole = job_copy(b->job);
+    bool loaded = job_replace_key(&whole, "data.history", json_null(), error) &&
+                  dataset_load(&b->whole, &whole, request->as_of, error);
+    job_free(&whole);
+    if (!loaded || !dataset_check_future(&b->whole, request->as_of, error)) {
+        return false;
+    }
+    if (request->every > 0 &&
+        !dataset_check_span(request->every, "--every", &b->whole.draft, error)) {
+        return false;
+    }
+    return choose_folds(b, error);
 }
 
 /* Folds that are there already count only if they came from this same job, data and plan. */
@@ -109,11 +112,31 @@ static bool fold_path(Path *path, const Backtest *b, int fold, const char *name,
 
 /* Dates in the job's split would not move with the folds, so they become shares. */
 static bool fold_job(Job *job, const Backtest *b, Error *error) {
-    json_t *document = json_deep_copy(b->job->document);
-    if (b->job->split.validation.kind == CUT_DATE || b->job->split.test.kind == CUT_DATE) {
-        json_object_del(document, "split");
+    *job = job_copy(b->job);
+    bool dated = job->split.validation.kind == CUT_DATE || job->split.test.kind == CUT_DATE;
+    return !dated || job_replace_key(job, "split", json_null(), error);
+}
+
+static bool load_fold(Model *model, const Backtest *b, int fold, Error *error) {
+    Path path;
+    return fold_path(&path, b, fold, "", error) && model_load(model, path.text, error);
+}
+
+/* Puts a trained fold before the serving policy, as tftd would its run. */
+static bool judge_fold(Backtest *b, int fold, Error *error) {
+    Model model = {0};
+    bool ok = load_fold(&model, b, fold, error);
+    if (ok) {
+        serving_apply(&b->standing, fold + 1,
+                      serving_decide(&b->standing, fold + 1, model.about.outcome));
+        json_push(&b->fold_reports,
+                  json_pack("{si ss ss sb ss}", "fold", fold + 1, "from",
+                            time_brief(b->starts[fold]).text, "verdict", model.about.verdict,
+                            "warm", model.about.ancestry != NULL, "served",
+                            b->standing.baseline ? "baseline" : "model"));
     }
-    return job_parse(job, document, error);
+    model_free(&model);
+    return ok;
 }
 
 static bool train_fold(const Backtest *b, int fold, Error *error) {
@@ -122,15 +145,16 @@ static bool train_fold(const Backtest *b, int fold, Error *error) {
     Path parent;
     if (!fold_path(&folder, b, fold, "", error) ||
         !fold_path(&done, b, fold, "/report.json", error) ||
-        !fold_path(&parent, b, fold - 1, "/model.safetensors", error)) {
+        !fold_path(&parent, b, (int)b->standing.current - 1, "/model.safetensors", error)) {
         return false;
     }
     if (path_exists(done.text)) {
         return true;
     }
-    TrainRequest request = {folder.text,
-                            b->starts[fold],
-                            fold && b->job->training.warm_start ? parent.text : NULL,
+    bool warm = b->job->training.warm_start && b->standing.current;
+    TrainRequest request = {.folder = folder.text,
+                            .as_of = b->starts[fold],
+                            .parent = warm ? parent.text : NULL,
                             .resume = path_exists(folder.text),
                             .backtest = true,
                             .page = b->request->page,
@@ -149,13 +173,16 @@ static bool train_fold(const Backtest *b, int fold, Error *error) {
 }
 
 /* Ranks that are apart take the folds in turn; otherwise they train each fold together. */
-static bool train_folds(const Backtest *b, Error *error) {
+static bool train_folds(Backtest *b, Error *error) {
     Ranks *ranks = b->request->ranks;
     bool in_turn = ranks && !ops_ranks(b->device->ops);
     bool ok = true;
     for (int fold = in_turn ? ranks->rank : 0; ok && fold < b->folds;
          fold += in_turn ? ranks->size : 1) {
         ok = train_fold(b, fold, error);
+        if (ok && b->job->training.warm_start) { /* the next continues from what is served */
+            ok = judge_fold(b, fold, error);
+        }
     }
     double stopped = !ok;
     return (ok || error->kind == ERROR_STOPPED) && ranks_meet(ranks, error) &&
@@ -171,20 +198,22 @@ static bool watch_forecast(void *context, const Forecast *forecast, Error *error
 }
 
 static bool forecast_fold(Backtest *b, int fold, Output *output, Error *error) {
-    PredictRequest request = {b->whole.newest, b->starts[fold], b->starts[fold + 1] - 1,
-                              .watch = watch_forecast, .watcher = b};
+    if (!judge_fold(b, fold, error)) {
+        return false;
+    }
+    PredictRequest request = {.as_of = b->whole.newest,
+                              .from = b->starts[fold],
+                              .to = b->starts[fold + 1] - 1,
+                              .baseline_only = b->standing.baseline != 0,
+                              .watch = watch_forecast,
+                              .watcher = b};
     Model model = {0};
     Dataset dataset = {0};
-    Path path;
-    bool ok =
-        fold_path(&path, b, fold, "", error) && model_load(&model, path.text, error) &&
-        job_set(&model.job, "data.database", json_string_nocheck(b->job->data.database), error) &&
-        predict_read(&dataset, &model, &request, error) &&
-        predict_run(b->device->ops, &model, &dataset, &request, output_add, output, error);
-    json_push(&b->fold_reports,
-              json_pack("{si ss sO? sb}", "fold", fold + 1, "from", time_brief(request.from).text,
-                        "verdict", json_at(model.about, "verdict"), "warm",
-                        json_at(model.about, "ancestry") != NULL));
+    bool ok = load_fold(&model, b, (int)serving_model(&b->standing) - 1, error);
+    ok = ok && job_replace_key(&model.job, "data.database",
+                               json_string_nocheck(b->job->data.database), error);
+    ok = ok && predict_read(&dataset, &model, &request, error);
+    ok = ok && predict_run(b->device->ops, &model, &dataset, &request, output_add, output, error);
     dataset_free(&dataset);
     model_free(&model);
     return ok;
@@ -198,9 +227,11 @@ static bool forecast_folds(Backtest *b, Error *error) {
         !atomic_file_open(&file, path.text, error)) {
         return false;
     }
-    Output output = {atomic_file_stream(&file), FORMAT_CSV};
+    Output output = {.stream = atomic_file_stream(&file), .format = FORMAT_CSV};
     bool ok = output.stream || error_memory(error);
-    b->fold_reports = json_array();
+    b->score.as_served = true;
+    b->standing = (Standing){0};
+    json_array_clear(b->fold_reports);
     for (int fold = 0; ok && fold < b->folds; fold++) {
         ok = forecast_fold(b, fold, &output, error);
     }
@@ -215,34 +246,46 @@ static bool forecast_folds(Backtest *b, Error *error) {
 }
 
 static json_t *describe(const Backtest *b, Error *error) {
-    json_t *test = score_describe(&b->score, error);
+    Verdict verdict;
+    json_t *test = score_describe(&verdict, &b->score, error);
     json_t *report =
         json_pack("{sO sO ss ss sO sO so sO}", "verdict", json_at(test, "verdict"), "outcome",
-                  json_at(test, "outcome"), "baseline", baseline_name(b->job), "version",
-                  TFTD_VERSION, "test", test, "folds", b->fold_reports, "fans",
+                  json_at(test, "outcome"), "baseline", b->score.baseline, "version", TFTD_VERSION,
+                  "test", test, "folds", b->fold_reports, "fans",
                   b->fan_chart.by_symbol ? json_incref(b->fan_chart.by_symbol) : json_object(),
                   "job", b->job->document);
     json_decref(test);
     return report || error_memory(error) ? report : NULL;
 }
 
+static bool open_folder(int *lock, const Backtest *b, Error *error) {
+    const char *folder = b->request->folder;
+    return folder_make(folder, error) && folder_lock(lock, folder, "tft", error) &&
+           claim_folder(b, error);
+}
+
+static bool conclude(json_t **report, Backtest *b, Error *error) {
+    if (!ranks_leads(b->request->ranks)) {
+        *report = json_null();
+        return true;
+    }
+    *report = forecast_folds(b, error) ? describe(b, error) : NULL;
+    return *report && report_write(b->request->folder, *report, b->request->page, error);
+}
+
 json_t *backtest(DeviceChoice *device, const Job *job, const BacktestRequest *request,
                  Error *error) {
-    Backtest b = {.device = device, .job = job, .request = request};
+    Backtest b = {.device = device, .job = job, .request = request, .fold_reports = json_array()};
     json_t *report = NULL;
     int lock = -1;
     Ranks *ranks = request->ranks;
-    bool leads = ranks_leads(ranks);
-    bool ok = plan(&b, error) &&
-              (!leads ||
-               (folder_make(request->folder, error) &&
-                folder_lock(&lock, request->folder, "tft", error) && claim_folder(&b, error))) &&
-              ranks_meet(ranks, error) && ranks_agree(ranks, b.whole.fingerprint, "data", error) &&
-              train_folds(&b, error) &&
-              (leads ? forecast_folds(&b, error) && (report = describe(&b, error)) &&
-                           report_write(request->folder, report, request->page, error)
-                     : (report = json_null()) != NULL) &&
-              ranks_meet(ranks, error);
+    bool ok = plan(&b, error);
+    ok = ok && (!ranks_leads(ranks) || open_folder(&lock, &b, error));
+    ok = ok && ranks_meet(ranks, error);
+    ok = ok && ranks_agree(ranks, b.whole.fingerprint, "data", error);
+    ok = ok && train_folds(&b, error);
+    ok = ok && conclude(&report, &b, error);
+    ok = ok && ranks_meet(ranks, error);
     if (lock >= 0) {
         close(lock);
     }
@@ -251,8 +294,6 @@ json_t *backtest(DeviceChoice *device, const Job *job, const BacktestRequest *re
     score_free(&b.score);
     free(b.starts);
     dataset_free(&b.whole);
-    fit_free(&b.fit);
-    job_free(&b.whole_job);
     if (!ok) {
         json_decref(report);
     }

@@ -1,5 +1,5 @@
-/* Walk-forward retraining. Each fold is an ordinary run as of its start, whose model then forecasts
- * every origin until the next fold starts. */
+/* Walk-forward retraining. Each fold is an ordinary run as of its start, and what tftd would then
+ * have served (see forecast/serving.h) forecasts every origin until the next fold starts. */
 #pragma once
 
 #include "forecast/train/train.h"

@@ -17,39 +17,59 @@
 
 enum { VALIDATIONS = 12, VALIDATIONS_PER_EPOCH = 3, LEAST_INTERVAL = 10, LEAST_SAMPLE = 4096 };
 
-static bool start_afresh(Training *run, Error *error) {
+/* `parent` is left loaded if the start is warm. */
+static bool make_model(Training *run, Model *parent, Error *error) {
     Model *model = &run->model;
-    Model parent = {0};
     bool warm = false;
-    model->seen = (Seen){TIME_MIN, TIME_MIN, TIME_MIN};
-    model->about = json_object();
-    bool ok = (model->about || error_memory(error)) &&
-              warm_begin(&warm, model, &parent, &run->request, run->data.split, error) &&
-              dataset_fit(&run->data, &model->fit, error) && model_build(model, error) &&
-              model_new_weights(&run->first_weights, model, error);
-    if (ok && warm) {
-        warm_inherit(run->first_weights, model, &parent);
-    } else if (ok) {
+    model->job = job_copy(&run->data.job);
+    model->seen = (Seen){.trained = TIME_MIN, .scored = TIME_MIN, .validated = TIME_MIN};
+    if (!warm_begin(&warm, model, parent, &run->request, &run->data, error)) {
+        return false;
+    }
+    if (!warm) {
+        model->fit = fit_take(&run->data.draft);
+    }
+    if (!dataset_fit(&run->data, &model->fit, error) || !model_build(model, error) ||
+        !model_new_weights(&run->first_weights, model, error)) {
+        return false;
+    }
+    if (warm) {
+        warm_inherit(run->first_weights, model, parent);
+    } else {
         network_initialise(run->first_weights, model->network, (uint32_t)model->job.training.seed,
                            model->job.target.anchor);
     }
-    model_free(&parent);
+    return true;
+}
+
+static bool start_afresh(Training *run, const Job *job, Error *error) {
+    const TrainRequest *request = &run->request;
+    if (!dataset_load(&run->data, job, request->as_of, error)) {
+        return false;
+    }
+    if (!request->backtest && !dataset_check_future(&run->data, request->as_of, error)) {
+        return false;
+    }
     run->state = (TrainingState){.validated_step = -1,
                                  .best_loss = INFINITY,
                                  .baseline_loss = NAN,
                                  .sharpe = NAN,
                                  .history = json_array()};
-    return ok && (run->state.history || error_memory(error));
+    Model parent = {0};
+    bool ok = (run->state.history || error_memory(error)) && make_model(run, &parent, error);
+    model_free(&parent);
+    return ok;
 }
 
-static bool check_unchanged(const Training *run, const Model *saved, Error *error) {
+static bool check_unchanged(const Training *run, Error *error) {
+    const Model *saved = &run->model;
     uint64_t now = 0;
     uint64_t then = 0;
-    if (!job_fingerprint(&now, &run->model.job, error) ||
+    if (!job_fingerprint(&now, &run->data.job, error) ||
         !job_fingerprint(&then, &saved->job, error)) {
         return false;
     }
-    bool same_job = now == then && fit_same_features(&run->model.fit, &saved->fit);
+    bool same_job = now == then && fit_same_features(&run->data.draft, &saved->fit);
     const char *stored = tensor_file_get(&run->resumed, "data_fingerprint");
     return (same_job && stored && strcmp(stored, text_of_hash(run->data.fingerprint).text) == 0) ||
            error_input(error,
@@ -58,23 +78,8 @@ static bool check_unchanged(const Training *run, const Model *saved, Error *erro
                        same_job ? "data" : "job", run->request.folder);
 }
 
-static bool take_up_checkpoint(Training *run, Error *error) {
-    Model saved = {0};
-    bool ok = model_restore(&saved, &run->resumed, error) && check_unchanged(run, &saved, error);
-    if (ok) { /* the job stays as it is now, since its device or its time limit may differ */
-        fit_adopt(&run->model.fit, &saved.fit);
-        Model taken = saved;
-        taken.job = run->model.job;
-        taken.fit = run->model.fit;
-        run->model = taken;
-        saved = (Model){.job = saved.job};
-    }
-    model_free(&saved);
-    return ok && training_read_state(run, error) && dataset_apply(&run->data, error);
-}
-
 static bool plan_steps(Training *run, Error *error) {
-    Job *job = &run->model.job;
+    const Job *job = &run->model.job;
     run->epoch_steps = CEIL_DIV(run->training.count, job->training.batch);
     bool limited = json_is_number(json_at(job->document, "training.max_steps"));
     int64_t by_default =
@@ -117,19 +122,18 @@ static bool find_windows(Training *run, Error *error) {
            plan_steps(run, error);
 }
 
-static bool read_data(Training *run, const Job *job, Time as_of, Error *error) {
-    Model *model = &run->model;
-    return job_parse(&model->job, json_deep_copy(job->document), error) &&
-           dataset_read(&run->data, &model->job, &model->fit, as_of, error) &&
-           dataset_split(&run->data, &model->job, &model->fit, error);
-}
-
 static bool resume(Training *run, const Job *job, Error *error) {
     json_t *state = tensor_file_get_json(&run->resumed, "state");
     Time as_of = json_integer_at(state, "as_of");
     json_decref(state);
-    return read_data(run, job, MIN(as_of, run->request.as_of), error) &&
-           take_up_checkpoint(run, error);
+    if (!model_restore(&run->model, &run->resumed, error) ||
+        !dataset_load(&run->data, job, MIN(as_of, run->request.as_of), error) ||
+        !check_unchanged(run, error)) {
+        return false;
+    }
+    job_free(&run->model.job); /* as it is now, its device or its time limit may differ */
+    run->model.job = job_copy(&run->data.job);
+    return training_read_state(run, error) && dataset_apply(&run->data, &run->model.fit, error);
 }
 
 static void forget_data(Training *run) {
@@ -153,12 +157,7 @@ bool training_setup(Training *run, const Job *job, Error *error) {
         ok = true;
         resuming = false;
     }
-    if (ok && !resuming) {
-        ok = read_data(run, job, request->as_of, error) &&
-             (request->backtest || dataset_check_future(&run->data, request->as_of, error)) &&
-             start_afresh(run, error);
-    }
-    return ok && find_windows(run, error);
+    return ok && (resuming || start_afresh(run, job, error)) && find_windows(run, error);
 }
 
 static bool make_trainer(Training *run, const Origins *origins, const float *labels, Error *error) {
@@ -178,11 +177,11 @@ static bool make_trainer(Training *run, const Origins *origins, const float *lab
                  MIN(run->total_steps / 20, 500), MAX(run->total_steps, 1)},
     };
     run->trainer = trainer_create(run->ops, run->model.network, &options, error);
-    run->validator =
-        run->trainer
-            ? forecaster_create(run->ops, &run->model, &run->data.panel, run->source.views,
-                                run->trainer->vectors[TRAINER_AVERAGE], run->sample.count, error)
-            : NULL;
+    if (!run->trainer) {
+        return false;
+    }
+    run->validator = forecaster_create(run->ops, &run->model, &run->data.panel, &run->source.views,
+                                       run->sample.count, error);
     return run->validator != NULL;
 }
 
@@ -244,6 +243,7 @@ void training_free(Training *run) {
     training_unequip(run);
     forget_data(run);
     free(run->labels);
+    free(run->average);
     free(run->training.rows);
     free(run->validation.rows);
     free(run->test.rows);

@@ -14,7 +14,7 @@ enum { MOST_SKIPPED_IN_A_ROW = 20, MOST_HISTORY = 400 };
 
 /* A warm model may be at its best at once, but has still to see the last dates. */
 static int64_t refit_steps(const Training *run) {
-    bool warm = json_at(run->model.about, "ancestry") != NULL;
+    bool warm = run->model.about.ancestry != NULL;
     return MAX(run->state.best_step, warm ? MIN(run->epoch_steps, run->total_steps) : 0);
 }
 
@@ -128,15 +128,21 @@ static bool record_validation(Training *run, double loss, double sharpe, Error *
     if (loss < s->best_loss) {
         s->best_loss = loss;
         s->best_step = s->clock.step;
+        memcpy(run->model.weights, run->average,
+               sizeof(float) * (size_t)params_size(&run->model.network->params));
     }
-    return (s->history || error_memory(error)) &&
-           (s->best_step != s->clock.step || download_average(run->model.weights, run, error));
+    return s->history || error_memory(error);
 }
 
 /* The Sharpe ratio needs every window in turn, so it is found only once an epoch. */
 static bool validate(Training *run, Error *error) {
     TrainingState *s = &run->state;
-    Validation v = {run};
+    if ((!run->average && !model_new_weights(&run->average, &run->model, error)) ||
+        !download_average(run->average, run, error)) {
+        return false;
+    }
+    forecaster_load(run->validator, run->average);
+    Validation v = {.run = run};
     bool ok = score_validation(&v, &run->sample, error);
     double loss = ok ? score_loss(&v.score, RIVAL_MODEL) : NAN;
     double sharpe = NAN;
@@ -145,7 +151,7 @@ static bool validate(Training *run, Error *error) {
         ok = error_input(error, "no validation window has rows ahead for its known inputs; make "
                                 "split.validation longer");
     }
-    if (ok && run->model.job.target.kind == TARGET_PRICE &&
+    if (ok && run->data.panel.kind->relative &&
         s->clock.step / run->epoch_steps > MAX(s->validated_step, 0) / run->epoch_steps) {
         ok = (run->sample.count == run->validation.count ||
               score_validation(&v, &run->validation, error)) &&

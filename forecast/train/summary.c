@@ -13,6 +13,7 @@ typedef struct Reporter {
     Forecaster *forecaster;
     Score score;
     FanChart fan_chart;
+    Verdict verdict; /* of the last score */
     json_t *report;
 } Reporter;
 
@@ -34,7 +35,7 @@ static bool add_score(Reporter *r, const char *name, const Origins *origins, Tim
                       Error *error) {
     bool ok = score_create(&r->score, &r->run->data.panel, from, until, error) &&
               forecaster_run(r->forecaster, origins, add_and_tell, r, error) &&
-              add_part(r, name, score_describe(&r->score, error));
+              add_part(r, name, score_describe(&r->verdict, &r->score, error));
     score_free(&r->score);
     return ok;
 }
@@ -43,15 +44,15 @@ static json_t *describe_training(const Training *run, bool calibrated, double ta
     const TrainingState *s = &run->state;
     const Model *model = &run->model;
     return json_pack(
-        "{ss sI sI sI sI sI so so so sb sb sO? sO? ss sf sO}", "device", ops_info(run->ops)->name,
+        "{ss sI sI sI sI sI so so so sb sb sO? so ss sf sO}", "device", ops_info(run->ops)->name,
         "parameters", (json_int_t)params_count(&model->network->params), "steps",
         (json_int_t)s->steps_taken, "total_steps", (json_int_t)run->total_steps, "best_step",
         (json_int_t)s->best_step, "skipped_steps", (json_int_t)s->skipped, "seconds",
         json_figure(training_seconds(run)), "windows_per_second",
         json_figure(model->job.training.batch * s->timed_steps / s->step_seconds), "baseline_loss",
         json_figure(s->baseline_loss), "calibrated", calibrated, "refitted",
-        model->scored_weights != NULL, "ancestry", json_at(model->about, "ancestry"), "cold_start",
-        json_at(model->about, "cold_start"), "trained_through",
+        model->scored_weights != NULL, "ancestry", model->about.ancestry, "cold_start",
+        json_text(*model->about.cold_start ? model->about.cold_start : NULL), "trained_through",
         time_brief(model->seen.trained).text, "table_error", table_error, "history", s->history);
 }
 
@@ -78,33 +79,32 @@ static bool add_all(Reporter *r, const float *weights, Error *error) {
 
 /* The report leads with the test dates' verdict, and the model carries it too. */
 static bool add_verdict(Reporter *r, Error *error) {
-    static const char *const keys[] = {"verdict", "outcome"};
-    json_t **about = &r->run->model.about;
-    for (int i = 0; i < COUNT_OF(keys); i++) {
-        json_t *value = json_at(json_at(r->report, "test"), keys[i]);
-        json_put(about, keys[i], json_incref(value));
-        json_put(&r->report, keys[i], json_incref(value));
-    }
-    json_put(about, "data_through", json_string(time_brief(r->run->data.newest).text));
-    json_put(about, "test_from", json_string(time_brief(r->run->data.split.test).text));
-    return (*about && r->report) || error_memory(error);
+    About *about = &r->run->model.about;
+    about->outcome = r->verdict.outcome;
+    snprintf(about->verdict, sizeof about->verdict, "%s", r->verdict.text);
+    about->data_through = r->run->data.newest;
+    about->test_from = r->run->data.split.test;
+    json_put(&r->report, "verdict", json_string(about->verdict));
+    json_put(&r->report, "outcome", json_string(outcome_name(about->outcome)));
+    return r->report || error_memory(error);
 }
 
 json_t *training_report(Training *run, Error *error) {
     Model *model = &run->model;
     const float *weights = model->scored_weights ? model->scored_weights : model->weights;
-    Tensor shared = forecaster_share_weights(run->ops, model, weights);
     SharedSource source = forecaster_share(run->ops, model, &run->data.panel, NULL);
     Reporter r = {.run = run,
                   .report = json_pack("{sn sn ss ss}", "verdict", "outcome", "baseline",
-                                      baseline_name(&model->job), "version", TFTD_VERSION)};
-    r.forecaster = forecaster_create(run->ops, model, &run->data.panel, source.views, shared,
+                                      model->fit.baseline->name, "version", TFTD_VERSION)};
+    r.forecaster = forecaster_create(run->ops, model, &run->data.panel, &source.views,
                                      run->validation.count, error);
+    if (r.forecaster) {
+        forecaster_load(r.forecaster, weights);
+    }
     bool ok = r.forecaster && training_tell(run, "scoring", true, error) &&
               add_all(&r, weights, error) && add_verdict(&r, error);
     forecaster_destroy(r.forecaster);
     source_unshare(run->ops, &source);
-    ops_unshare(run->ops, &shared);
     if (!ok) {
         json_decref(r.report);
     }

@@ -115,30 +115,51 @@ static bool choose_device(int64_t *bytes, Training *run, DeviceChoice *device, E
     return ok && (ops_info(run->ops)->device == candidate || training_memory(bytes, run, error));
 }
 
+static bool open_folder(int *lock, Training *run, Error *error) {
+    const char *folder = run->request.folder;
+    if (!path_format(&run->checkpoints, error, "%s/checkpoints", folder) ||
+        !path_format(&run->unfinished, error, "%s/unfinished", folder)) {
+        return false;
+    }
+    return !ranks_leads(ops_ranks(run->ops)) ||
+           (folder_make(folder, error) && folder_lock(lock, folder, "tft", error));
+}
+
+static bool get_ready(Training *run, DeviceChoice *device, const Job *job, Error *error) {
+    int64_t bytes = 0;
+    if (!training_tell(run, "loading", true, error) || !training_setup(run, job, error)) {
+        return false;
+    }
+    if (!choose_device(&bytes, run, device, error) || !check_ranks(run, error)) {
+        return false;
+    }
+    return !ranks_leads(ops_ranks(run->ops)) || claim_folder(run, error);
+}
+
+static bool conclude(json_t **report, Training *run, Error *error) {
+    if (!ranks_leads(ops_ranks(run->ops))) {
+        *report = json_null();
+        return true;
+    }
+    *report = training_report(run, error);
+    return *report && write_results(run, *report, error);
+}
+
 json_t *train(DeviceChoice *device, const Job *job, const TrainRequest *request, Error *error) {
     Training run = {.ops = device->ops, .request = *request, .started = clock_monotonic()};
     Ranks *ranks = ops_ranks(device->ops);
-    bool leads = ranks_leads(ranks);
-    bool existed = !leads || path_exists(request->folder);
+    bool existed = !ranks_leads(ranks) || path_exists(request->folder);
     json_t *report = NULL;
-    int64_t bytes = 0;
     int lock = -1;
-    bool ready = path_format(&run.checkpoints, error, "%s/checkpoints", request->folder) &&
-                 path_format(&run.unfinished, error, "%s/unfinished", request->folder) &&
-                 (!leads || (folder_make(request->folder, error) &&
-                             folder_lock(&lock, request->folder, "tft", error))) &&
-                 training_tell(&run, "loading", true, error) && training_setup(&run, job, error) &&
-                 choose_device(&bytes, &run, device, error) && check_ranks(&run, error) &&
-                 (!leads || claim_folder(&run, error));
-    if (ready) {
+    bool ok = open_folder(&lock, &run, error) && get_ready(&run, device, job, error);
+    if (ok) {
         announce(&run);
     } else if (!existed) {
         rmdir(request->folder);
     }
-    bool ok = ready && training_steps(&run, error) &&
-              (leads ? (report = training_report(&run, error)) && write_results(&run, report, error)
-                     : (report = json_null()) != NULL) &&
-              ranks_meet(ranks, error);
+    ok = ok && training_steps(&run, error);
+    ok = ok && conclude(&report, &run, error);
+    ok = ok && ranks_meet(ranks, error);
     training_free(&run);
     if (lock >= 0) {
         close(lock);

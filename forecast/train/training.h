@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "data/dataset.h"
 #include "forecast/forecaster.h"
-#include "forecast/train/train.h"
+#include "forecast/train/request.h"
 #include "model/trainer.h"
 
 typedef enum Phase { PHASE_TRAINING, PHASE_REFITTING, PHASE_SCORING } Phase;
@@ -29,6 +29,7 @@ typedef struct Training {
     Path unfinished; /* a file that is there from the first step until the report is written */
     Model model;     /* its weights are the best so far */
     float *first_weights;
+    float *average; /* the trainer's, as last validated */
     Dataset data;
     TrainingState state;
     TensorFile resumed; /* the checkpoint, until the trainer has taken its vectors */
@@ -47,7 +48,7 @@ typedef struct Training {
     int64_t layout_copies;       /* made by training steps */
 } Training;
 
-/* training_setup.c. Reads the data, and makes the model: afresh, warm, or from a checkpoint. */
+/* setup.c. Reads the data, and makes the model: afresh, warm, or from a checkpoint. */
 bool training_setup(Training *run, const Job *job, Error *error);
 
 /* Makes the labels and the trainer for the state's phase, and frees those of the one before. */
@@ -58,19 +59,19 @@ void training_unequip(Training *run);
 bool training_memory(int64_t *bytes, Training *run, Error *error);
 void training_free(Training *run);
 
-/* run_checkpoint.c. Looking sets `*found` and leaves the newest sound checkpoint in `resumed`. */
+/* checkpoint.c. Looking sets `*found` and leaves the newest sound checkpoint in `resumed`. */
 bool training_find_checkpoint(Training *run, bool *found, Error *error);
 bool training_read_state(Training *run, Error *error);
 bool training_restore_trainer(Training *run, Error *error);
 bool training_save_checkpoint(Training *run, Error *error);
 
-/* training_steps.c. Takes the steps of the training phase, and of the refit. */
+/* steps.c. Takes the steps of the training phase, and of the refit. */
 bool training_steps(Training *run, Error *error);
 
 /* Tells the watcher, unless it heard a moment ago. Fails with ERROR_STOPPED if it says to stop. */
 bool training_tell(Training *run, const char *activity, bool at_once, Error *error);
 
-/* training_report.c. Calibrates and scores the model, and returns the report. */
+/* summary.c. Calibrates and scores the model, and returns the report. */
 json_t *training_report(Training *run, Error *error);
 
 static inline double training_seconds(const Training *run) {

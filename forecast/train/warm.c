@@ -8,7 +8,7 @@
 enum { MOST_ANCESTORS = 100 }; /* on record; `seen` covers all of them */
 
 /* Why the parent will not do, or NULL. */
-static const char *objection(const Model *model, const Model *parent, Split split) {
+static const char *objection(const Dataset *data, const Model *parent) {
     static const char *const keys[][2] = {
         {"target", "the target has changed"},           {"quantiles", "the quantiles have changed"},
         {"horizon", "the horizon has changed"},         {"lookback", "the lookback has changed"},
@@ -16,36 +16,37 @@ static const char *objection(const Model *model, const Model *parent, Split spli
         {"data.timezone", "the time zone has changed"},
     };
     for (int i = 0; i < COUNT_OF(keys); i++) {
-        if (!json_equal(json_at(model->job.document, keys[i][0]),
+        if (!json_equal(json_at(data->job.document, keys[i][0]),
                         json_at(parent->job.document, keys[i][0]))) {
             return keys[i][1];
         }
     }
-    if (!fit_same_features(&model->fit, &parent->fit)) {
+    if (!fit_same_features(&data->draft, &parent->fit)) {
         return "the inputs have changed";
     }
-    if (llabs(model->fit.interval - parent->fit.interval) * 5 > model->fit.interval ||
-        model->fit.dates_only != parent->fit.dates_only) {
+    if (llabs(data->draft.interval - parent->fit.interval) * 5 > data->draft.interval ||
+        data->draft.dates_only != parent->fit.dates_only) {
         return "the size of the bars has changed";
     }
-    bool leaks = parent->seen.scored >= split.validation || parent->seen.validated >= split.test;
+    bool leaks =
+        parent->seen.scored >= data->split.validation || parent->seen.validated >= data->split.test;
     return leaks ? "the earlier model has seen the dates that would score this one" : NULL;
 }
 
 static json_t *ancestry_of(const Model *parent, const char *path) {
-    json_t *older = json_at(parent->about, "ancestry");
-    json_t *ancestry =
-        json_pack("[{so so so}]", "model", json_text(path), "data_through",
-                  json_text(json_text_at(parent->about, "data_through", NULL)), "trained_through",
-                  json_string(time_brief(parent->seen.scored).text));
+    json_t *older = parent->about.ancestry;
+    json_t *ancestry = json_pack(
+        "[{so so so}]", "model", json_text(path), "data_through",
+        json_text(parent->about.outcome ? time_brief(parent->about.data_through).text : NULL),
+        "trained_through", json_string(time_brief(parent->seen.scored).text));
     for (size_t i = 0; i < json_array_size(older) && i + 1 < MOST_ANCESTORS; i++) {
         json_push(&ancestry, json_incref(json_array_get(older, i)));
     }
     return ancestry;
 }
 
-bool warm_begin(bool *warm, Model *model, Model *parent, const TrainRequest *request, Split split,
-                Error *error) {
+bool warm_begin(bool *warm, Model *model, Model *parent, const TrainRequest *request,
+                const Dataset *data, Error *error) {
     Path path;
     *warm = false;
     if (!request->folder || !(model->job.training.warm_start || request->parent)) {
@@ -58,18 +59,20 @@ bool warm_begin(bool *warm, Model *model, Model *parent, const TrainRequest *req
     Error cause = {0};
     const char *reason = !path_exists(path.text)                  ? "there is no earlier model"
                          : !model_load(parent, path.text, &cause) ? cause.message
-                                                                  : objection(model, parent, split);
+                                                                  : objection(data, parent);
     if (reason) {
         log_info("starting cold: %s", reason);
-        json_put(&model->about, "cold_start", json_text(reason));
-    } else {
-        log_info("starting warm from %s", path.text);
-        json_put(&model->about, "ancestry", ancestry_of(parent, path.text));
-        fit_adopt(&model->fit, &parent->fit);
-        model->seen = (Seen){parent->seen.scored, parent->seen.scored, parent->seen.validated};
-        *warm = true;
+        snprintf(model->about.cold_start, sizeof model->about.cold_start, "%s", reason);
+        return cause.kind != ERROR_FAILED || error_set(error, "%s", cause.message);
     }
-    return (model->about && cause.kind != ERROR_FAILED) || error_memory(error);
+    log_info("starting warm from %s", path.text);
+    model->about.ancestry = ancestry_of(parent, path.text);
+    model->fit = fit_take(&parent->fit);
+    model->seen = (Seen){.trained = parent->seen.scored,
+                         .scored = parent->seen.scored,
+                         .validated = parent->seen.validated};
+    *warm = true;
+    return model->about.ancestry || error_memory(error);
 }
 
 void warm_inherit(float *weights, const Model *model, const Model *parent) {

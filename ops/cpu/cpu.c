@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "base/memory.h"
 #include "base/system.h"
 
 typedef struct Variant {
@@ -58,11 +59,7 @@ static void *open_stream(const OpsOptions *options, DeviceInfo *info, Error *err
                          .memory = system_memory_limit()};
     snprintf(info->name, sizeof info->name, "cpu (%s, %d thread%s)", variant.name, info->streams,
              info->streams == 1 ? "" : "s");
-    void *scratch = aligned_alloc(64, CPU_SCRATCH_FLOATS * sizeof(float));
-    if (!scratch) {
-        error_memory(error);
-    }
-    return scratch;
+    return memory_aligned(CPU_SCRATCH_FLOATS * sizeof(float), error);
 }
 
 /* Large blocks are mapped: they come zeroed, cost nothing until touched, and can have huge pages.
@@ -77,7 +74,7 @@ static void *allocate(Stream *stream, size_t bytes) {
             madvise(memory, bytes, MADV_HUGEPAGE);
             return memory;
         }
-    } else if (posix_memalign(&memory, 64, bytes) == 0) {
+    } else if ((memory = memory_aligned(bytes, &stream->error))) {
         return memset(memory, 0, bytes);
     }
     error_set(&stream->error, "out of memory asking for %.1f MB", (double)bytes / 1e6);

@@ -1,20 +1,13 @@
 /* Sums over ranks, by NCCL. It is loaded only when there are ranks, so its few types are stated
  * here. */
 #include <dlfcn.h>
-#include <math.h>
-#include <signal.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/date.h"
-#include "base/log.h"
 #include "base/memory.h"
 #include "ops/cuda/gpu.h"
 
 enum { NCCL_FLOAT32 = 7, NCCL_SUM = 0, NCCL_IN_PROGRESS = 7, POLL_MICROSECONDS = 50 };
-
-/* The watchdog lets the deadline that can name the silent rank come first. */
-enum { WATCHDOG_GRACE_SECONDS = 10 };
 
 typedef struct UniqueId {
     char bytes[128];
@@ -23,7 +16,6 @@ typedef struct UniqueId {
 struct Collective {
     Ranks *ranks;
     void *communicator;
-    timer_t watchdog;
     int (*ncclGetUniqueId)(UniqueId *id);
     int (*ncclCommInitRank)(void **communicator, int size, UniqueId id, int rank);
     int (*ncclAllReduce)(const void *from, void *to, size_t count, int type, int op,
@@ -42,31 +34,13 @@ static bool check_nccl(Stream *stream, const char *call, int status) {
                      gpu_of(stream)->collective->ncclGetErrorString(status));
 }
 
-static void end_process(union sigval rank) {
-    log_error("rank %d: NCCL gave no answer (TFT_RANK_TIMEOUT); go on with --resume",
-              rank.sival_int);
-    _exit(ERROR_FAILED);
-}
-
-void cuda_watch(const Gpu *gpu, bool on) {
-    const Collective *c = gpu->collective;
-    if (c) {
-        time_t seconds = on ? (time_t)fmin(c->ranks->patience, 1e9) + WATCHDOG_GRACE_SECONDS : 0;
-        timer_settime(c->watchdog, 0, &(struct itimerspec){.it_value.tv_sec = seconds}, NULL);
-    }
-}
-
 void cuda_connect(Stream *stream, Ranks *ranks) {
     Collective *c = NULL;
     UniqueId id = {0};
     if (!MEMORY_NEW(c, 1, &stream->error)) {
         return;
     }
-    struct sigevent alarm = {.sigev_notify = SIGEV_THREAD,
-                             .sigev_notify_function = end_process,
-                             .sigev_value.sival_int = ranks->rank};
-    if (timer_create(CLOCK_MONOTONIC, &alarm, &c->watchdog) != 0) {
-        error_errno(&stream->error, ERROR_FAILED, "cannot make a timer");
+    if (!cuda_watchdog_open(gpu_of(stream), ranks, &stream->error)) {
         free(c);
         return;
     }
@@ -127,7 +101,7 @@ void cuda_leave(Gpu *gpu) {
     if (c->communicator) {
         c->ncclCommAbort(c->communicator);
     }
-    timer_delete(c->watchdog);
+    cuda_watchdog_close(gpu);
     free(c);
     gpu->collective = NULL;
 }

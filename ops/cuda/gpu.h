@@ -16,6 +16,7 @@ typedef struct LstmPlan LstmPlan;
 typedef struct Collective Collective;
 typedef struct Recording Recording;
 typedef struct Queue Queue;
+typedef struct Watchdog Watchdog;
 
 /* All work goes on one stream, in order. */
 typedef struct Gpu {
@@ -30,6 +31,7 @@ typedef struct Gpu {
     void *blas_workspace;
     LstmPlan *plans;
     Collective *collective;
+    Watchdog *watchdog;
     Recording *recordings;
 } Gpu;
 
@@ -85,7 +87,9 @@ void cuda_combine(Stream *stream, float *x, int64_t count);
 void cuda_wait(Stream *stream);
 void cuda_leave(Gpu *gpu);
 
-/* Brackets calls that may block on another rank, and so can only be ended with the process. */
+/* watchdog.c. Watching brackets calls that may block on another rank. */
+bool cuda_watchdog_open(Gpu *gpu, const Ranks *ranks, Error *error);
+void cuda_watchdog_close(Gpu *gpu);
 void cuda_watch(const Gpu *gpu, bool on);
 
 #ifdef __cplusplus

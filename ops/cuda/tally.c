@@ -12,7 +12,7 @@ static double stop_timing(Stream *stream) {
     const Gpu *gpu = gpu_of(stream);
     float milliseconds = 0;
     (void)CUDA(stream, cudaEventRecord, gpu->ended, gpu->native);
-    cuda_wait(stream);
+    (void)CUDA(stream, cudaStreamSynchronize, gpu->native);
     (void)CUDA(stream, cudaEventElapsedTime, &milliseconds, gpu->started, gpu->ended);
     return milliseconds / 1e3;
 }

@@ -21,6 +21,7 @@ enum { DEPTH = 5, SLOTS = 1 << 16 };
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *memory, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
 
 static const char *fault = "";
 static long wanted, seen;
@@ -95,6 +96,11 @@ void *calloc(size_t count, size_t size) {
 
 void *realloc(void *memory, size_t size) {
     return memory_fails() ? NULL : __libc_realloc(memory, size);
+}
+
+int posix_memalign(void **memory, size_t alignment, size_t size) {
+    *memory = memory_fails() ? NULL : __libc_memalign(alignment, size);
+    return *memory ? 0 : ENOMEM;
 }
 
 #define UNLESS_FAILING(descriptor, name, ...)                                                      \

@@ -57,12 +57,21 @@ def tiny():
 
 @pytest.mark.parametrize(("kind", "least"), [("memory", 300), ("disk", 100)])
 def test_training(tiny, kind, least):
-    good = tensors()
-    for done in walk(kind, "train", "job.json", "--out", "run", "--restart", least=least):
-        assert tensors() == good
-        assert json.loads(Path("run/report.json").read_text())["test"] == tiny["test"]
+    def results(folder):
+        report = json.loads(Path(folder, "report.json").read_text())
+        return tensors(f"{folder}/model.safetensors"), report["test"]
+
+    words = ["train", "job.json", "--restart", "--set", "training.seed=2", "--out"]
+    tft(*words, "new")
+    shutil.copytree("run", "old")
+    old, new = results("old"), results("new")
+    assert old[0] != new[0] and old[1] != new[1]
+    for done in walk(kind, *words, "run", least=least):
+        # The model is written first, so a new report never stands beside the old model.
+        assert results("run") in [old, (new[0], old[1]), new][2 * (done.returncode == 0) :]
         assert kind == "memory" or (done.returncode == 1 and "No space left" in done.stderr)
         assert not list(Path("run").rglob("*.tmp"))
+        shutil.copytree("old", "run", dirs_exist_ok=True)
 
 
 def test_prediction(tiny):

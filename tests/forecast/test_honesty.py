@@ -71,7 +71,9 @@ def test_a_bounded_read_equals_a_full_one_bit_for_bit(kind):
     store(rich_market())
     train(**RICH, target={"kind": kind})
     assert predict().equals(predict("--database", "plain.db"))
-    sql("UPDATE bars SET close = 1 WHERE time < '2020-10-01'")
+    # A full read would refuse these twins, and so only a bounded one can still agree.
+    sql("INSERT INTO bars SELECT * FROM bars WHERE time < '2020-02-01'")
+    assert "two rows" in refusal("check", "job.json")
     assert predict().equals(predict("--database", "plain.db"))
 
 
@@ -97,6 +99,20 @@ def test_a_backtest_equals_live_runs_on_a_database_cut_at_each_time(warm):
             walked.query(f"origin == '{fold['from']}'").drop(columns="status").values.tolist()
             == live.values.tolist()
         )
+
+
+def test_a_backtest_scores_the_baseline_where_tftd_would_have_served_it(market):
+    job(target={"anchor": False}, training={"max_steps": 0, "calibrate": "never"})
+    report = json.loads(tft("backtest", "job.json", "--out", "test", "--folds", 1, "--json").stdout)
+    walked = pd.read_csv("test/forecasts.csv")
+    served = predict("--baseline", "--from", walked.origin.min(), model="test/folds/0001")
+    assert report["folds"][0]["served"] == "baseline" and walked[served.columns].equals(served)
+    assert report["test"]["loss"]["model"] == report["test"]["loss"]["baseline"] > 0
+
+
+def test_a_symbol_that_a_model_could_not_store_is_refused(market):
+    sql("UPDATE bars SET symbol = CAST(x'4e45e9' AS TEXT) WHERE symbol = 'B'")
+    assert "is not UTF-8" in refusal("train", job(), "--out", "run")
 
 
 def test_an_interrupted_backtest_goes_on(market):

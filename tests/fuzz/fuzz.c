@@ -5,10 +5,12 @@
 
 #include "base/memory.h"
 #include "daemon/progress.h"
+#include "daemon/server/advance.h"
+#include "daemon/server/api.h"
 #include "daemon/server/child.h"
-#include "daemon/server/gpus.h"
-#include "daemon/server/http.h"
+#include "daemon/server/jobs.h"
 #include "daemon/server/store.h"
+#include "data/import/import.h"
 #include "data/import/sheet.h"
 #include "forecast/model.h"
 
@@ -73,11 +75,9 @@ static Server *quiet_server(void) {
     Error error;
     if (!server.gpus) {
         service_load(&server.settings, NULL, NULL, 0, &error);
-        server.tasks.folder = server.settings.state = server.settings.jobs = mkdtemp(folder);
-        server.tasks.loop = &server.loop;
-        uv_loop_init(&server.loop);
-        server.gpus = gpus_open(&server.loop);
-        server.helpers = INT16_MAX; /* so that it starts no worker */
+        server.settings.state = server.settings.jobs = mkdtemp(folder);
+        server_open_loop(&server, &error);
+        server.workers.helpers = INT16_MAX; /* so that it starts no worker */
         store_open(&server, &error);
         sql_run(server.tasks.db, &error, "PRAGMA synchronous = OFF");
     }
@@ -87,14 +87,14 @@ static Server *quiet_server(void) {
 /* "METHOD PATH BODY", straight to the routes: the HTTP around them is libmicrohttpd's. */
 FUZZ(request) {
     Server *server = quiet_server();
-    JobState *job = jobs_add(server, "fx");
-    Request r = {server, true, strsep(&text, " "), strsep(&text, " ")};
+    JobState *job = jobs_add(server, "fx", &(Error){0});
+    Request r = {server, strsep(&text, " "), strsep(&text, " ")};
     if (!job->job.document) {
         job_parse(&job->job, json_pack("{s{ss}}", "data", "database", "x"), &(Error){0});
     }
     text_printf(&r.body, "%s", text ? text : "");
     if (r.path) {
-        api_handle(&r);
+        api_handle_socket(&r);
         uv_run(&server->loop, UV_RUN_DEFAULT);
         MHD_destroy_response(r.response);
     }

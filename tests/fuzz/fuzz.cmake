@@ -1,8 +1,3 @@
-file(GLOB server_sources ${PROJECT_SOURCE_DIR}/daemon/server/*.c)
-list(FILTER server_sources EXCLUDE REGEX main.c)
-add_library(server STATIC ${server_sources})
-target_link_libraries(server PUBLIC cli web PkgConfig::libuv PkgConfig::libmicrohttpd PkgConfig::libsystemd)
-
 file(GLOB targets RELATIVE ${CMAKE_CURRENT_LIST_DIR}/seeds ${CMAKE_CURRENT_LIST_DIR}/seeds/*)
 foreach(target ${targets})
   add_executable(fuzz_${target} ${CMAKE_CURRENT_LIST_DIR}/fuzz.c)

@@ -60,6 +60,9 @@ def test_neon_gives_the_same_results_under_qemu():
     run(
         "aarch64-linux-gnu-gcc",
         "-O1",
+        "-ffunction-sections",
+        "-Wl,--gc-sections",
+        "-idirafter/usr/include",
         "-D_GNU_SOURCE",
         "-DVARIANT=neon",
         f"-I{ROOT}",

@@ -1,0 +1,36 @@
+#include "base/libraries.h"
+
+#include <glib.h>
+#include <jansson.h>
+#include <locale.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+
+static void give_up(const char *why) {
+    log_error("%s", why);
+    _exit(ERROR_FAILED);
+}
+
+/* jansson drops characters, or asserts, when some of its allocations fail; so none may. */
+static void *allocate_for_json(size_t size) {
+    Error error;
+    void *memory = memory_array(1, size, &error);
+    if (!memory) {
+        give_up(error.message);
+    }
+    return memory;
+}
+
+static void on_glib_error(const char *domain, GLogLevelFlags level, const char *text,
+                          void *context) {
+    (void)domain, (void)level, (void)context;
+    give_up(text);
+}
+
+void libraries_start(void) {
+    json_set_alloc_funcs(allocate_for_json, free);
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_glib_error, NULL);
+    setlocale(LC_CTYPE, "C.UTF-8"); /* libsmartcols measures text by it */
+}

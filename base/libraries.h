@@ -1,0 +1,4 @@
+/* What a program sets once for the libraries under it. */
+#pragma once
+
+void libraries_start(void);

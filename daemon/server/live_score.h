@@ -1,0 +1,8 @@
+/* The report's scorer, for SQL, so that live figures are made by the same code. */
+#pragma once
+
+#include "base/sql.h"
+
+/* outcome_of(kind, value, origin_value) is a published value in the units of scoring, and
+ * pinball(forecast, outcome, quantile) its loss. */
+bool live_score_register(sqlite3 *db, Error *error);

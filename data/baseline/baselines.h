@@ -1,0 +1,11 @@
+/* The table of baselines. Each row is the Baseline `baseline_ID` in the file ID.c. */
+#pragma once
+
+#include "data/baseline/baseline.h"
+
+#define BASELINES(X) X(ewma) X(har)
+
+#define DECLARE_BASELINE(id) extern const Baseline baseline_##id;
+BASELINES(DECLARE_BASELINE)
+
+const Baseline *baseline_with_id(const char *id); /* or NULL */

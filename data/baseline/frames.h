@@ -1,0 +1,14 @@
+/* The frames that forecasts are made in. */
+#pragma once
+
+#include "data/panel.h"
+
+/* One for each step. `slots` are those of the future bars; NULL takes them as they came. */
+void frames_of_baseline(Frame *frames, const Panel *panel, const PanelSymbol *symbol, int64_t row,
+                        const uint8_t *slots);
+
+/* The frame that the network's output is in. */
+Frame frame_of_network(const Panel *panel, const PanelSymbol *symbol, int64_t row, Frame baseline);
+
+/* No change, with a constant spread. */
+Frame frame_of_naive(const Panel *panel, const PanelSymbol *symbol, int64_t row);

@@ -1,0 +1,33 @@
+/* What both ways of reading share: turning a query's rows into bars. */
+#pragma once
+
+#include "data/read/bars.h"
+#include "data/read/table.h"
+
+/* SQL compares times only to the day and knows nothing of offsets, so it selects this much more. */
+#define SLACK (2 * DAY)
+
+typedef struct Reader {
+    Bars *bars;
+    const SourceTable *table;
+    const Job *job;
+    Time as_of;
+    bool reads_ahead;
+    Text select;
+    sqlite3_value *example; /* of a time; NULL if the table is empty */
+    char unreadable[64];    /* a time that could not be read */
+    Time last_possible;     /* no bar can be later than this yet */
+    char premature[160];    /* a bar that is */
+} Reader;
+
+/* Start with the first four members set. Close it whether or not it opens, passing whether all has
+ * gone well; that also settles the bars. */
+bool reader_open(Reader *reader, Error *error);
+bool reader_close(Reader *reader, bool ok, Error *error);
+
+/* Whether a row of `select` is to be read, and if so its time. */
+bool reader_wants(Time *time, Reader *reader, sqlite3_stmt *row);
+bool reader_add(Reader *reader, Series *series, Time time, sqlite3_stmt *row, Error *error);
+
+/* Everything from about `since` on, in whatever order the table has it. */
+bool reader_scan(Reader *reader, Time since, Error *error);

@@ -1,0 +1,22 @@
+/* A symbol's bars from one restart to the next, with room for working on them. */
+#pragma once
+
+#include "data/averages.h"
+#include "data/panel.h"
+
+struct Stretch {
+    const Panel *panel;
+    const PanelSymbol *symbol;
+    const SymbolFit *fit;
+    Bar *bars;
+    int64_t count;
+    double *held;   /* the level less its profile, carried over missing bars */
+    double *change; /* each bar's move, with its profile taken out */
+    double *first, *second, *scratch;
+};
+
+/* The root of the decayed mean of the squared changes. It uses `scratch`. */
+void stretch_volatility(double *out, const Stretch *stretch, Decay decay);
+
+/* One of a Bar's inputs: within bounds, or NaN. */
+float stretch_input(double x);

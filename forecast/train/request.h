@@ -1,0 +1,25 @@
+/* What a run is asked to do, beside its job. */
+#pragma once
+
+#include <signal.h>
+
+#include "base/date.h"
+#include "base/json.h"
+
+/* How the caller watches a run, and stops it. */
+typedef struct Watcher {
+    void (*on_progress)(void *context, const json_t *progress); /* a few times a second; or NULL */
+    void *context;
+    const volatile sig_atomic_t *stop;
+} Watcher;
+
+typedef struct TrainRequest {
+    const char *folder;
+    Time as_of;
+    const char *parent; /* the model that a warm start continues from; NULL for the folder's own */
+    bool resume;        /* from the folder's checkpoint, if it has one */
+    bool restart;       /* discard the checkpoints; with `resume`, only if they cannot be used */
+    bool backtest;      /* known inputs need no values past the end of the data */
+    const char *page;   /* see forecast/score/report.h */
+    Watcher watcher;
+} TrainRequest;

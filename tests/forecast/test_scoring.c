@@ -1,0 +1,51 @@
+#include "base/sql_json.h"
+#include "daemon/server/live_score.h"
+#include "forecast/score/score.h"
+#include "tests/fitted.h"
+
+/* Offers the origin of day 180 with bands of 1 around the outcome plus `miss`. */
+static void offer(Score *score, const Panel *p, Author author, double miss) {
+    double outcome = p->bars[181].level;
+    double levels[] = {outcome + miss - 1, outcome + miss, outcome + miss + 1};
+    double baseline[] = {outcome, outcome, outcome};
+    Forecast f = {.panel = p,
+                  .symbol = p->symbols,
+                  .row = 180,
+                  .author = author,
+                  .times = p->times + 181,
+                  .levels = levels,
+                  .baseline = baseline};
+    assert_true(score_add(score, &f, &(Error){0}));
+}
+
+TEST(a_score_is_the_mean_pinball_loss_and_counts_breaches) {
+    Fitted *f = fitted_open(200, "1 + u AS close", "\"horizon\": 1");
+    Score score;
+    assert_true(score_create(&score, &f->data.panel, TIME_MIN, TIME_MAX, &(Error){0}));
+    offer(&score, &f->data.panel, BY_NETWORK, 2);
+    assert_near(score_loss(&score, RIVAL_MODEL), (1 * 0.9 + 2 * 0.5 + 3 * 0.1) / 3, 1e-12);
+    assert_true(score_loss(&score, RIVAL_BASELINE) == 0);
+    assert_true(score_sum(&score, ALL, ALL).breaches == 3);
+    offer(&score, &f->data.panel, BY_BASELINE, 2);
+    assert_int_equal(score.windows, 1);
+    score.as_served = true;
+    offer(&score, &f->data.panel, BY_BASELINE, 2);
+    assert_int_equal(score.windows, 2);
+    score_free(&score);
+    fitted_close(f);
+}
+
+TEST(sql_scores_a_published_price_as_its_log_return) {
+    sqlite3 *db = NULL;
+    Error error;
+    sqlite3_open(":memory:", &db);
+    assert_true(live_score_register(db, &error));
+    json_t *rows = sql_query(db, "SELECT pinball(outcome_of('price', 110, 100), 0, 0.9) AS loss",
+                             NULL, &error);
+    assert_near(json_figure_at(json_array_get(rows, 0), "loss"), 0.1 * log(1.1), 1e-15);
+    json_decref(rows);
+    sqlite3_close(db);
+}
+
+RUN_TESTS(CASE(a_score_is_the_mean_pinball_loss_and_counts_breaches),
+          CASE(sql_scores_a_published_price_as_its_log_return))
