@@ -38,7 +38,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(package jansson libxxhash sqlite3 libarchive libuv libmicrohttpd libcurl libsystemd
-                libutf8proc smartcols glib-2.0)
+                libutf8proc smartcols glib-2.0 zlib)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 find_library(CSV_LIBRARY csv REQUIRED)
@@ -69,8 +69,10 @@ tftd_library(ops FOLDERS ops ops/cpu USES base Threads::Threads ${CMAKE_DL_LIBS}
 tftd_library(model FOLDERS model USES ops)
 tftd_library(checkpoints FOLDERS checkpoints USES ops)
 tftd_library(config FOLDERS config USES base)
-tftd_library(data FOLDERS data data/read data/target data/baseline data/inputs data/init data/import
-             USES config PkgConfig::libarchive ${CSV_LIBRARY})
+tftd_library(data FOLDERS data data/read data/target data/baseline data/anchor data/inputs data/init data/import
+             USES config PkgConfig::libarchive PkgConfig::zlib ${CSV_LIBRARY})
+# Vectors that keep the order of every sum, and so change no result.
+target_compile_options(data PRIVATE -O3 -fno-math-errno)
 tftd_library(forecast FOLDERS forecast forecast/train forecast/score forecast/diagnose
              USES model checkpoints data)
 tftd_library(cli FOLDERS daemon USES config)

@@ -23,7 +23,10 @@ bool encoding_decode(Text *out, const char *bytes, size_t *size, const char *enc
     }
     iconv_t converter = iconv_open("UTF-8", encoding ? encoding : "WINDOWS-1252");
     if ((intptr_t)converter == -1) {
-        return error_errno(error, ERROR_FAILED, "cannot convert text to UTF-8");
+        return errno == EINVAL && encoding
+                   ? error_input(error, "there is no encoding \"%.40s\"; `iconv -l` lists them",
+                                 encoding)
+                   : error_errno(error, ERROR_FAILED, "cannot convert text to UTF-8");
     }
     char *in = (char *)bytes;
     int cause = E2BIG;
@@ -41,6 +44,10 @@ bool encoding_decode(Text *out, const char *bytes, size_t *size, const char *enc
         }
     }
     iconv_close(converter);
-    return cause == EILSEQ ? error_input(error, "its %s is damaged; save it as UTF-8", encoding)
-                           : text_check(out, error);
+    return cause == EILSEQ
+               ? error_input(
+                     error,
+                     "it is not %s throughout; name another with --encoding, or save it as UTF-8",
+                     encoding)
+               : text_check(out, error);
 }

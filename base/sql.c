@@ -1,6 +1,7 @@
 #include "base/sql.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +13,13 @@
 bool sql_fail(sqlite3 *db, Error *error) {
     const char *path = sqlite3_db_filename(db, "main");
     const char *cause = sqlite3_errmsg(db);
+    if (sqlite3_extended_errcode(db) == SQLITE_READONLY_ROLLBACK) {
+        return error_input(
+            error,
+            "%s has an unfinished write, which only a writer can undo; run `tft import` on it "
+            "again, or `sqlite3 FILE .tables`, and keep its -journal file until then",
+            path);
+    }
     switch (sqlite3_errcode(db) & 0xff) {
     case SQLITE_ERROR:
     case SQLITE_CONSTRAINT:
@@ -51,10 +59,9 @@ static bool refuse_unopened(const char *path, bool writable, int cause, Error *e
                        strerror(cause));
 }
 
-bool sql_open(sqlite3 **db, const char *path, bool writable, Error *error) {
-    int flags = writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
-    /* Through "./", so that no name means a URI or a database in memory. */
-    char *name = sqlite3_mprintf("%s%s", path[0] == '/' ? "" : "./", path);
+/* Takes over `name`. */
+static bool open_named(sqlite3 **db, char *name, const char *path, int flags, Error *error) {
+    bool writable = flags & SQLITE_OPEN_READWRITE;
     *db = NULL;
     int status = name ? sqlite3_open_v2(name, db, flags | SQLITE_OPEN_NOMUTEX, NULL) : SQLITE_NOMEM;
     sqlite3_free(name);
@@ -72,6 +79,20 @@ bool sql_open(sqlite3 **db, const char *path, bool writable, Error *error) {
         *db = NULL;
     }
     return ok;
+}
+
+bool sql_open(sqlite3 **db, const char *path, bool writable, Error *error) {
+    /* Through "./", so that no name means a URI or a database in memory. */
+    return open_named(db, sqlite3_mprintf("%s%s", path[0] == '/' ? "" : "./", path), path,
+                      writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY,
+                      error);
+}
+
+bool sql_open_unlocked(sqlite3 **db, const char *path, Error *error) {
+    char *escaped = g_uri_escape_string(path, NULL, false);
+    char *name = sqlite3_mprintf("file:%s?immutable=1", escaped);
+    g_free(escaped);
+    return open_named(db, name, path, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, error);
 }
 
 bool sql_prepare(sqlite3_stmt **statement, sqlite3 *db, Error *error, const char *format, ...) {

@@ -12,6 +12,10 @@ enum { SQL_BUSY_MILLISECONDS = 30000 };
 /* On failure `*db` is NULL. Read-only connections can change nothing, not even through a query. */
 bool sql_open(sqlite3 **db, const char *path, bool writable, Error *error);
 
+/* For reading, with no locks and no files beside it. The caller must see to it that nothing wrote.
+ */
+bool sql_open_unlocked(sqlite3 **db, const char *path, Error *error);
+
 /* Reports the connection's last error, with a remedy where there is one. Returns false. */
 bool sql_fail(sqlite3 *db, Error *error);
 

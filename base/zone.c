@@ -7,15 +7,16 @@
 #include "base/file.h"
 #include "base/memory.h"
 
-bool zone_exists(const char *name) {
-    if (strcmp(name, "UTC") == 0) {
-        return true;
-    }
+static const char *zone_folder(void) {
     const char *folder = getenv("TZDIR");
+    return folder ? folder : "/usr/share/zoneinfo";
+}
+
+static bool has_file(const char *name) {
     Path path;
     Error ignored;
     if (name[0] == '/' || strchr(name, '.') ||
-        !path_format(&path, &ignored, "%s/%s", folder ? folder : "/usr/share/zoneinfo", name)) {
+        !path_format(&path, &ignored, "%s/%s", zone_folder(), name)) {
         return false;
     }
     char magic[4] = {0};
@@ -26,6 +27,38 @@ bool zone_exists(const char *name) {
     bool found = fread(magic, sizeof magic, 1, file) == 1 && memcmp(magic, "TZif", 4) == 0;
     fclose(file);
     return found;
+}
+
+typedef struct ZoneName {
+    char text[128];
+} ZoneName;
+
+/* Old names, such as US/Eastern, may have no file; but the system's list of links still has them.
+ */
+static ZoneName current_name(const char *name) {
+    ZoneName found = {""};
+    char line[256];
+    char old[sizeof found.text];
+    Path path;
+    if (has_file(name)) {
+        snprintf(found.text, sizeof found.text, "%s", name);
+        return found;
+    }
+    FILE *links = path_format(&path, &(Error){0}, "%s/tzdata.zi", zone_folder())
+                      ? fopen(path.text, "re")
+                      : NULL;
+    bool matches = false;
+    while (links && !matches && fgets(line, sizeof line, links)) {
+        matches = sscanf(line, "L %127s %127s", found.text, old) == 2 && strcmp(old, name) == 0;
+    }
+    if (links) {
+        fclose(links);
+    }
+    return matches && has_file(found.text) ? found : (ZoneName){""};
+}
+
+bool zone_exists(const char *name) {
+    return strcmp(name, "UTC") == 0 || *current_name(name).text;
 }
 
 static Time offset_at(GTimeZone *rules, Time utc) {
@@ -58,7 +91,8 @@ bool zone_load(Zone *zone, const char *name, Error *error) {
     if (strcmp(name, "UTC") == 0) {
         return true;
     }
-    GTimeZone *rules = zone_exists(name) ? g_time_zone_new_identifier(name) : NULL;
+    GTimeZone *rules =
+        zone_exists(name) ? g_time_zone_new_identifier(current_name(name).text) : NULL;
     if (!rules) {
         return error_input(error, "unknown time zone \"%s\"; use a name like America/New_York",
                            name);

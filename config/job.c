@@ -14,7 +14,7 @@ const char *const target_kind_names[] = {TARGET_KINDS(KIND_NAME) NULL};
 static const bool kind_is_adjusted[] = {TARGET_KINDS(KIND_IS_ADJUSTED)};
 
 const char *const role_names[] = {"static", "observed", "known", NULL};
-static const char *const calibration_names[] = {"auto", "always", "never", NULL};
+static const char *const calibration_names[] = {"auto", "always", "never", "conformal", NULL};
 static const char *const precision_names[] = {"fp32", "tf32", "bf16", NULL};
 
 #define KEY(member, kind) #member, &setting_##kind, offsetof(Job, member)
@@ -27,6 +27,9 @@ const Setting job_settings[] = {
     {KEY(data.query, text), NULL, "A SELECT to read in place of the table."},
     {KEY(data.symbol, text), NULL,
      "The column that names each series. Default: symbol; without that, there is one series."},
+    {KEY(data.symbols, patterns), NULL,
+     "GLOB patterns of the symbols to forecast. Default: all but those that are inputs."},
+    {KEY(data.exclude, patterns), NULL, "GLOB patterns of symbols to leave out."},
     {KEY(data.time, text), "\"time\"", "The column of times: ISO 8601 text or epochs, in UTC."},
     {KEY(data.timezone, zone), "\"UTC\"", "The market's zone, for hours, weekdays and holidays."},
     {KEY(data.holidays, dates), "[]", "Dates on which the market is closed."},
@@ -38,10 +41,10 @@ const Setting job_settings[] = {
      .choices = target_kind_names},
     {KEY(target.adjusted, text), NULL,
      "The column that a price's returns come from. Default: adj_close if the target is close."},
-    {KEY(target.anchor, flag), "true", "Learn a correction to the baseline.", TUNING},
+    {KEY(target.anchor, flag), "true", "Learn a correction to the pooled regression.", TUNING},
 
     {INPUTS("observed", ROLE_OBSERVED), NULL,
-     "Inputs known only up to the origin. Default: market, and for volatility the return."},
+     "Inputs known only up to the origin. Default: market and bar."},
     {INPUTS("known", ROLE_KNOWN), NULL,
      "Inputs known in advance. Default: day_of_week, and for intraday bars hour."},
     {INPUTS("static", ROLE_STATIC), NULL, "Inputs that describe a series. Default: symbol."},
@@ -75,7 +78,7 @@ const Setting job_settings[] = {
     {KEY(training.refit, flag), "false", "After scoring, train again on every labelled bar.",
      TUNING},
     {KEY(training.calibrate, choice), "\"auto\"",
-     "Correct the quantiles on validation dates; auto does so where that helps.",
+     "auto tracks each quantile online; always and conformal correct it once.",
      .choices = calibration_names, TUNING},
     {KEY(training.precision, choice), "\"tf32\"",
      "A GPU's large products; bf16 runs as tf32. The CPU always uses fp32.",
@@ -134,7 +137,10 @@ bool job_load(Job *job, const char *path, const char *const *assignments, int co
     for (int i = 0; ok && i < count && json_is_object(job->document); i++) {
         ok = settings_assign(job->document, job_settings, assignments[i], false, error);
     }
-    return ok && (job_parse(job, job->document, error) || error_prefix(error, "%s", path));
+    json_t *stated = json_deep_copy(job->document);
+    ok = ok && (job_parse(job, job->document, error) || error_prefix(error, "%s", path));
+    job->stated = stated;
+    return ok;
 }
 
 bool job_parse_stored(Job *job, json_t *document, Error *error) {
@@ -149,6 +155,7 @@ bool job_parse_stored(Job *job, json_t *document, Error *error) {
 
 Job job_copy(const Job *job) {
     json_incref(job->document);
+    json_incref(job->stated);
     return *job;
 }
 
@@ -196,5 +203,6 @@ bool job_fingerprint(uint64_t *fingerprint, const Job *job, Error *error) {
 
 void job_free(Job *job) {
     json_decref(job->document);
+    json_decref(job->stated);
     *job = (Job){0};
 }

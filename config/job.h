@@ -4,7 +4,12 @@
 #include "base/date.h"
 #include "config/job_values.h"
 
-typedef enum Calibration { CALIBRATE_AUTO, CALIBRATE_ALWAYS, CALIBRATE_NEVER } Calibration;
+typedef enum Calibration {
+    CALIBRATE_AUTO,
+    CALIBRATE_ALWAYS,
+    CALIBRATE_NEVER,
+    CALIBRATE_CONFORMAL
+} Calibration;
 
 typedef enum Role { ROLE_STATIC, ROLE_OBSERVED, ROLE_KNOWN, ROLE_COUNT } Role;
 
@@ -14,9 +19,10 @@ extern const char *const target_kind_names[], *const role_names[]; /* each ends 
  * and was left out is zero or NULL. Spans are seconds. */
 typedef struct Job {
     json_t *document;
+    json_t *stated; /* the document before its defaults, if it came from a file */
     struct {
         const char *database, *table, *query, *symbol, *time, *timezone;
-        const json_t *holidays;
+        const json_t *holidays, *symbols, *exclude;
         double history;
     } data;
     struct {

@@ -12,10 +12,18 @@ static bool read_input(Input *input, json_t *value, Error *error) {
     const char *type = "auto";
     const char *transform = "none";
     input->column = json_string_value(value);
-    if (!input->column && json_unpack(value, "{ss s?s s?s !}", "column", &input->column, "type",
-                                      &type, "transform", &transform) != 0) {
-        return error_input(error, "an input must be a name, or an object with \"column\" and "
-                                  "perhaps \"type\" and \"transform\"");
+    if (!input->column &&
+        (json_unpack(value, "{s?s s?s s?s s?s s?i !}", "column", &input->column, "type", &type,
+                     "transform", &transform, "symbol", &input->symbol, "lag", &input->lag) != 0 ||
+         !(input->column || input->symbol))) {
+        return error_input(error, "an input must be a name, or an object with \"column\" or "
+                                  "\"symbol\" and perhaps \"type\", \"transform\" and \"lag\"");
+    }
+    input->column = input->column ? input->column : "close";
+    input->has_transform = json_object_get(value, "transform") != NULL;
+    if (json_figure_at(value, "lag") < 0 ||
+        json_figure_at(value, "lag") > (input->symbol ? MAX_LAG : 0)) {
+        return error_input(error, "\"lag\" goes with \"symbol\", and is from 0 to %d", MAX_LAG);
     }
     int type_number = settings_choose(input_type_names, type);
     int transform_number = settings_choose(transform_names, transform);
@@ -35,6 +43,13 @@ static bool read_input(Input *input, json_t *value, Error *error) {
            error_input(error, "%s is a category, so it takes no transform", input->column);
 }
 
+static bool is_same_input(const Input *a, const Input *b) {
+    bool same_symbol =
+        a->symbol && b->symbol ? strcmp(a->symbol, b->symbol) == 0 : a->symbol == b->symbol;
+    return same_symbol && strcasecmp(a->column, b->column) == 0 && a->transform == b->transform &&
+           a->lag == b->lag;
+}
+
 static bool read_inputs(void *field, const Setting *setting, json_t *value, Error *error) {
     (void)setting;
     Inputs *inputs = field;
@@ -48,8 +63,7 @@ static bool read_inputs(void *field, const Setting *setting, json_t *value, Erro
             return false;
         }
         for (const Input *other = inputs->items; other < input; other++) {
-            if (strcasecmp(other->column, input->column) == 0 &&
-                other->transform == input->transform) {
+            if (is_same_input(other, input)) {
                 return error_input(error, "it lists %s twice; remove one", input->column);
             }
         }
@@ -97,6 +111,16 @@ static bool read_dates(void *field, const Setting *setting, json_t *value, Error
         }
     }
     return json_is_array(value);
+}
+
+static bool read_patterns(void *field, const Setting *setting, json_t *value, Error *error) {
+    (void)setting, (void)error;
+    *(const json_t **)field = value;
+    bool ok = json_is_array(value) && json_array_size(value) <= MAX_PATTERNS;
+    for (size_t i = 0; ok && i < json_array_size(value); i++) {
+        ok = json_string_length(json_array_get(value, i)) > 0;
+    }
+    return ok;
 }
 
 static bool read_time_of_day(void *field, const Setting *setting, json_t *value, Error *error) {
@@ -148,7 +172,9 @@ static bool read_days(void *field, const Setting *setting, json_t *value, Error 
 const SettingType setting_inputs = {
     read_inputs, "a list of inputs, between [ and ]",
     "{\"type\": \"array\", \"items\": {\"oneOf\": [{\"type\": \"string\"}, {\"type\": \"object\","
-    " \"required\": [\"column\"], \"additionalProperties\": false, \"properties\": {"
+    " \"anyOf\": [{\"required\": [\"column\"]}, {\"required\": [\"symbol\"]}],"
+    " \"additionalProperties\": false, \"properties\": {\"symbol\": {\"type\": \"string\"},"
+    " \"lag\": {\"type\": \"integer\", \"minimum\": 0, \"maximum\": 1000},"
     " \"column\": {\"type\": \"string\"}, \"type\": {\"enum\": [\"auto\", \"real\", \"category\"]},"
     " \"transform\": {\"enum\":"
     " [\"none\", \"log\", \"diff\", \"log_diff\", \"shock\", \"return\"]}}}]}}"};
@@ -162,6 +188,9 @@ const SettingType setting_cut = {
 const SettingType setting_dates = {
     read_dates, "a list of dates, between [ and ]",
     "{\"type\": \"array\", \"items\": {\"type\": \"string\", \"format\": \"date\"}}"};
+const SettingType setting_patterns = {
+    read_patterns, "a list of symbols or patterns, such as [\"SPY\", \"XL*\"]",
+    "{\"type\": \"array\", \"items\": {\"type\": \"string\", \"minLength\": 1}}"};
 const SettingType setting_time_of_day = {read_time_of_day, "a time of day such as \"18:30\"",
                                          "{\"type\": \"string\"}"};
 const SettingType setting_days = {read_days, "days such as \"mon-fri\" or \"mon,wed,sat\"",

@@ -3,7 +3,13 @@
 
 #include "config/settings.h"
 
-enum { MAX_INPUTS = 60, MAX_JOB_QUANTILES = 99, MAX_HORIZON = 1000 };
+enum {
+    MAX_INPUTS = 60,
+    MAX_JOB_QUANTILES = 99,
+    MAX_HORIZON = 1000,
+    MAX_LAG = 1000,
+    MAX_PATTERNS = 100000
+};
 
 typedef enum InputType { INPUT_AUTO, INPUT_REAL, INPUT_CATEGORY } InputType;
 
@@ -23,6 +29,9 @@ typedef struct Input {
     const char *column;
     InputType type;
     Transform transform;
+    bool has_transform;
+    const char *symbol; /* of a series that every target shares; or NULL */
+    int lag;            /* in that series' bars */
 } Input;
 
 typedef struct Inputs {
@@ -42,6 +51,6 @@ typedef struct Cut {
     double value;
 } Cut;
 
-/* Their fields: Inputs; Quantiles; Cut; const json_t *; Time; unsigned. */
+/* Their fields: Inputs; Quantiles; Cut; const json_t * for the next two; Time; unsigned. */
 extern const SettingType setting_inputs, setting_quantiles, setting_cut, setting_dates,
-    setting_time_of_day, setting_days;
+    setting_patterns, setting_time_of_day, setting_days;

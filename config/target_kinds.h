@@ -5,4 +5,5 @@
 #define TARGET_KINDS(X)                                                                            \
     X(price, true)                                                                                 \
     X(volatility, false)                                                                           \
-    X(value, false)
+    X(value, false)                                                                                \
+    X(realized_volatility, true)

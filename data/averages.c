@@ -2,8 +2,16 @@
 
 #include "data/read/bars.h"
 
+Decay averages_half_life(double bars) {
+    Decay decay = {.factor = exp2(-1 / bars), .bars = 2};
+    while (decay.bars < 6 * bars && decay.bars < 512) {
+        decay.bars *= 2;
+    }
+    return decay;
+}
+
 /* By doubling: the sum over 2n bars is that over n, plus factor^n times the same n bars earlier. */
-static void decaying_sum(double *x, int64_t count, Decay decay) {
+void averages_sum(double *x, int64_t count, Decay decay) {
     for (int n = 1; n < decay.bars; n *= 2) {
         for (int64_t i = count - 1; i >= n; i--) {
             x[i] += decay.factor * x[i - n];
@@ -17,8 +25,8 @@ void averages_decay(double *x, int64_t count, Decay decay, double *scratch) {
         scratch[i] = !isnan(x[i]);
         x[i] = isnan(x[i]) ? 0 : x[i];
     }
-    decaying_sum(x, count, decay);
-    decaying_sum(scratch, count, decay);
+    averages_sum(x, count, decay);
+    averages_sum(scratch, count, decay);
     for (int64_t i = 0; i < count; i++) {
         x[i] = scratch[i] > 0 ? x[i] / scratch[i] : NAN;
     }

@@ -13,6 +13,12 @@ typedef struct Decay {
 #define FAST_DECAY ((Decay){0.94, 128})
 #define SLOW_DECAY ((Decay){0.9945139356168285, 512}) /* a half-life of 126 bars */
 
+/* Cut off where little weight is left, and at 512 bars in any case. */
+Decay averages_half_life(double bars);
+
+/* x becomes its sum with each earlier value, times the factor for each bar since. None is NaN. */
+void averages_sum(double *x, int64_t count, Decay decay);
+
 /* x becomes its exponentially weighted mean. `scratch` has room for `count`. */
 void averages_decay(double *x, int64_t count, Decay decay, double *scratch);
 

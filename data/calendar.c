@@ -27,6 +27,18 @@ bool calendar_open(Calendar *c, const Job *job, Time interval, bool dates_only, 
     return dates_only || zone_load(&c->zone, job->data.timezone, error);
 }
 
+bool calendar_add_holidays(Calendar *c, const Time *days, int64_t count, Error *error) {
+    int64_t capacity = c->holiday_count;
+    if (!MEMORY_RESERVE(c->holidays, capacity, c->holiday_count + count, error)) {
+        return false;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        c->holidays[c->holiday_count++] = days[i];
+    }
+    qsort(c->holidays, (size_t)c->holiday_count, sizeof *c->holidays, compare_times);
+    return true;
+}
+
 void calendar_close(Calendar *calendar) {
     zone_free(&calendar->zone);
     free(calendar->holidays);
@@ -110,6 +122,25 @@ static Time months_later(Time local, int months) {
     return date_to_time(date) + time_of_day(local);
 }
 
+/* Monthly bars that never fell on a weekend keep to the month's first or last weekday. */
+static Time on_weekday(Time local, const Calendar *c, const Time *times, int64_t count) {
+    enum { RECENT = 24, ENOUGH = 10 };
+    int first_day = 31;
+    for (int64_t i = MAX(count - RECENT, 0); i < count; i++) {
+        Time own = zone_to_local(&c->zone, times[i]);
+        if (time_weekday(own) >= 5 || count < ENOUGH) {
+            return local;
+        }
+        first_day = MIN(first_day, date_of(own).day);
+    }
+    int day = date_of(local).day;
+    local -= day <= 4 ? (day - MIN(first_day, day)) * DAY : 0;
+    while (time_weekday(local) >= 5) {
+        local += day <= 4 ? DAY : -DAY;
+    }
+    return local;
+}
+
 static Pattern pattern_of(const Calendar *c, const Time *times, int64_t count) {
     Time origin = times[count - 1];
     Time history = origin - times[0] + c->interval;
@@ -139,7 +170,8 @@ void calendar_next(Time *next, int steps, const Calendar *c, const Time *times, 
             }
         } else {
             int step = steps - (int)(end - next) + 1;
-            *next = months ? zone_to_utc(&c->zone, months_later(local, months * step))
+            *next = months ? zone_to_utc(&c->zone, on_weekday(months_later(local, months * step), c,
+                                                              times, count))
                            : previous + c->interval;
             p.periods = 0;
         }

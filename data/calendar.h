@@ -19,6 +19,7 @@ typedef struct Calendar {
 
 bool calendar_open(Calendar *calendar, const Job *job, Time interval, bool dates_only,
                    Error *error);
+bool calendar_add_holidays(Calendar *calendar, const Time *days, int64_t count, Error *error);
 void calendar_close(Calendar *calendar);
 
 static inline bool interval_is_intraday(Time interval) {

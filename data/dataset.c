@@ -1,64 +1,35 @@
 #include "data/dataset.h"
 
+#include "base/log.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/sorted.h"
+#include "data/anchor/anchor.h"
+#include "data/anchor/anchor_fit.h"
 #include "data/baseline/fitting.h"
+#include "data/holidays.h"
 #include "data/inputs/inputs.h"
+#include "data/read/query.h"
 #include "data/read/read.h"
+#include "data/read/unfinished.h"
 #include "data/resolve.h"
 #include "data/target/derive.h"
 #include "data/target/kinds.h"
 
 #define PATTERN_SPAN ((PATTERN_WEEKS * WEEK) + 2 * DAY)
 
-enum { INTERVAL_SAMPLES = 1 << 16 };
-
-static bool find_interval(Fit *fit, const Bars *bars, Error *error) {
-    double *gaps = NULL;
-    int64_t count = 0;
-    int64_t each = INTERVAL_SAMPLES / MAX(bars->symbols.count, 1) + 8;
-    if (!MEMORY_NEW(gaps, each * bars->symbols.count, error)) {
-        return false;
-    }
-    fit->dates_only = true;
-    for (const Series *s = bars->series; s < bars->series + bars->symbols.count; s++) {
-        for (int64_t i = MAX(s->count - each, 0); i < s->count; i++) {
-            fit->dates_only &= time_of_day(bars_time(bars, s, i)) == 0;
-            if (i > 0) {
-                gaps[count++] = (double)(bars_time(bars, s, i) - bars_time(bars, s, i - 1));
-            }
-        }
-    }
-    fit->interval = count ? (Time)quantile_of(gaps, count, 0.5) : DAY;
-    free(gaps);
-    return true;
-}
-
-/* A bar is stamped with its start. An open one becomes a row ahead, whose known columns count. */
-static void drop_open_bars(Bars *bars, Time interval) {
-    Time now = (Time)clock_now();
-    for (Series *s = bars->series; s < bars->series + bars->symbols.count; s++) {
-        Time last = s->count ? bars_time(bars, s, s->count - 1) : TIME_MIN;
-        if (interval_is_intraday(interval) && last <= now && now < last + interval) {
-            s->count--;
-            s->ahead++;
-        }
-    }
-}
-
 static bool finish_reading(Dataset *d, const Job *job, const Fit *fit, Time as_of, Error *error) {
-    if (as_of == AS_OF_NOW) {
-        drop_open_bars(&d->bars, fit->interval);
-    }
+    unfinished_set_aside(&d->bars, fit->interval,
+                         as_of == AS_OF_NOW ? (Time)clock_now() : TIME_MAX);
     d->newest = bars_newest(&d->bars);
     if (d->newest != TIME_MIN) {
         return true;
     }
-    return error_input(error, "%s has no bar with a value of %s%s%s; import some, or check the job",
-                       job->data.database, d->bars.columns[0].name,
-                       as_of == AS_OF_NOW ? "" : " by ",
-                       as_of == AS_OF_NOW ? "" : time_brief(as_of).text);
+    return error_input(
+        error, "%s has no bar with a value of %s%s%s%s; import some, or check the job",
+        job->data.database, d->bars.columns[0].name,
+        job->data.symbols || job->data.exclude ? " for the symbols chosen" : "",
+        as_of == AS_OF_NOW ? "" : " by ", as_of == AS_OF_NOW ? "" : time_brief(as_of).text);
 }
 
 bool dataset_check_span(double span, const char *name, const Fit *fit, Error *error) {
@@ -106,20 +77,48 @@ static bool check_names(const Dataset *d, Error *error) {
     return check_utf8(&d->bars.symbols, "symbol", error);
 }
 
+static bool open_table(SourceTable *table, Dataset *d, const Job *job, Time as_of, Error *error) {
+    bool ok = table_open(table, job, error) &&
+              (!job->data.query || query_confine(table, job, as_of, error));
+    d->aggregates = table->aggregates;
+    return ok;
+}
+
+/* A write in the meantime is the likelier cause of any other failure. */
+static bool close_table(SourceTable *table, bool ok, Error *error) {
+    ok = table_check_unchanged(table, error) && ok;
+    table_close(table);
+    return ok;
+}
+
 static bool read_table(Dataset *d, const SourceTable *table, Time as_of, Error *error) {
     if (!resolve_columns(&d->job, &d->draft, table, error) ||
         !resolve_reading(&d->bars, &d->draft, &d->job, table, error)) {
         return false;
     }
-    return read_all(&d->bars, table, &d->job, as_of, error);
+    return read_all(&d->bars, table, &d->job, as_of, error) &&
+           read_shared(&d->bars, table, &d->job, as_of, error);
+}
+
+static void warn_of_idle_patterns(const Dataset *d) {
+    for (size_t i = 0; i < json_array_size(d->job.data.symbols); i++) {
+        const char *pattern = json_string_value(json_array_get(d->job.data.symbols, i));
+        bool matched = names_find(&d->bars.symbols, pattern) >= 0;
+        for (int s = 0; !matched && s < d->bars.symbols.count; s++) {
+            matched = sqlite3_strglob(pattern, d->bars.symbols.items[s]) == 0;
+        }
+        if (!matched) {
+            log_warning("data.symbols has %s, which chooses no symbol", pattern);
+        }
+    }
 }
 
 static bool read_and_resolve(Dataset *d, const Job *given, Time as_of, Error *error) {
     SourceTable table;
     d->job = job_copy(given);
-    bool ok = table_open(&table, given, error) && read_table(d, &table, as_of, error);
-    table_close(&table);
-    if (!ok || !find_interval(&d->draft, &d->bars, error)) {
+    bool ok = open_table(&table, d, given, as_of, error) && read_table(d, &table, as_of, error);
+    ok = close_table(&table, ok, error);
+    if (!ok || !rhythm_interval(&d->draft.interval, &d->draft.dates_only, &d->bars, error)) {
         return false;
     }
     if (!finish_reading(d, &d->job, &d->draft, as_of, error) ||
@@ -129,6 +128,7 @@ static bool read_and_resolve(Dataset *d, const Job *given, Time as_of, Error *er
     if (!resolve_features(&d->job, &d->draft, &d->bars, error) || !check_names(d, error)) {
         return false;
     }
+    warn_of_idle_patterns(d);
     d->fingerprint = bars_fingerprint(&d->bars);
     return fit_allocate(&d->draft, d->job.horizon, d->job.quantiles.count, error);
 }
@@ -157,23 +157,61 @@ static void take_fit(Panel *panel, const Fit *fit) {
 
 bool dataset_apply(Dataset *d, const Fit *fit, Error *error) {
     take_fit(&d->panel, fit);
-    return target_derive(&d->panel, error) && inputs_fill(&d->panel, &d->bars, NULL, 0, error);
+    if (!calendar_add_holidays(&d->panel.calendar, fit->holidays, fit->holiday_count, error) ||
+        !target_derive(&d->panel, error) || !inputs_fill(&d->panel, &d->bars, NULL, 0, error)) {
+        return false;
+    }
+    if (!fit->regression.weights) {
+        return true;
+    }
+    return anchor_apply(&d->panel, &d->bars, error) &&
+           inputs_fill_anchored(&d->panel, &d->bars, NULL, 0, error);
+}
+
+static bool refuse_history(const Dataset *d, const Fit *fit, Error *error) {
+    const Panel *p = &d->panel;
+    int64_t bars = 0;
+    Notes all = {0};
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        bars += s->count;
+        all.flat += s->notes.flat;
+        all.no_logarithm += s->notes.no_logarithm;
+    }
+    if (2 * all.flat > bars) {
+        return error_input(
+            error, "the target hardly ever changes, so there is nothing to learn; check the feed");
+    }
+    if (2 * all.no_logarithm > bars) {
+        return error_input(
+            error, p->kind->own_unit
+                       ? "most of the target's values are beyond 1e30; rescale them with data.query"
+                       : "most of the target's values are zero or less, and have no logarithm; "
+                         "make target.kind value");
+    }
+    return error_input(error,
+                       "there is too little history: no symbol has %d usable bars in a "
+                       "row before %s, where validation starts; add history, or lower lookback",
+                       MAX(p->job->lookback, WARM_UP_BARS) + MAX(fit->horizon, 10),
+                       time_brief(d->split.validation).text);
 }
 
 bool dataset_fit(Dataset *d, Fit *fit, Error *error) {
     Panel *panel = &d->panel;
     take_fit(panel, fit);
-    if (!baseline_fit(fit, panel, d->split.validation, error)) {
+    fit->rhythm = rhythm_of(&d->bars, fit->interval, d->split.validation);
+    if (!holidays_learn(fit, panel, error) ||
+        !calendar_add_holidays(&panel->calendar, fit->holidays, fit->holiday_count, error) ||
+        !baseline_fit(fit, panel, d->split.validation, error)) {
         return false;
     }
     if (isnan(fit->baseline_quantiles[fit->horizon * fit->quantile_count - 1])) {
-        return error_input(error,
-                           "there is too little history: no symbol has %d usable bars in a "
-                           "row before %s, where validation starts; add history, or lower lookback",
-                           MAX(panel->job->lookback, WARM_UP_BARS) + MAX(fit->horizon, 10),
-                           time_brief(d->split.validation).text);
+        return refuse_history(d, fit, error);
     }
-    return inputs_fill(panel, &d->bars, fit, d->split.validation, error);
+    if (!inputs_fill(panel, &d->bars, fit, d->split.validation, error) ||
+        !anchor_fit(fit, panel, &d->bars, d->split.validation, error)) {
+        return false;
+    }
+    return inputs_fill_anchored(panel, &d->bars, fit, d->split.validation, error);
 }
 
 static Time active_span(const Fit *fit) {
@@ -193,7 +231,7 @@ bool dataset_load_recent(Dataset *d, const Job *job, Time as_of, Error *error) {
 }
 
 static int history_of(const Fit *fit) {
-    int bars = 0;
+    int bars = fit->screened ? SCREENED_HISTORY_BARS : 0;
     for (int i = 0; i < fit->feature_count; i++) {
         bars = MAX(bars, fit->features[i].family->history);
     }
@@ -204,17 +242,19 @@ bool dataset_recall(Dataset *d, const Job *job, const Fit *fit, Time as_of, Time
                     Error *error) {
     const Reach reach = {.as_of = as_of,
                          .from = from,
-                         .window = job->lookback + 1,
+                         .window =
+                             job->lookback + 1 + (fit->screened ? job->horizon + ANCHOR_REACH : 0),
                          .depth = history_of(fit),
                          .pattern = PATTERN_SPAN,
                          .active = active_span(fit),
-                         .together = fit_is_across(fit)};
+                         .together = fit_is_across(fit) || fit->screened};
     SourceTable table;
     d->job = job_copy(job);
-    bool ok = table_open(&table, job, error) &&
+    bool ok = open_table(&table, d, job, as_of, error) &&
               resolve_reading(&d->bars, fit, job, &table, error) &&
-              read_recent(&d->bars, &table, job, &reach, error);
-    table_close(&table);
+              read_recent(&d->bars, &table, job, &reach, error) &&
+              read_shared(&d->bars, &table, job, as_of, error);
+    ok = close_table(&table, ok, error);
     if (!ok || !finish_reading(d, job, fit, as_of, error)) {
         return false;
     }

@@ -15,6 +15,7 @@ typedef struct Dataset {
     Split split;
     uint64_t fingerprint;
     Time newest;
+    bool aggregates; /* data.query does */
 } Dataset;
 
 /* Reads the bars to train on, resolves the job, and splits the dates. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/macros.h"
+#include "data/doubt.h"
 
 enum { PART_COUNT = 3 };
 
@@ -29,8 +30,17 @@ static json_t *describe_notes(const Dataset *d, const PanelSymbol *s) {
     if (!dataset_is_active(d, s)) {
         json_push(&notes, json_sprintf("no bar since %s: not forecast", time_brief(last).text));
     }
+    const Doubt *doubt = doubt_at(&d->panel, s, panel_last_row(s));
+    if (doubt) {
+        json_push(&notes, json_sprintf("%s, as %s", doubt->status, doubt->reason));
+    }
+    if (s->series->unfinished) {
+        json_push(&notes, json_string("its last bar is unfinished, and is set aside"));
+    }
     note_count(&notes, n->missing, "missing targets masked");
-    note_count(&notes, n->no_logarithm, "targets with no logarithm (zero or less) masked");
+    note_count(&notes, n->no_logarithm,
+               d->panel.kind->own_unit ? "targets beyond 1e30 masked"
+                                       : "targets with no logarithm (zero or less) masked");
     note_count(&notes, n->unreadable, "inputs that are not numbers taken as missing");
     note_count(&notes, n->carried, "missing inputs carried forward");
     note_count(&notes, n->flat, "bars of a frozen feed left out");
@@ -41,8 +51,8 @@ static json_t *describe_notes(const Dataset *d, const PanelSymbol *s) {
                                time_brief(n->gap_end).text));
     }
     if (n->jumps) {
-        json_push(&notes, json_sprintf("%" PRId64 " jumps flagged and kept (the first at %s)",
-                                       n->jumps, time_brief(n->first_jump).text));
+        json_push(&notes, json_sprintf("%" PRId64 " jumps flagged (the first at %s)", n->jumps,
+                                       time_brief(n->first_jump).text));
     }
     return notes;
 }

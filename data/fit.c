@@ -49,6 +49,14 @@ int fit_count_role(const Fit *fit, Role role) {
     return count;
 }
 
+bool fit_has(const Fit *fit, const InputFamily *family) {
+    bool found = false;
+    for (int i = 0; i < fit->feature_count; i++) {
+        found |= fit->features[i].family == family;
+    }
+    return found;
+}
+
 bool fit_is_across(const Fit *fit) {
     bool across = false;
     for (int i = 0; i < fit->feature_count; i++) {
@@ -65,14 +73,16 @@ int32_t fit_categories(const Fit *fit, const Feature *feature) {
                                             : feature->vocabulary.count);
 }
 
-FeatureLabel feature_label(const Feature *feature) {
+FeatureLabel feature_label(const Feature *f) {
     FeatureLabel label;
-    if (feature->transform == TRANSFORM_NONE) {
-        snprintf(label.text, sizeof label.text, "%s", feature->name);
-    } else {
-        snprintf(label.text, sizeof label.text, "%s(%s)", transform_names[feature->transform],
-                 feature->name);
+    char lag[16] = "";
+    bool plain = f->transform == TRANSFORM_NONE;
+    if (f->lag) {
+        snprintf(lag, sizeof lag, "[-%d]", f->lag);
     }
+    snprintf(label.text, sizeof label.text, "%s%s%s%s%s%s%s",
+             plain ? "" : transform_names[f->transform], plain ? "" : "(", f->symbol,
+             *f->symbol ? "." : "", f->name, lag, plain ? "" : ")");
     return label;
 }
 
@@ -82,7 +92,8 @@ bool fit_same_features(const Fit *fit, const Fit *other) {
         const Feature *a = &fit->features[i];
         const Feature *b = &other->features[i];
         same = strcasecmp(a->name, b->name) == 0 && a->role == b->role && a->family == b->family &&
-               a->type == b->type && a->transform == b->transform;
+               a->type == b->type && a->transform == b->transform &&
+               strcmp(a->symbol, b->symbol) == 0 && a->lag == b->lag;
     }
     return same;
 }
@@ -102,6 +113,10 @@ void fit_free(Fit *fit) {
     }
     free_symbol(&fit->pooled);
     names_free(&fit->symbols);
+    free(fit->regression.weights);
+    free(fit->regression.quantiles);
+    free(fit->regression.garch_quantiles);
+    free(fit->holidays);
     free(fit->features);
     free(fit->by_symbol);
     free(fit->baseline_quantiles);

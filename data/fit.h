@@ -1,15 +1,31 @@
 /* All that is learned from the data besides the network's weights: which inputs there are, their
- * scalers and vocabularies, and the baseline. It is fitted on training dates only. Start from {0}.
+ * scalers and vocabularies, the baseline and the regression. It is fitted on training dates only.
+ * Start from {0}.
  */
 #pragma once
 
 #include "data/baseline/baseline.h"
 #include "data/calendar.h"
 #include "data/inputs/family.h"
+#include "data/rhythm.h"
 
 typedef struct Scaler {
     double mean, deviation; /* a deviation of 0 has not been fitted yet */
 } Scaler;
+
+/* The next variance is omega + (alpha + gamma * [the return fell]) * return^2 + beta * the last. */
+typedef struct Garch {
+    double omega, alpha, gamma, beta; /* all zero if it was not fitted */
+} Garch;
+
+/* The pooled regression: see data/anchor/anchor.h. A model of format 1 has none. */
+typedef struct Regression {
+    int terms;
+    int64_t windows; /* on the training dates */
+    int returns;     /* the feature that holds the price's returns, if nothing else does; or -1 */
+    double *weights; /* [horizon, location and scale, terms and a constant] */
+    double *quantiles, *garch_quantiles; /* [horizon, quantiles] of the standardised outcome */
+} Regression;
 
 typedef struct SymbolFit {
     Time gap_limit;
@@ -18,12 +34,20 @@ typedef struct SymbolFit {
     double profile[SLOT_COUNT]; /* by time of day: added to the level, or for a price a log scale */
     double *coefficients;       /* [horizon, the baseline's] */
     Scaler *scalers;            /* [features] */
+    Garch garch;
+    bool never_negative;
 } SymbolFit;
 
 struct Fit {
     const Baseline *baseline;
     Time interval;
     bool dates_only;
+    bool screened; /* bad ticks are kept out of running figures, as they were not in format 1 */
+    Rhythm rhythm;
+    double memory; /* of the baseline's spread, if it chooses one */
+    Regression regression;
+    Time *holidays; /* see data/holidays.h */
+    int64_t holiday_count;
     int horizon, quantile_count;
     Feature *features; /* the static, then the observed, then the known */
     int feature_count;
@@ -47,6 +71,8 @@ SymbolFit *fit_add_symbol(Fit *fit, const char *symbol, Error *error);
 
 int fit_count_role(const Fit *fit, Role role);
 
+bool fit_has(const Fit *fit, const InputFamily *family);
+
 /* Whether a symbol's forecast depends on the other symbols. */
 bool fit_is_across(const Fit *fit);
 
@@ -55,7 +81,7 @@ int32_t fit_categories(const Fit *fit, const Feature *feature);
 
 /* The name to show: "volume", "log_diff(volume)". */
 typedef struct FeatureLabel {
-    char text[144];
+    char text[288];
 } FeatureLabel;
 FeatureLabel feature_label(const Feature *feature);
 

@@ -117,6 +117,9 @@ bool panel_create(Panel *p, const Job *job, const TargetKind *kind, const Fit *f
         !MEMORY_NEW(p->values, p->rows * fit->feature_count, error)) {
         return false;
     }
+    if (kind->outcome && !MEMORY_NEW(p->squares, p->rows, error)) {
+        return false;
+    }
     for (int i = 0; i < p->symbol_count; i++) {
         fill_symbol(p, &p->symbols[i], bars);
     }
@@ -133,6 +136,9 @@ void panel_free(Panel *panel) {
     free(panel->times);
     free(panel->bars);
     free(panel->values);
+    free(panel->anchors);
+    free(panel->garch);
+    free(panel->squares);
     free(panel->grid);
     *panel = (Panel){0};
 }
@@ -161,7 +167,14 @@ bool panel_has_window(const Panel *panel, int64_t row) {
 
 double panel_outcome(const Panel *panel, int64_t row, int step, int64_t end) {
     bool reached = row + step < end && panel->bars[row + step].age == panel->bars[row].age + step;
-    return reached ? panel->bars[row + step].level : NAN;
+    if (!reached) {
+        return NAN;
+    }
+    const Bar *bar = &panel->bars[row + step];
+    if (isnan(bar->level) || (bar->held_back && row + step + 1 < end && bar[1].reverts)) {
+        return NAN;
+    }
+    return panel->kind->outcome ? panel->kind->outcome(panel, row, step) : bar->level;
 }
 
 int64_t panel_stretch_end(const Panel *panel, int64_t row, int64_t end) {

@@ -12,6 +12,7 @@ enum {
     /* Nothing at a bar depends on more bars before it than this: the slow average's 512, of values
      * that may be carried, and some to spare. So a forecast need read no more. */
     HISTORY_BARS = 640,
+    SCREENED_HISTORY_BARS = 1088, /* the same where ticks are screened first */
 };
 
 typedef struct Bar {
@@ -20,10 +21,16 @@ typedef struct Bar {
     float inputs[2];         /* the target's own inputs to the network, before scaling */
     float week, month, slow; /* the level less its means over 5, 22 and some 180 bars */
     float unit;              /* a usual change of level: for a price, the EWMA volatility */
+    float change;            /* of level since the bar before, less its profile; NaN if held back */
+    float calm;              /* a usual change over the long run, where the baseline finds one */
     int32_t age;             /* bars since the series began or restarted, this one included */
     uint8_t slot;
-    bool jump, flat;
-    bool unfilled; /* a row ahead whose known input is only an older value, carried forward */
+    bool jump : 1, flat : 1;
+    bool held_back : 1; /* a jump that the running figures leave out: see data/target/ticks.h */
+    bool reverts : 1;   /* it undid the jump before it, which was therefore a bad tick */
+    bool floored : 1;   /* it has never been negative */
+    bool starved : 1;   /* an observed input has stopped */
+    bool unfilled : 1;  /* a row ahead whose known input is only an older value, carried forward */
 } Bar;
 
 /* What was odd about a symbol's data. */
@@ -50,8 +57,11 @@ struct Panel {
     int64_t rows, longest; /* in all, with a horizon of padding at the end; of one symbol */
     Time *times;
     Bar *bars;
-    float *values; /* [rows, features] */
-    Time *grid;    /* every time at which some symbol has a bar, rising */
+    float *values;     /* [rows, features] */
+    float *anchors;    /* [rows, horizon, 2]: see frame_of_regression(); or NULL */
+    float *garch;      /* [rows] of a price: the next bar's variance; or NULL */
+    uint64_t *squares; /* [rows]: see data/target/squares.h; or NULL */
+    Time *grid;        /* every time at which some symbol has a bar, rising */
     int64_t grid_count;
 };
 
@@ -84,12 +94,13 @@ int64_t panel_row_at(const Panel *panel, const PanelSymbol *symbol, Time time);
 bool panel_has_baseline(const Panel *panel, int64_t row);
 bool panel_has_window(const Panel *panel, int64_t row);
 
-/* Whether the baseline can forecast from this row, and the feed had not frozen. */
+/* Whether the baseline can forecast from this row, and the feed had neither frozen nor jumped. */
 static inline bool panel_is_sample(const Panel *panel, int64_t row) {
-    return panel_has_baseline(panel, row) && !panel->bars[row].flat;
+    return panel_has_baseline(panel, row) && !panel->bars[row].flat && !panel->bars[row].held_back;
 }
 
-/* The level `step` bars after `row`; NaN if it is masked, at or after row `end`, or past a gap. */
+/* The level `step` bars after `row`; NaN if it is masked, at or after row `end`, past a gap, or
+ * shown by a bar before `end` to be a bad tick. */
 double panel_outcome(const Panel *panel, int64_t row, int step, int64_t end);
 
 /* The row after the last of those that follow `row` without a restart, at most `end`. */
@@ -97,6 +108,12 @@ int64_t panel_stretch_end(const Panel *panel, int64_t row, int64_t end);
 
 /* The mean and deviation that standardise the level at this row. */
 Scaler panel_level_scaler(const Panel *panel, const PanelSymbol *symbol, int64_t row);
+
+/* The target at this row, in the units of an outcome. */
+static inline double panel_latest(const Panel *panel, int64_t row) {
+    return panel->kind->outcome ? panel->kind->encode(panel->bars[row].value, 1)
+                                : panel->bars[row].level;
+}
 
 /* The level that outcomes from this origin are measured from. */
 static inline double panel_zero(const Panel *panel, int64_t origin) {

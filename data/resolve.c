@@ -21,18 +21,10 @@ static bool resolve_target(Job *job, const SourceTable *table, Error *error) {
         log_warning("close is taken to be a volatility; for the price's, remove target.column");
     }
     const char *adjusted = NULL;
-    if (is_close && kind->relative && !table_filled_column(&adjusted, table, "adj_close", error)) {
+    if (is_close && kind->prices && !table_filled_column(&adjusted, table, "adj_close", error)) {
         return false;
     }
     return set_default(job, "target.adjusted", adjusted, error);
-}
-
-static const InputFamily *family_of(const char *name, const Job *job, const SourceTable *table) {
-    if (job->data.symbol && strcasecmp(name, job->data.symbol) == 0) {
-        return &input_symbol;
-    }
-    const InputFamily *family = input_family_named(name);
-    return family && family->built_in && !table_column(table, name) ? family : &input_column;
 }
 
 static bool add(Fit *fit, Role role, const InputFamily *family, Input input, Error *error) {
@@ -41,33 +33,78 @@ static bool add(Fit *fit, Role role, const InputFamily *family, Input input, Err
         *f = (Feature){.role = role,
                        .family = family,
                        .type = input.type ? input.type : family->type,
-                       .transform = input.transform};
+                       .transform = input.transform,
+                       .transform_is_open = !input.has_transform,
+                       .lag = input.lag};
+        snprintf(f->symbol, sizeof f->symbol, "%s", input.symbol ? input.symbol : "");
         snprintf(f->name, sizeof f->name, "%s", input.column ? input.column : family->name);
     }
     return f != NULL;
 }
 
-static bool add_returns(Fit *fit, const SourceTable *table, Error *error) {
-    Input price = {.type = INPUT_REAL, .transform = TRANSFORM_RETURN};
-    if (!table_filled_column(&price.column, table, "adj_close", error) ||
-        (!price.column && !table_filled_column(&price.column, table, "close", error))) {
+static bool add_if_offered(Fit *fit, Role role, const InputFamily *family, const Job *job,
+                           const SourceTable *table, Error *error) {
+    bool offered = true;
+    if (family->offered && !family->offered(&offered, job, table, error)) {
         return false;
     }
-    return !price.column || add(fit, ROLE_OBSERVED, &input_column, price, error);
+    return !offered || add(fit, role, family, (Input){0}, error);
+}
+
+/* The rest of a bar says nothing of a series in a unit of its own, and may come after an open. */
+static bool bar_suits(const Job *job) {
+    const TargetKind *kind = target_kind_of(job);
+    return !kind->own_unit && (!kind->prices || strcasecmp(job->target.column, "close") == 0 ||
+                               strcasecmp(job->target.column, "adj_close") == 0);
 }
 
 static bool add_defaults(Fit *fit, Role role, const Job *job, const SourceTable *table,
                          Error *error) {
-    if (role == ROLE_OBSERVED && target_kind_of(job)->wants_returns &&
-        !add_returns(fit, table, error)) {
-        return false;
-    }
     for (const InputFamily *const *family = input_families; *family; family++) {
-        if ((*family)->defaults & BIT(role) && !add(fit, role, *family, (Input){0}, error)) {
+        bool wanted =
+            (*family)->defaults & BIT(role) &&
+            (!(*family)->group || (bar_suits(job) && !table_column(table, (*family)->group)));
+        if (wanted && !add_if_offered(fit, role, *family, job, table, error)) {
             return false;
         }
     }
     return true;
+}
+
+static bool is_of_group(const InputFamily *family, const char *name) {
+    return family->group && strcasecmp(family->group, name) == 0;
+}
+
+static bool add_group(Fit *fit, Role role, const char *name, const Job *job,
+                      const SourceTable *table, Error *error) {
+    int before = fit->feature_count;
+    for (const InputFamily *const *family = input_families; *family; family++) {
+        if (is_of_group(*family, name) && !add_if_offered(fit, role, *family, job, table, error)) {
+            return false;
+        }
+    }
+    return fit->feature_count > before ||
+           error_input(error,
+                       "%s needs a close with an open, a high and a low, or a volume, and %s "
+                       "has none; remove it from observed",
+                       name, text_string(&table->name));
+}
+
+static const InputFamily *family_of(const Input *input, const Job *job, const SourceTable *table) {
+    const char *name = input->column;
+    if (input->symbol) {
+        return &input_shared;
+    }
+    if (job->data.symbol && strcasecmp(name, job->data.symbol) == 0) {
+        return &input_symbol;
+    }
+    for (const InputFamily *const *row = input_families; *row && !table_column(table, name);
+         row++) {
+        if (is_of_group(*row, name) || ((*row)->built_in && strcasecmp((*row)->name, name) == 0)) {
+            return *row;
+        }
+    }
+    return &input_column;
 }
 
 static bool check_input(const Input *input, Role role, const InputFamily *family, Error *error) {
@@ -77,10 +114,11 @@ static bool check_input(const Input *input, Role role, const InputFamily *family
     }
     if (family->observed_only && role != ROLE_OBSERVED) {
         return error_input(error, "%s is only known up to the origin; move it to observed",
-                           family->name);
+                           input->symbol ? input->symbol : name);
     }
     bool mistyped = family->fixed_type && input->type && input->type != family->type;
-    return !family->built_in || (input->transform == TRANSFORM_NONE && !mistyped) ||
+    return !(family->built_in || family->group) ||
+           (input->transform == TRANSFORM_NONE && !mistyped) ||
            error_input(error, "%s is built in and takes no such type or transform; name it alone",
                        name);
 }
@@ -98,14 +136,29 @@ static bool check_known(const Input *input, const Job *job, Error *error) {
     return true;
 }
 
+static bool check_shared(const Input *input, const Job *job, Error *error) {
+    if (strlen(input->symbol) >= sizeof(((Feature *)NULL)->symbol) ||
+        input->type == INPUT_CATEGORY) {
+        return error_input(error,
+                           "the shared series %.40s must be a real, with a shorter name than "
+                           "128 bytes",
+                           input->symbol);
+    }
+    return job->data.symbol || error_input(error, "the input %s needs data.symbol", input->symbol);
+}
+
 static bool add_listed(Fit *fit, Role role, const Job *job, const SourceTable *table,
                        Error *error) {
     const Inputs *inputs = &job->inputs[role];
     for (const Input *input = inputs->items; input < inputs->items + inputs->count; input++) {
-        const InputFamily *family = family_of(input->column, job, table);
+        const InputFamily *family = family_of(input, job, table);
         if (!check_input(input, role, family, error) ||
             (role == ROLE_KNOWN && !check_known(input, job, error)) ||
-            !add(fit, role, family, *input, error)) {
+            (input->symbol && !check_shared(input, job, error))) {
+            return false;
+        }
+        if (family->group ? !add_group(fit, role, family->group, job, table, error)
+                          : !add(fit, role, family, *input, error)) {
             return false;
         }
     }
@@ -113,8 +166,15 @@ static bool add_listed(Fit *fit, Role role, const Job *job, const SourceTable *t
 }
 
 static bool add_target(Fit *fit, const Job *job, Error *error) {
-    return add(fit, ROLE_OBSERVED, &input_target, (Input){0}, error) &&
-           (!job->target.anchor || add(fit, ROLE_OBSERVED, &input_target_trend, (Input){0}, error));
+    const InputFamily *families[] = {&input_target, &input_target_trend, &input_anchor_scale,
+                                     &input_anchor_move};
+    int count = !job->target.anchor ? 1 : target_kind_of(job)->relative ? 3 : 4;
+    for (int i = 0; i < count; i++) {
+        if (!add(fit, ROLE_OBSERVED, families[i], (Input){0}, error)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool resolve_columns(Job *job, Fit *fit, const SourceTable *table, Error *error) {
@@ -122,6 +182,7 @@ bool resolve_columns(Job *job, Fit *fit, const SourceTable *table, Error *error)
         return false;
     }
     fit->baseline = target_kind_of(job)->baseline;
+    fit->screened = true;
     for (Role role = 0; role < ROLE_COUNT; role++) {
         if (role == ROLE_OBSERVED && !add_target(fit, job, error)) {
             return false;
@@ -193,13 +254,27 @@ static bool settle_type(Feature *f, const Bars *bars, Error *error) {
     return true;
 }
 
+static json_t *input_of(const Feature *f) {
+    if (f->family->group) {
+        return json_string(f->family->group);
+    }
+    json_t *input =
+        json_pack("{so ss ss}", "column", json_text(f->name), "type", input_type_names[f->type],
+                  "transform", transform_names[f->transform]);
+    if (*f->symbol) {
+        json_put(&input, "symbol", json_text(f->symbol));
+        json_put(&input, "lag", json_integer(f->lag));
+    }
+    return input;
+}
+
 static bool write_inputs(Job *job, const Fit *fit, Role role, Error *error) {
     json_t *list = json_array();
     for (const Feature *f = fit->features; f < fit->features + fit->feature_count; f++) {
-        if (f->role == role && !f->family->implicit) {
-            json_push(&list, json_pack("{so ss ss}", "column", json_text(f->name), "type",
-                                       input_type_names[f->type], "transform",
-                                       transform_names[f->transform]));
+        bool is_listed =
+            f->family->group && f > fit->features && is_of_group(f[-1].family, f->family->group);
+        if (f->role == role && !f->family->implicit && !is_listed) {
+            json_push(&list, input_of(f));
         }
     }
     return job_replace_key(job, role_names[role], list, error);
@@ -215,7 +290,9 @@ bool resolve_features(Job *job, Fit *fit, const Bars *bars, Error *error) {
     }
     drop_idle_defaults(fit, job, bars);
     for (int i = 0; i < fit->feature_count; i++) {
-        if (!settle_type(&fit->features[i], bars, error)) {
+        Feature *f = &fit->features[i];
+        if (!settle_type(f, bars, error) ||
+            (f->family->settle && !f->family->settle(f, bars, fit, error))) {
             return false;
         }
     }

@@ -51,19 +51,42 @@ static bool has_outcome(const Panel *p, int64_t row, int64_t end) {
     return false;
 }
 
+bool origins_add(Origins *origins, int64_t first, int64_t end, Error *error) {
+    if (!MEMORY_RESERVE(origins->rows, origins->capacity, origins->count + MAX(end - first, 0),
+                        error)) {
+        return false;
+    }
+    for (int64_t row = first; row < end; row++) {
+        origins->rows[origins->count++] = (int32_t)row;
+    }
+    return true;
+}
+
+int64_t origins_find(const Origins *origins, int64_t row) {
+    int64_t low = 0;
+    for (int64_t high = origins->count; low < high;) {
+        int64_t middle = low + (high - low) / 2;
+        if (origins->rows[middle] < row) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low < origins->count && origins->rows[low] == row ? low : -1;
+}
+
 bool split_origins(Origins *origins, const Panel *p, Time from, Time until, Error *error) {
-    int64_t capacity = 0;
     *origins = (Origins){0};
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         int64_t end = panel_row_at(p, s, until);
         for (int64_t row = panel_row_at(p, s, from); row < end; row++) {
-            if (!panel_has_window(p, row) || p->bars[row].flat || !has_outcome(p, row, end)) {
+            if (!panel_has_window(p, row) || !panel_is_sample(p, row) ||
+                !has_outcome(p, row, end)) {
                 continue;
             }
-            if (!MEMORY_RESERVE(origins->rows, capacity, origins->count + 1, error)) {
+            if (!origins_add(origins, row, row + 1, error)) {
                 return false;
             }
-            origins->rows[origins->count++] = (int32_t)row;
         }
     }
     return true;
@@ -96,7 +119,7 @@ void split_labels(float *labels, Time *last, const Panel *p, const Origins *orig
         }
         frames_of_baseline(frames, p, symbol, row, NULL);
         for (int h = 0; h < horizon; h++) {
-            Frame frame = frame_of_network(p, symbol, row, frames[h]);
+            Frame frame = frame_of_network(p, symbol, row, h, frames[h]);
             double z = (panel_outcome(p, row, h + 1, end) - frame.center) / frame.scale;
             labels[row * horizon + h] = isnan(z) ? NAN : (float)CLAMP(z, -LABEL_LIMIT, LABEL_LIMIT);
             *last = isnan(z) ? *last : MAX(*last, p->times[row + h + 1]);

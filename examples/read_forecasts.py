@@ -3,10 +3,11 @@
 import sqlite3
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pandas as pd
 
-with closing(sqlite3.connect(f"file:{sys.argv[1]}?mode=ro", uri=True)) as db:
+with closing(sqlite3.connect(f"{Path(sys.argv[1]).resolve().as_uri()}?mode=ro", uri=True)) as db:
     query = "SELECT * FROM latest_forecasts WHERE job = ?"
     rows = pd.read_sql(query, db, params=[sys.argv[2]], parse_dates=["origin", "time"])
 

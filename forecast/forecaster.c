@@ -2,8 +2,10 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "base/sorted.h"
+#include "data/anchor/garch.h"
 #include "model/predictor.h"
+
+enum { MOST_REMEMBERED = 1 << 24 };
 
 /* It works through the origins in chunks of one batch. */
 struct Forecaster {
@@ -17,7 +19,10 @@ struct Forecaster {
     Frame *frames;
     float *future, *predictions; /* the future's first row stands for every window's origin */
     int32_t *origins, *future_origins;
-    double *levels; /* [2, outputs] */
+    double *levels;  /* [the four of a Forecast, outputs], and then its scales */
+    float **sources; /* of each origin of the chunk: where its prediction is */
+    const Origins *remembered;
+    float *memory; /* [remembered, outputs]; NaN until it is known */
     Tensor device_future;
 };
 
@@ -35,7 +40,8 @@ static bool allocate(Forecaster *f, Error *error) {
            MEMORY_NEW(f->predictions, f->chunk * f->outputs, error) &&
            MEMORY_NEW(f->origins, f->chunk, error) &&
            MEMORY_NEW(f->future_origins, f->chunk, error) &&
-           MEMORY_NEW(f->levels, 2 * f->outputs, error);
+           MEMORY_NEW(f->sources, f->chunk, error) &&
+           MEMORY_NEW(f->levels, 4 * f->outputs + f->horizon, error);
 }
 
 static bool add_predictor(Forecaster *f, Source source, Error *error) {
@@ -67,6 +73,7 @@ Forecaster *forecaster_create(Ops *ops, const Model *model, const Panel *panel,
 }
 
 void forecaster_load(Forecaster *f, const float *weights) {
+    f->remembered = NULL;
     if (f->predictor) {
         predictor_load(f->predictor, weights);
     }
@@ -86,7 +93,38 @@ void forecaster_destroy(Forecaster *f) {
     free(f->origins);
     free(f->future_origins);
     free(f->levels);
+    free(f->sources);
+    free(f->memory);
     free(f);
+}
+
+bool forecaster_remember(Forecaster *f, const Origins *origins, Error *error) {
+    free(f->memory);
+    f->memory = NULL;
+    f->remembered = NULL;
+    if (!origins || origins->count * f->outputs > MOST_REMEMBERED) {
+        return true;
+    }
+    if (!MEMORY_NEW(f->memory, origins->count * f->outputs, error)) {
+        return false;
+    }
+    for (int64_t i = 0; i < origins->count; i++) {
+        f->memory[i * f->outputs] = NAN;
+    }
+    f->remembered = origins;
+    return true;
+}
+
+static float *memory_of(const Forecaster *f, int32_t row) {
+    int64_t at = f->remembered ? origins_find(f->remembered, row) : -1;
+    return at < 0 ? NULL : f->memory + at * f->outputs;
+}
+
+static Author author_of(const Forecaster *f, int32_t row, bool has_future) {
+    if (!panel_has_baseline(f->panel, row)) {
+        return BY_NOBODY;
+    }
+    return f->predictor && has_future && panel_has_window(f->panel, row) ? BY_NETWORK : BY_BASELINE;
 }
 
 static bool predict_chunk(Forecaster *f, const int32_t *rows, int64_t count, Error *error) {
@@ -97,11 +135,10 @@ static bool predict_chunk(Forecaster *f, const int32_t *rows, int64_t count, Err
                          .frames = f->frames + first,
                          .known = f->future + (1 + first) * f->known};
         bool complete = future_fill(&future, f->panel, panel_symbol_of(f->panel, rows[i]), rows[i]);
-        f->authors[i] = !panel_has_baseline(f->panel, rows[i]) ? BY_NOBODY
-                        : f->predictor && complete && panel_has_window(f->panel, rows[i])
-                            ? BY_NETWORK
-                            : BY_BASELINE;
-        if (f->authors[i] == BY_NETWORK) {
+        f->authors[i] = author_of(f, rows[i], complete);
+        f->sources[i] = f->authors[i] == BY_NETWORK ? memory_of(f, rows[i]) : NULL;
+        if (f->authors[i] == BY_NETWORK && (!f->sources[i] || isnan(*f->sources[i]))) {
+            f->sources[i] = f->predictions + windows.count * f->outputs;
             f->origins[windows.count] = rows[i];
             f->future_origins[windows.count++] = (int32_t)first;
         }
@@ -111,29 +148,90 @@ static bool predict_chunk(Forecaster *f, const int32_t *rows, int64_t count, Err
     }
     ops_upload(f->ops, f->device_future,
                tensor_wrap(f->future, DTYPE_F32, tensor_shape(f->device_future)));
-    return predictor_run(&(HostOutputs){.prediction = f->predictions}, f->predictor, windows,
-                         error);
+    if (!predictor_run(&(HostOutputs){.prediction = f->predictions}, f->predictor, windows,
+                       error)) {
+        return false;
+    }
+    for (int64_t i = 0; i < windows.count; i++) {
+        float *memory = memory_of(f, f->origins[i]);
+        if (memory) {
+            memcpy(memory, f->predictions + i * f->outputs, sizeof *memory * (size_t)f->outputs);
+        }
+    }
+    return true;
+}
+
+void forecast_settle(double *levels, const Panel *panel, int64_t row) {
+    int quantiles = panel->job->quantiles.count;
+    for (int h = 0; h < panel->job->horizon; h++, levels += quantiles) {
+        for (int q = 0; q < quantiles; q++) { /* by insertion, as they seldom cross */
+            double level = panel->bars[row].floored && levels[q] < 0 ? 0 : levels[q];
+            int at = q;
+            for (; at > 0 && levels[at - 1] > level; at--) {
+                levels[at] = levels[at - 1];
+            }
+            levels[at] = level;
+        }
+    }
+}
+
+/* Through a float, as the network's anchor is, so that an untrained network equals its anchor. */
+static void spread_out(double *levels, const Forecaster *f, int64_t h, Frame frame,
+                       const double *standard) {
+    int quantiles = f->model->job.quantiles.count;
+    for (int64_t i = h * quantiles; i < (h + 1) * quantiles; i++) {
+        levels[i] = frame.center + frame.scale * (float)standard[i];
+    }
+}
+
+static void find_rivals(Forecaster *f, Forecast *forecast, const Frame *frames) {
+    const Fit *fit = &f->model->fit;
+    double *baseline = f->levels + f->outputs;
+    double *regression = fit->regression.weights ? baseline + f->outputs : NULL;
+    double *garch = regression && f->panel->kind->relative ? regression + f->outputs : NULL;
+    double *scales = f->levels + 4 * f->outputs;
+    double factors[MAX_HORIZON];
+    if (garch) {
+        garch_factors(factors, f->panel, forecast->symbol, forecast->row);
+    }
+    for (int h = 0; h < f->horizon; h++) {
+        Frame own = frame_of_regression(f->panel, forecast->row, h, frames[h]);
+        scales[h] = own.scale;
+        spread_out(baseline, f, h, frames[h], fit->baseline_quantiles);
+        if (regression) {
+            spread_out(regression, f, h, own, fit->regression.quantiles);
+        }
+        if (garch) {
+            own = (Frame){.center = frames[h].center, .scale = frames[h].scale * factors[h]};
+            spread_out(garch, f, h, own, fit->regression.garch_quantiles);
+        }
+    }
+    forecast_settle(baseline, f->panel, forecast->row);
+    if (regression) {
+        forecast_settle(regression, f->panel, forecast->row);
+    }
+    forecast->baseline = baseline;
+    forecast->regression = regression;
+    forecast->garch = garch;
+    forecast->scales = scales;
 }
 
 /* Turns `frames` from the baseline's into the network's. False if a level is not finite. */
-static bool find_levels(Forecaster *f, const Forecast *forecast, Frame *frames,
-                        const float *prediction) {
+static bool find_levels(Forecaster *f, Forecast *forecast, Frame *frames, const float *prediction) {
     int quantiles = f->model->job.quantiles.count;
-    double *baseline = f->levels + f->outputs;
     bool finite = true;
-    for (int64_t h = 0; h < f->horizon; h++) {
-        Frame own = frame_of_network(f->panel, forecast->symbol, forecast->row, frames[h]);
-        for (int64_t i = h * quantiles; i < (h + 1) * quantiles; i++) {
-            float standard = (float)f->model->fit.baseline_quantiles[i]; /* as the anchor is */
-            baseline[i] = frames[h].center + frames[h].scale * standard;
+    find_rivals(f, forecast, frames);
+    for (int h = 0; h < f->horizon; h++) {
+        Frame own = frame_of_network(f->panel, forecast->symbol, forecast->row, h, frames[h]);
+        for (int i = h * quantiles; i < (h + 1) * quantiles; i++) {
             f->levels[i] = prediction
                                ? own.center + own.scale * (prediction[i] + f->model->correction[i])
-                               : baseline[i];
+                               : forecast->baseline[i];
             finite &= isfinite(f->levels[i]) != 0;
         }
-        sort_doubles(f->levels + h * quantiles, finite ? quantiles : 0);
         frames[h] = own;
     }
+    forecast_settle(f->levels, f->panel, forecast->row);
     return finite;
 }
 
@@ -149,8 +247,8 @@ static bool check_prediction(const Forecaster *f, const float *prediction, Error
 
 static bool deliver(Forecaster *f, const int32_t *rows, int64_t count, ForecastSink *sink,
                     void *context, Error *error) {
-    const float *prediction = f->predictions;
     for (int64_t i = 0; i < count; i++) {
+        const float *prediction = f->sources[i];
         Frame *frames = f->frames + i * f->horizon;
         Forecast forecast = {.panel = f->panel,
                              .symbol = panel_symbol_of(f->panel, rows[i]),
@@ -161,15 +259,13 @@ static bool deliver(Forecaster *f, const int32_t *rows, int64_t count, ForecastS
                              .levels = f->levels,
                              .baseline = f->levels + f->outputs};
         bool by_network = forecast.author == BY_NETWORK;
-        if (forecast.author != BY_NOBODY &&
-            !find_levels(f, &forecast, frames, by_network ? prediction : NULL)) {
+        if (forecast.author != BY_NOBODY && !find_levels(f, &forecast, frames, prediction)) {
             forecast.author = BY_NOBODY;
         }
         if ((by_network && !check_prediction(f, prediction, error)) ||
             !sink(context, &forecast, error)) {
             return false;
         }
-        prediction += by_network ? f->outputs : 0;
     }
     return true;
 }

@@ -14,11 +14,17 @@ typedef struct Forecast {
     const PanelSymbol *symbol;
     int64_t row;
     Author author;
-    const Time *times;      /* [horizon] */
-    const Frame *frames;    /* [horizon], the network's */
-    const double *levels;   /* [horizon, quantiles], sorted */
-    const double *baseline; /* the same, by the baseline */
+    const Time *times;        /* [horizon] */
+    const Frame *frames;      /* [horizon], the network's */
+    const double *levels;     /* [horizon, quantiles], sorted */
+    const double *baseline;   /* the same, by the baseline */
+    const double *regression; /* and by the other rivals, or NULL */
+    const double *garch;
+    const double *scales; /* [horizon]: the regression's, about a deviation */
 } Forecast;
+
+/* Sorts each step's levels, and lifts those below zero if the series has never been there. */
+void forecast_settle(double *levels, const Panel *panel, int64_t row);
 
 typedef bool ForecastSink(void *context, const Forecast *forecast, Error *error);
 
@@ -32,6 +38,10 @@ void forecaster_destroy(Forecaster *forecaster);
 
 /* Copies in flat weights from the host, for the runs that follow. */
 void forecaster_load(Forecaster *forecaster, const float *weights);
+
+/* Keeps the network's output for these origins once it is known, if there is room, so that a second
+ * run over them costs little. It borrows them, until the next call or the next load. */
+bool forecaster_remember(Forecaster *forecaster, const Origins *origins, Error *error);
 
 /* Calls `sink` for each origin in turn. */
 bool forecaster_run(Forecaster *forecaster, const Origins *origins, ForecastSink *sink,

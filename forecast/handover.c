@@ -77,7 +77,7 @@ static bool add_history(Writer *w, const Panel *p, const PanelSymbol *s, Error *
     int64_t last = panel_last_row(s);
     bool ok = true;
     for (int64_t row = MAX(last + 1 - HISTORY_SHOWN, s->first); ok && row <= last; row++) {
-        double value = panel_value(p, last, p->bars[row].level);
+        double value = panel_value(p, last, panel_latest(p, row));
         ok = insert(w->bar, s->name, time_format(p->times[row], p->fit->dates_only).text, &value, 1,
                     error);
     }

@@ -57,7 +57,8 @@ bool model_build(Model *m, Error *error) {
         return false;
     }
     for (int64_t i = 0; i < model_outputs(m) && m->job.target.anchor; i++) {
-        m->anchor[i] = (float)m->fit.baseline_quantiles[i];
+        m->anchor[i] = (float)(m->fit.regression.weights ? m->fit.regression.quantiles
+                                                         : m->fit.baseline_quantiles)[i];
     }
     return true;
 }
@@ -67,6 +68,7 @@ void model_store(TensorFile *file, const Model *m) {
     if (m->scored_weights) {
         weights_add(file, SCORED_PREFIX, m->network, m->scored_weights);
     }
+    tracking_store(file, &m->tracking, &m->fit);
     tensor_file_set_json(file, "job", json_incref(m->job.document));
     tensor_file_set_json(file, "fit", fit_to_json(&m->fit));
     tensor_file_set_json(file, "correction", json_figures(m->correction, model_outputs(m)));
@@ -98,7 +100,9 @@ static bool restore_description(Model *m, const json_t *metadata, Error *error) 
 
 bool model_restore(Model *m, const TensorFile *file, Error *error) {
     json_t *metadata = upgrade_metadata(file, error);
-    bool described = metadata && restore_description(m, metadata, error);
+    bool described =
+        metadata && restore_description(m, metadata, error) &&
+        tracking_restore(&m->tracking, file, json_at(metadata, "tracking"), &m->fit, error);
     json_decref(metadata);
     if (!described || !weights_read(m->weights, file, "", m->network, error)) {
         return false;
@@ -138,6 +142,7 @@ void model_free(Model *model) {
     free(model->scored_weights);
     free(model->anchor);
     free(model->correction);
+    free(model->tracking.offsets);
     json_decref(model->about.ancestry);
     *model = (Model){0};
 }

@@ -5,6 +5,7 @@
 #include "checkpoints/safetensors.h"
 #include "data/fit.h"
 #include "forecast/about.h"
+#include "forecast/tracking.h"
 #include "model/network.h"
 
 #define MAX_PARAMETERS 500000000
@@ -24,6 +25,7 @@ typedef struct Model {
     float *scored_weights; /* those before the refit, which the report scores; NULL without one */
     float *anchor;         /* [horizon, quantiles], added to the network's output */
     double *correction;    /* [horizon, quantiles], added after that by calibration */
+    Tracking tracking;
     Seen seen;
     About about;
 } Model;

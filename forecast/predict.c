@@ -4,6 +4,8 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/sorted.h"
+#include "data/doubt.h"
+#include "forecast/tracker.h"
 
 /* With more of the market than this behind an origin, the input `market` is out of date there. */
 #define MOST_LAGGING 0.25
@@ -18,33 +20,76 @@ typedef struct Publisher {
     void *context;
 } Publisher;
 
-bool predict_read(Dataset *dataset, const Model *model, const PredictRequest *request,
-                  Error *error) {
-    return dataset_recall(dataset, &model->job, &model->fit, request->as_of, request->from, error);
+static bool is_asked_for(const Dataset *d, const PanelSymbol *s, const PredictRequest *request) {
+    if (request->symbol_count == 0) {
+        return request->from != TIME_MAX || dataset_is_active(d, s);
+    }
+    bool named = false;
+    for (int i = 0; i < request->symbol_count; i++) {
+        named |= strcmp(request->symbols[i], s->name) == 0;
+    }
+    return named;
+}
+
+/* The earliest time that the calibration of the asked-for symbols' last bars starts from. */
+static Time start_of_latest(const Dataset *d, const Tracking *tracking,
+                            const PredictRequest *request) {
+    const Panel *p = &d->panel;
+    Time start = TIME_MAX;
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        if (is_asked_for(d, s, request)) {
+            start = MIN(start, tracker_start(tracking, p->times[panel_last_row(s)]));
+        }
+    }
+    return start;
+}
+
+bool predict_read(Dataset *d, const Model *model, const PredictRequest *request, Error *error) {
+    const Tracking *tracking = &model->tracking;
+    bool tracks = tracking->offsets && !request->baseline_only;
+    Time from =
+        tracks ? tracker_start(tracking, MIN(request->from, request->as_of)) : request->from;
+    if (!dataset_recall(d, &model->job, &model->fit, request->as_of, from, error)) {
+        return false;
+    }
+    Time needed =
+        tracks && request->from == TIME_MAX ? start_of_latest(d, tracking, request) : from;
+    if (needed >= from) {
+        return true;
+    }
+    dataset_free(d);
+    return dataset_recall(d, &model->job, &model->fit, request->as_of, needed, error);
+}
+
+static bool has_origin(const Origins *origins, const Panel *p, const char *symbol) {
+    bool found = false;
+    for (int64_t i = 0; i < origins->count && !found; i++) {
+        found = strcmp(panel_symbol_of(p, origins->rows[i])->name, symbol) == 0;
+    }
+    return found;
 }
 
 bool predict_origins(Origins *origins, const Dataset *d, const PredictRequest *request,
                      Error *error) {
     const Panel *p = &d->panel;
-    const char *symbol = request->symbol;
     bool latest = request->from == TIME_MAX;
-    int64_t capacity = 0;
     *origins = (Origins){0};
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        if (symbol ? strcmp(symbol, s->name) != 0 : latest && !dataset_is_active(d, s)) {
-            continue;
-        }
         int64_t end = latest ? panel_last_row(s) + 1 : panel_row_at(p, s, request->to + 1);
-        for (int64_t row = latest ? end - 1 : panel_row_at(p, s, request->from); row < end; row++) {
-            if (!MEMORY_RESERVE(origins->rows, capacity, origins->count + 1, error)) {
-                return false;
-            }
-            origins->rows[origins->count++] = (int32_t)row;
+        int64_t first = latest ? end - 1 : panel_row_at(p, s, request->from);
+        if (is_asked_for(d, s, request) && !origins_add(origins, first, end, error)) {
+            return false;
+        }
+    }
+    for (int i = 0; i < request->symbol_count; i++) {
+        if (!has_origin(origins, p, request->symbols[i])) {
+            return error_input(error, "there is no bar of %s at those times; the newest is at %s",
+                               request->symbols[i], time_brief(d->newest).text);
         }
     }
     return origins->count > 0 ||
-           error_input(error, "there is no bar%s%s at those times; the newest is at %s",
-                       symbol ? " of " : "", symbol ? symbol : "", time_brief(d->newest).text);
+           error_input(error, "there is no bar at those times; the newest is at %s",
+                       time_brief(d->newest).text);
 }
 
 static bool find_market_due(Publisher *p, Error *error) {
@@ -65,29 +110,18 @@ static bool find_market_due(Publisher *p, Error *error) {
     return true;
 }
 
-static bool has_jump(const Forecast *f) {
-    int64_t seen = MIN(f->panel->job->lookback, f->panel->bars[f->row].age);
-    for (int64_t row = f->row; row > f->row - seen; row--) {
-        if (f->panel->bars[row].jump) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The gravest that holds, but for "in_sample", which goes by the step. */
 static const char *status_of(const Publisher *p, const Forecast *f) {
     if (f->author != BY_NETWORK) {
         return f->author == BY_BASELINE ? "baseline" : "unavailable";
     }
-    if (has_jump(f)) {
-        return "suspect";
+    const Doubt *doubt = doubt_at(f->panel, f->symbol, f->row);
+    if (doubt) {
+        return doubt->status;
     }
     bool behind = p->latest &&
                   (f->times[0] <= p->dataset->newest || f->panel->times[f->row] >= p->market_due);
-    return behind || f->panel->bars[f->row].flat ? "stale"
-           : f->symbol->number < 0               ? "new_symbol"
-                                                 : "ok";
+    return behind ? "stale" : f->symbol->number < 0 ? "new_symbol" : "ok";
 }
 
 static void give_reason(const Publisher *p, const Forecast *f) {
@@ -138,6 +172,9 @@ static bool publish(void *context, const Forecast *given, Error *error) {
                      .quantiles = &job->quantiles};
     if (p->latest && f.author != BY_NETWORK) {
         give_reason(p, &f);
+    } else if (p->latest && doubt_at(f.panel, f.symbol, f.row)) {
+        log_warning("%s: %s, as %s", f.symbol->name, status,
+                    doubt_at(f.panel, f.symbol, f.row)->reason);
     }
     bool ok = !p->request->watch || p->request->watch(p->request->watcher, &f, error);
     for (int h = 0; ok && h < job->horizon; h++) {
@@ -162,7 +199,9 @@ static bool publish_origins(Publisher *p, Ops *ops, const Origins *origins, Erro
     if (forecaster) {
         forecaster_load(forecaster, p->model->weights);
     }
-    bool ok = forecaster && forecaster_run(forecaster, origins, publish, p, error);
+    bool ok = forecaster && (views ? tracker_run(&p->model->tracking, forecaster, panel, origins,
+                                                 publish, p, error)
+                                   : forecaster_run(forecaster, origins, publish, p, error));
     forecaster_destroy(forecaster);
     source_unshare(ops, &source);
     return ok;
@@ -179,6 +218,11 @@ bool predict_run(Ops *ops, const Model *model, const Dataset *dataset,
                            .context = context};
     if (fit_is_across(&model->fit) && !find_market_due(&publisher, error)) {
         return false;
+    }
+    if (dataset->aggregates && !publisher.latest) {
+        log_warning("data.query aggregates, and is run once for the whole range, so an origin may "
+                    "see later rows "
+                    "unless each aggregate keeps to its own bar or earlier ones");
     }
     Origins origins = {0};
     bool ok = predict_origins(&origins, dataset, request, error) &&

@@ -7,8 +7,9 @@
 typedef struct PredictRequest {
     Time as_of;
     Time from, to; /* a range of origins; `from` is TIME_MAX for each active symbol's last bar */
-    bool baseline_only;  /* leave the network out */
-    const char *symbol;  /* or NULL for all */
+    bool baseline_only;         /* leave the network out */
+    const char *const *symbols; /* none stands for all */
+    int symbol_count;
     ForecastSink *watch; /* sees each forecast before it is published; or NULL */
     void *watcher;
 } PredictRequest;

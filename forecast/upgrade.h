@@ -4,6 +4,11 @@
 #pragma once
 
 #include "checkpoints/safetensors.h"
+#include "config/job.h"
 
 /* The file's metadata as one object, with a member for each of its JSON texts. */
 json_t *upgrade_metadata(const TensorFile *file, Error *error);
+
+/* The given job as format 1 understood it, for going on from a checkpoint that was begun then: what
+ * it leaves to the defaults comes from the checkpoint's job. */
+bool upgrade_job(Job *out, const Job *given, const Job *stored, Error *error);

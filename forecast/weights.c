@@ -36,6 +36,13 @@ static bool read_one(Ops *cpu, Tensor out, Tensor stored, const char *name, Erro
     return ok;
 }
 
+bool weights_read_tensor(Tensor out, const TensorFile *file, const char *name, Error *error) {
+    Ops *cpu = ops_open(&(OpsOptions){.threads = 1}, error);
+    bool ok = cpu && read_one(cpu, out, tensor_file_find(file, name), name, error);
+    ops_close(cpu);
+    return ok;
+}
+
 bool weights_read(float *flat, const TensorFile *file, const char *prefix, const Network *network,
                   Error *error) {
     Ops *cpu = ops_open(&(OpsOptions){.threads = 1}, error);

@@ -14,12 +14,8 @@ Graph = dict[str, set[str]]
 
 
 def includes(sources: list[Path]) -> Graph:
-    """A header and the C file of its name are one module."""
-    graph: Graph = {}
-    for path in sources:
-        found = re.findall(r'^#include "(.*)\.c?u?h"', path.read_text(), re.MULTILINE)
-        graph.setdefault(str(path.with_suffix("")), set()).update(found)
-    return graph
+    pattern = re.compile(r'^#include "(.*)"', re.MULTILINE)
+    return {str(path): set(pattern.findall(path.read_text())) for path in sources}
 
 
 def calls(build: Path, sources: list[Path]) -> Graph:

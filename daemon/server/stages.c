@@ -249,8 +249,8 @@ static void train(Run *run) {
 /* Keeps the report's main figures: all but its lists, and its parts on the data and the job. */
 static bool read_summary(Task *task, Error *error) {
     static const char *const dropped[] = {"data", "job", "fans", "explanation"};
-    static const char *const lists[] = {"by_quantile", "by_step", "by_symbol",
-                                        "by_hour",     "history", "ancestry"};
+    static const char *const lists[] = {"by_quantile", "by_step", "by_symbol", "by_hour",
+                                        "by_year",     "history", "ancestry"};
     const char *name = NULL;
     json_t *part = NULL;
     task->out = json_read_file(json_string_value(task->in), MAX_REPORT_BYTES, error);

@@ -48,7 +48,7 @@ function badge(state) {
   const tones = {
     good: ["succeeded", "ok"],
     busy: ["running", "queued"],
-    warn: ["stopped", "stale", "suspect", "baseline", "new_symbol", "in_sample", "pinned"],
+    warn: ["stopped", "stale", "suspect", "baseline", "new_symbol", "in_sample", "irregular", "short_history", "pinned"],
     bad: ["failed", "unavailable", "broken"],
   };
   const tone = Object.keys(tones).find((name) => tones[name].includes(state));

@@ -6,12 +6,13 @@
 static const Option options[] = {
     {"database", "FILE", "The SQLite database"},
     {"out", "DIR", "The folder to write in"},
-    {"symbol", "NAME", "The symbol"},
+    {"symbol", "NAME", "The symbol; to forecast, it may be repeated"},
     {"table", "NAME", "The table or view (default: the likeliest)"},
     {"columns", "A,B,...", "Names for the file's columns; - leaves one out"},
     {"dates", "ORDER", "ymd, dmy or mdy"},
     {"decimal", "MARK", "point or comma"},
     {"timezone", "ZONE", "The zone of times that state none (default: as written)"},
+    {"encoding", "NAME", "That of text files, such as GBK (default: Unicode, or Windows-1252)"},
     {"duplicates", "RULE", "refuse, first or last, for rows that conflict"},
     {"dry-run", NULL, "Say what was understood, and write nothing"},
     {"resume", NULL, "Go on from the folder's checkpoint"},
@@ -37,8 +38,9 @@ static const Option options[] = {
 
 static const Command commands[] = {
     {"import", "FILE...", 1, ANY_NUMBER,
-     "database symbol columns dates decimal timezone duplicates dry-run json",
-     "Add bars from CSV files, archives, folders or - to a database", command_import},
+     "database symbol columns dates decimal timezone encoding duplicates dry-run json",
+     "Add bars from CSV, JSON or .xlsx files, archives, folders or - to a database",
+     command_import},
     {"init", "", 0, 0, "database* table json", "Print a job that fits a database", command_init},
     {"check", "JOB", 1, 1, "as-of set device threads json",
      "Say what training would use, set aside and need", command_check},

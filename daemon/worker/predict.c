@@ -17,13 +17,15 @@ static bool open_device(DeviceChoice *device, const Arguments *a, Error *error) 
                                    error));
 }
 
-static bool read_request(PredictRequest *request, const Arguments *a, Error *error) {
+static bool read_request(PredictRequest *request, const char *symbols[MAX_OPTIONS_GIVEN],
+                         const Arguments *a, Error *error) {
     bool ranged = cli_flag(a, "from") || cli_flag(a, "to");
     *request = (PredictRequest){.as_of = AS_OF_NOW,
                                 .from = TIME_MAX,
                                 .to = TIME_MAX,
                                 .baseline_only = cli_flag(a, "baseline"),
-                                .symbol = cli_text(a, "symbol", NULL)};
+                                .symbols = symbols,
+                                .symbol_count = cli_all(symbols, a, "symbol")};
     if (ranged && (cli_flag(a, "as-of") || !cli_flag(a, "from"))) {
         return error_input(error, "give --as-of, or --from and perhaps --to");
     }
@@ -43,7 +45,7 @@ static void give_warnings(const Model *model, const Dataset *d, const PredictReq
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         inactive += !dataset_is_active(d, s);
     }
-    if (latest && !request->symbol && inactive) {
+    if (latest && !request->symbol_count && inactive) {
         log_info("%d symbols have no recent bar and are not forecast; `tft check` lists them",
                  inactive);
     }
@@ -61,12 +63,13 @@ static void give_warnings(const Model *model, const Dataset *d, const PredictReq
 
 bool command_predict(const Arguments *a, Error *error) {
     int format = cli_flag(a, "json") ? FORMAT_JSON : FORMAT_TABLE;
+    const char *symbols[MAX_OPTIONS_GIVEN];
     PredictRequest request;
     Model model = {0};
     Dataset dataset = {0};
     DeviceChoice device = {0};
     bool ok = cli_choice(&format, a, "format", format_names, error) &&
-              read_request(&request, a, error) && worker_load_model(&model, a, error) &&
+              read_request(&request, symbols, a, error) && worker_load_model(&model, a, error) &&
               open_device(&device, a, error) && predict_read(&dataset, &model, &request, error);
     Output output = {.stream = stdout, .format = (Format)format};
     ok = ok && predict_run(device.ops, &model, &dataset, &request, output_add, &output, error);
@@ -131,12 +134,13 @@ static bool print_explanation(const json_t *explanation, Error *error) {
 }
 
 bool command_explain(const Arguments *a, Error *error) {
+    const char *symbols[MAX_OPTIONS_GIVEN];
     PredictRequest request;
     Model model = {0};
     Dataset dataset = {0};
     Origins origins = {0};
     DeviceChoice device = {0};
-    bool ok = read_request(&request, a, error) && worker_load_model(&model, a, error) &&
+    bool ok = read_request(&request, symbols, a, error) && worker_load_model(&model, a, error) &&
               open_device(&device, a, error);
     if (ok && !cli_flag(a, "as-of") && !cli_flag(a, "from") &&
         model.about.outcome != OUTCOME_UNKNOWN) {

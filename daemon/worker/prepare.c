@@ -100,12 +100,13 @@ bool command_import(const Arguments *a, Error *error) {
     static const char *const rules[] = {"refuse", "first", "last", NULL};
     bool dry = cli_flag(a, "dry-run");
     int rule = DUPLICATES_REFUSE;
-    ImportOptions options = {dry ? NULL : cli_text(a, "database", NULL),
-                             cli_text(a, "symbol", NULL),
-                             cli_text(a, "columns", NULL),
-                             cli_text(a, "timezone", NULL),
-                             DETECT,
-                             DETECT,
+    ImportOptions options = {.database = dry ? NULL : cli_text(a, "database", NULL),
+                             .symbol = cli_text(a, "symbol", NULL),
+                             .columns = cli_text(a, "columns", NULL),
+                             .timezone = cli_text(a, "timezone", NULL),
+                             .encoding = cli_text(a, "encoding", NULL),
+                             .order = DETECT,
+                             .mark = DETECT,
                              .on_progress = progress_bar};
     if (!cli_choice(&options.order, a, "dates", orders, error) ||
         !cli_choice(&options.mark, a, "decimal", marks, error) ||

@@ -3,7 +3,7 @@
 
 #include "data/baseline/baseline.h"
 
-#define BASELINES(X) X(ewma) X(har)
+#define BASELINES(X) X(ewma) X(har) X(har_changes) X(har_realized)
 
 #define DECLARE_BASELINE(id) extern const Baseline baseline_##id;
 BASELINES(DECLARE_BASELINE)

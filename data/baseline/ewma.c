@@ -13,6 +13,7 @@ static void derive(const Stretch *s) {
         double slow = MAX(s->second[i], LEAST_VOLATILITY);
         double least = MAX(LEAST_SHARE_OF_SLOW * slow, LEAST_VOLATILITY);
         bar->unit = isnan(s->first[i]) ? NAN : (float)MAX(s->first[i], least);
+        bar->calm = (float)slow;
         bar->inputs[0] = i > 4 ? stretch_input(s->change[i] / bar[-1].unit) : NAN;
         bar->inputs[1] = stretch_input(log(bar->unit / slow));
     }

@@ -4,12 +4,12 @@
 #include "base/memory.h"
 #include "base/sorted.h"
 #include "data/baseline/frames.h"
+#include "data/baseline/residuals.h"
 #include "data/target/derive.h"
 
 enum {
     SPARE_BARS = 10,    /* beyond one window, for a symbol to be trained on */
     PROFILE_PRIOR = 20, /* bars' worth of belief that a slot is like any other */
-    MOST_QUANTILE_SAMPLES = 1 << 22,
 };
 
 static void fit_scale(SymbolFit *own, const Bar *bars, int64_t count) {
@@ -18,9 +18,12 @@ static void fit_scale(SymbolFit *own, const Bar *bars, int64_t count) {
     double squares = 0;
     double changes = 0;
     double change_squares = 0;
+    own->never_negative = true;
     for (int64_t i = 0; i < count; i++) {
-        double change = i ? bars[i].level - bars[i - 1].level : NAN;
-        if (!isnan(bars[i].level)) {
+        bool across_jump = bars[i].held_back || (i && bars[i - 1].held_back);
+        double change = i && !across_jump ? bars[i].level - bars[i - 1].level : NAN;
+        if (!isnan(bars[i].level) && !bars[i].held_back) {
+            own->never_negative &= bars[i].level >= 0;
             double off = bars[i].level - mean;
             mean += off / ++present;
             squares += off * (bars[i].level - mean);
@@ -53,7 +56,9 @@ static void pool_scales(Fit *fit, double *scratch) {
     fit->pooled.change = 1;
 }
 
+/* The scales come after the gap limits, since bad ticks are found with those. */
 static bool choose_symbols(Fit *fit, Panel *p, Time until, Error *error) {
+    int inherited = fit->symbols.count;
     double *scratch = NULL;
     bool ok = MEMORY_NEW(scratch, p->longest + p->symbol_count + fit->symbols.count, error);
     for (PanelSymbol *s = p->symbols; ok && s < p->symbols + p->symbol_count; s++) {
@@ -65,7 +70,13 @@ static bool choose_symbols(Fit *fit, Panel *p, Time until, Error *error) {
         if ((ok = own != NULL)) {
             s->number = (int)(own - fit->by_symbol);
             own->gap_limit = calendar_gap_limit(p->times + s->first, end - s->first, scratch);
-            fit_scale(own, p->bars + s->first, end - s->first);
+        }
+    }
+    ok = ok && target_screen(p, error);
+    for (PanelSymbol *s = p->symbols; ok && s < p->symbols + p->symbol_count; s++) {
+        if (s->number >= inherited) {
+            fit_scale(&fit->by_symbol[s->number], p->bars + s->first,
+                      panel_row_at(p, s, until) - s->first);
         }
     }
     if (ok) {
@@ -121,56 +132,16 @@ static bool fit_profiles(Fit *fit, Panel *p, Time until, Error *error) {
     return ok;
 }
 
-/* Standardised outcomes: [baseline or naive, horizon, room], and how many each step has. */
-typedef struct Samples {
-    double *values;
-    int64_t room, counts[MAX_HORIZON];
-} Samples;
-
-static void add_samples(Samples *samples, const Panel *p, const PanelSymbol *s, int64_t row,
-                        int64_t end) {
-    int horizon = p->job->horizon;
-    Frame frames[MAX_HORIZON];
-    Frame naive = frame_of_naive(p, s, row);
-    frames_of_baseline(frames, p, s, row, NULL);
-    for (int h = 0; h < horizon; h++) {
-        double outcome = panel_outcome(p, row, h + 1, end);
-        if (!isnan(outcome)) {
-            double *at = samples->values + h * samples->room + samples->counts[h]++;
-            at[0] = (outcome - frames[h].center) / frames[h].scale;
-            at[horizon * samples->room] = (outcome - naive.center) / naive.scale;
-        }
+static void frames_of_naive(Frame *frames, const Panel *panel, const PanelSymbol *symbol,
+                            int64_t row) {
+    for (int h = 0; h < panel->job->horizon; h++) {
+        frames[h] = frame_of_naive(panel, symbol, row);
     }
 }
 
-static bool fit_quantiles(Fit *fit, const Panel *p, Time until, Error *error) {
-    int horizon = fit->horizon;
-    int64_t stride = CEIL_DIV(p->rows * horizon, MOST_QUANTILE_SAMPLES);
-    while (stride % 2 == 0 || stride % 3 == 0 || stride % 5 == 0 || stride % 7 == 0) {
-        stride++; /* so that it does not keep meeting one hour or one weekday */
-    }
-    Samples samples = {.room = p->rows / stride + p->symbol_count + 1};
-    if (!MEMORY_NEW(samples.values, 2 * samples.room * horizon, error)) {
-        return false;
-    }
-    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        int64_t end = s->number < 0 ? s->first : panel_row_at(p, s, until);
-        for (int64_t row = s->first; row < end; row += stride) {
-            if (panel_is_sample(p, row)) {
-                add_samples(&samples, p, s, row, end);
-            }
-        }
-    }
-    for (int i = 0; i < horizon * fit->quantile_count; i++) {
-        int h = i / fit->quantile_count;
-        double level = p->job->quantiles.levels[i % fit->quantile_count];
-        double *values = samples.values + h * samples.room;
-        fit->baseline_quantiles[i] = quantile_of(values, samples.counts[h], level);
-        fit->naive_quantiles[i] =
-            quantile_of(values + horizon * samples.room, samples.counts[h], level);
-    }
-    free(samples.values);
-    return true;
+static void frames_as_they_came(Frame *frames, const Panel *panel, const PanelSymbol *symbol,
+                                int64_t row) {
+    frames_of_baseline(frames, panel, symbol, row, NULL);
 }
 
 bool baseline_fit(Fit *fit, Panel *panel, Time until, Error *error) {
@@ -180,5 +151,6 @@ bool baseline_fit(Fit *fit, Panel *panel, Time until, Error *error) {
     if (fit->baseline->fit && !fit->baseline->fit(fit, panel, until, error)) {
         return false;
     }
-    return fit_quantiles(fit, panel, until, error);
+    return residuals_quantiles(fit->baseline_quantiles, frames_as_they_came, panel, until, error) &&
+           residuals_quantiles(fit->naive_quantiles, frames_of_naive, panel, until, error);
 }

@@ -9,8 +9,28 @@ void frames_of_baseline(Frame *frames, const Panel *panel, const PanelSymbol *sy
     panel->fit->baseline->forecast(frames, panel, symbol, row, slots ? slots : as_they_came);
 }
 
-Frame frame_of_network(const Panel *panel, const PanelSymbol *symbol, int64_t row, Frame baseline) {
-    if (panel->job->target.anchor || panel->kind->relative) {
+double frame_unit(const Panel *panel, int64_t row) {
+    const Bar *bar = &panel->bars[row];
+    return panel->kind->own_unit
+               ? sqrt(((double)bar->unit * bar->unit + (double)bar->calm * bar->calm) / 2)
+               : 1;
+}
+
+Frame frame_of_regression(const Panel *panel, int64_t row, int h, Frame baseline) {
+    if (!panel->anchors) {
+        return baseline;
+    }
+    const float *anchor = panel->anchors + (row * panel->job->horizon + h) * 2;
+    return (Frame){.center = baseline.center + frame_unit(panel, row) * anchor[0],
+                   .scale = baseline.scale * anchor[1]};
+}
+
+Frame frame_of_network(const Panel *panel, const PanelSymbol *symbol, int64_t row, int h,
+                       Frame baseline) {
+    if (panel->job->target.anchor) {
+        return frame_of_regression(panel, row, h, baseline);
+    }
+    if (panel->kind->prices) {
         return baseline;
     }
     Scaler scaler = panel_level_scaler(panel, symbol, row);
@@ -19,6 +39,8 @@ Frame frame_of_network(const Panel *panel, const PanelSymbol *symbol, int64_t ro
 
 Frame frame_of_naive(const Panel *panel, const PanelSymbol *symbol, int64_t row) {
     const Bar *bar = &panel->bars[row];
-    return (Frame){.center = bar->level,
-                   .scale = symbol->number < 0 ? bar->unit : panel_fit(panel, symbol)->change};
+    return (Frame){.center = panel_latest(panel, row),
+                   .scale = panel->kind->outcome ? 1
+                            : symbol->number < 0 ? bar->unit
+                                                 : panel_fit(panel, symbol)->change};
 }

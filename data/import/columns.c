@@ -2,18 +2,15 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "data/import/sheet.h"
-
-static bool is_used(const Sheet *sheet, int i) {
-    const SheetColumn *c = &sheet->columns[i];
-    bool is_row_number = i == 0 && sheet->has_header && !*c->name;
-    return sheet_holds_values(sheet, i) && c->numbers + c->texts > 0 && !is_row_number;
-}
+#include "data/import/unpack.h"
 
 static Sense sense_of(const SheetColumn *column) {
-    return heading_sense(column->name ? column->name : "");
+    return column->meaning ? (Sense){.meaning = column->meaning}
+                           : heading_sense(column->name ? column->name : "");
 }
 
 static bool assign(Sheet *sheet, SheetColumn *column, const char *field, Error *error) {
@@ -48,7 +45,7 @@ static int best_claim(const Sheet *sheet, Meaning meaning) {
     int best = NO_COLUMN;
     for (int i = 0; i < sheet->width; i++) {
         Sense sense = sense_of(&sheet->columns[i]);
-        if (is_used(sheet, i) && sense.meaning == meaning &&
+        if (sheet_is_used(sheet, i) && sense.meaning == meaning &&
             (best == NO_COLUMN || sense.rank < sense_of(&sheet->columns[best]).rank)) {
             best = i;
         }
@@ -56,17 +53,30 @@ static int best_claim(const Sheet *sheet, Meaning meaning) {
     return best;
 }
 
+/* With a symbol that is given, a compound name keeps its own field too, as it always has. */
+static bool assign_meaning(Sheet *sheet, int i, Meaning meaning, Error *error) {
+    SheetColumn *c = &sheet->columns[i];
+    if (!assign(sheet, c, meaning_name(meaning), error)) {
+        return false;
+    }
+    bool keeps_own = c->meaning && !heading_sense(c->name).meaning &&
+                     (sheet->symbol != NO_COLUMN || sheet->options->symbol);
+    c->copy = keeps_own ? c->field : NO_COLUMN;
+    return !keeps_own || assign_own(sheet, i, error);
+}
+
 /* Where nothing is traded, as in FX, the count of ticks serves as the volume. */
 static bool assign_by_name(Sheet *sheet, Error *error) {
     bool ok = true;
     for (Meaning meaning = MEANS_OPEN; ok && meaning <= MEANS_TICK_VOLUME; meaning++) {
         int i = best_claim(sheet, meaning);
-        ok = i == NO_COLUMN || assign(sheet, &sheet->columns[i], meaning_name(meaning), error);
+        ok = i == NO_COLUMN || assign_meaning(sheet, i, meaning, error);
     }
     int volume = best_claim(sheet, MEANS_VOLUME);
-    if (ok && (volume == NO_COLUMN || !sheet->columns[volume].nonzero)) {
-        sheet->volume_copy = best_claim(sheet, MEANS_TICK_VOLUME);
-        ok = sheet->volume_copy == NO_COLUMN || names_add(&sheet->fields, "volume", error) >= 0;
+    int ticks = best_claim(sheet, MEANS_TICK_VOLUME);
+    if (ok && ticks != NO_COLUMN && (volume == NO_COLUMN || !sheet->columns[volume].nonzero)) {
+        sheet->columns[ticks].copy = names_add(&sheet->fields, "volume", error);
+        ok = sheet->columns[ticks].copy >= 0;
     }
     return ok;
 }
@@ -80,7 +90,7 @@ static bool assign_by_place(Sheet *sheet, int count, Error *error) {
     bool ok = true;
     for (int i = 0, next = count == 1 ? 3 : 0; ok && i < sheet->width && next < COUNT_OF(fields);
          i++) {
-        ok = !is_used(sheet, i) || assign(sheet, &sheet->columns[i], fields[next++], error);
+        ok = !sheet_is_used(sheet, i) || assign(sheet, &sheet->columns[i], fields[next++], error);
     }
     return ok;
 }
@@ -91,7 +101,7 @@ static bool assign_wide(Sheet *sheet, Error *error) {
     bool ok = true;
     for (int i = 0; ok && i < sheet->width; i++) {
         SheetColumn *c = &sheet->columns[i];
-        if (!is_used(sheet, i)) {
+        if (!sheet_is_used(sheet, i)) {
             continue;
         }
         Meaning meaning = c->symbol ? sense_of(c).meaning : MEANS_CLOSE;
@@ -120,23 +130,27 @@ static bool assign_wide(Sheet *sheet, Error *error) {
 
 /* "BTCUSDT-1h-2024-01.csv.gz" gives "BTCUSDT-1h", so that each month's file joins the others. */
 static bool name_after_file(Sheet *sheet, Error *error) {
-    static const char *const endings[] = {".gz",  ".xz",  ".zst", ".zip",
-                                          ".csv", ".tsv", ".txt", " Historical Data"};
+    static const char ending[] = " Historical Data";
     Text name = {0};
     if (!sheet->unpacked->file_name) {
         return error_input(error, "nothing in it names the symbol; give one with --symbol");
     }
-    cell_to_utf8(&name, sheet->unpacked->file_name);
+    Path stem;
+    const char *file = sheet->unpacked->file_name;
+    if (!path_format(&stem, error, "%.*s", (int)unpack_stem(file), file) ||
+        !sheet_check_name(stem.text, error)) {
+        return false;
+    }
+    cell_to_utf8(&name, stem.text);
     sheet->only_symbol = name.data;
-    for (int i = 0; i < COUNT_OF(endings) && !name.failed; i++) {
-        int64_t rest = name.length - (int64_t)strlen(endings[i]);
-        if (rest > 0 && strcasecmp(name.data + rest, endings[i]) == 0) {
-            name.data[name.length = rest] = '\0';
-        }
+    int64_t rest = name.length - (int64_t)strlen(ending);
+    if (rest > 0 && !name.failed && strcasecmp(name.data + rest, ending) == 0) {
+        name.data[name.length = rest] = '\0';
     }
     for (int64_t i = 1; i < name.length && !name.failed; i++) {
         Stamp stamp;
         if (strchr("-_ ", name.data[i]) && isdigit((unsigned char)name.data[i + 1]) &&
+            name.length - i > (int)sizeof "600001" &&
             stamp_parse(&stamp, name.data + i + 1, sheet->this_year) && !stamp.is_epoch) {
             name.data[name.length = i] = '\0';
         }
@@ -160,17 +174,23 @@ static bool choose_symbol(Sheet *sheet, bool wide, Error *error) {
     if (given) {
         return (sheet->only_symbol = memory_string(given, error)) != NULL;
     }
-    return wide || sheet->symbol != NO_COLUMN || name_after_file(sheet, error);
+    return wide || sheet->only_symbol || sheet->symbol != NO_COLUMN ||
+           name_after_file(sheet, error);
 }
 
 bool sheet_columns(Sheet *sheet, Error *error) {
     int used = 0;
     int fields = 0;
     bool paired = false;
+    bool lacks_close = sheet->has_header && !sheet->options->columns &&
+                       best_claim(sheet, MEANS_CLOSE) == NO_COLUMN;
+    if ((lacks_close && !sheet_compounds(sheet, error)) || !sheet_check_key(sheet, error)) {
+        return false;
+    }
     for (int i = 0; i < sheet->width; i++) {
-        sheet->columns[i].field = NO_COLUMN;
-        used += is_used(sheet, i);
-        fields += is_used(sheet, i) && sense_of(&sheet->columns[i]).meaning >= MEANS_OPEN;
+        sheet->columns[i].field = sheet->columns[i].copy = NO_COLUMN;
+        used += sheet_is_used(sheet, i);
+        fields += sheet_is_used(sheet, i) && sense_of(&sheet->columns[i]).meaning >= MEANS_OPEN;
         paired |= sheet->columns[i].symbol != NULL;
     }
     if (used == 0) {
@@ -181,11 +201,16 @@ bool sheet_columns(Sheet *sheet, Error *error) {
     bool unnamed = sheet->has_header && sheet->symbol == NO_COLUMN && !has_fields;
     bool wide =
         paired || (unnamed && !sheet->options->columns && (used == 1 || !sheet->options->symbol));
+    if (wide && !paired && sheet->like_one_bar) {
+        return error_input(
+            error, "its columns move as one bar's open, high, low and close, but their names "
+                   "are not known; name them, as in --columns time,open,high,low,close,volume");
+    }
     bool ok = wide                ? assign_wide(sheet, error)
               : sheet->has_header ? assign_by_name(sheet, error)
                                   : assign_by_place(sheet, used, error);
     for (int i = 0; ok && i < sheet->width; i++) {
-        ok = !is_used(sheet, i) || sheet->columns[i].field != NO_COLUMN ||
+        ok = !sheet_is_used(sheet, i) || sheet->columns[i].field != NO_COLUMN ||
              assign_own(sheet, i, error);
     }
     return ok && choose_symbol(sheet, wide, error);

@@ -25,7 +25,9 @@ typedef struct Evidence {
     int64_t stamps, fitting[ORDER_COUNT];
     int64_t turns[ORDER_COUNT], repeats[ORDER_COUNT];
     Doubt differs[ORDER_COUNT]; /* the first date that this order and the next read differently */
-    bool undotted, off_midnight;
+    bool undotted;
+    int64_t at_midnight[ORDER_COUNT], beside_midnight[ORDER_COUNT]; /* the second, by an hour */
+    int64_t within_day[ORDER_COUNT];                                /* of the row before */
     uint64_t largest_epoch;
     Doubt with_comma, with_point; /* the first number that the two marks read differently */
     Names symbols;
@@ -48,6 +50,7 @@ static Trend *trend_of(Evidence *e, const char *symbol, Error *error) {
     int index = names_add(&e->symbols, symbol, error);
     if (index == count) {
         e->trends[index] = (Trend){0};
+        index = sheet_check_name(symbol, error) ? index : -1;
     }
     if (index >= MAX_SYMBOLS) {
         error_input(error,
@@ -67,6 +70,8 @@ static void weigh_stamp(Evidence *e, Trend *trend, Sheet *sheet, const Records *
         stamp->orders = BIT(ORDER_COUNT) - 1;
     }
     e->stamps++;
+    sheet->has_offset |= stamp->offset != 0;
+    sheet->offset = stamp->offset;
     e->undotted |= !stamp->dotted;
     sheet->has_clocks |= stamp->has_clock || stamp->is_epoch;
     for (Order order = 0; order < ORDER_COUNT; order++) {
@@ -78,7 +83,10 @@ static void weigh_stamp(Evidence *e, Trend *trend, Sheet *sheet, const Records *
         Time time = local - stamp->offset;
         int8_t direction = (int8_t)((time > trend->last[order]) - (time < trend->last[order]));
         e->fitting[order]++;
-        e->off_midnight |= time_of_day(local) != 0;
+        e->at_midnight[order] += time_of_day(local) == 0;
+        e->beside_midnight[order] += time_of_day(local) == HOUR || time_of_day(local) == DAY - HOUR;
+        e->within_day[order] +=
+            trend->begun && direction && llabs(time - trend->last[order]) < DAY - 2 * HOUR;
         e->repeats[order] += trend->begun && direction == 0;
         e->turns[order] += trend->direction[order] * direction < 0;
         trend->direction[order] =
@@ -182,14 +190,30 @@ static bool choose_mark(Sheet *sheet, const Evidence *e, Error *error) {
                        d->line, d->example);
 }
 
+/* Daily bars stay daily if clock changes put some an hour off, or each symbol has one that is live.
+ */
+static bool has_only_dates(const Evidence *e, Order order) {
+    int64_t midnights = e->at_midnight[order];
+    int64_t live = e->fitting[order] - midnights - e->beside_midnight[order];
+    if (midnights == e->fitting[order]) {
+        return true;
+    }
+    if (midnights == 0 || live > e->symbols.count) {
+        return false;
+    }
+    return e->within_day[order] ? e->within_day[order] <= live && midnights >= 3 * live
+                                : live <= midnights;
+}
+
 bool sheet_conventions(Sheet *sheet, Error *error) {
     Evidence e = {0};
     bool ok = weigh_rows(&e, sheet, error) && choose_order(sheet, &e, error) &&
               choose_mark(sheet, &e, error);
-    sheet->dates_only = !e.off_midnight;
+    sheet->dates_only = has_only_dates(&e, sheet->order);
+    sheet->rounded = sheet->dates_only && e.at_midnight[sheet->order] < e.fitting[sheet->order];
     /* Clocks that go forward can make one instant of two wall times. */
-    sheet->unordered = e.turns[sheet->order] || e.repeats[sheet->order] ||
-                       (sheet->zone->count > 1 && !sheet->dates_only);
+    sheet->unordered = e.turns[sheet->order] || e.repeats[sheet->order] || sheet->rounded ||
+                       (sheet->zone->count + sheet->named_zone.count > 1 && !sheet->dates_only);
     sheet->symbol_count = e.symbols.count;
     names_free(&e.symbols);
     free(e.trends);

@@ -1,5 +1,7 @@
-/* What a column's name says of it, in the main European languages. */
+/* What a column's name says of it, in the main European and Asian languages. */
 #pragma once
+
+#include <stdbool.h>
 
 typedef struct Heading {
     char text[64];
@@ -33,3 +35,15 @@ Sense heading_sense(const char *name);
 
 /* The column of `bars` that has this meaning. */
 const char *meaning_name(Meaning meaning);
+
+/* Whether a column of this name holds symbols even if they are numbers. */
+bool heading_may_number(Sense sense);
+
+/* A field of a bar joined to something else: "AAPL.Close", "BidOpen", "1a. open (USD)". */
+typedef struct Compound {
+    Meaning meaning;
+    char affix[64];
+    bool is_symbol; /* the affix is joined as R joins a symbol */
+} Compound;
+
+bool heading_split(Compound *compound, const char *name);

@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "data/import/store.h"
+#include "data/import/unpack.h"
 
 typedef struct Importer {
     const ImportOptions *options;
@@ -21,6 +23,7 @@ typedef struct Loader {
     Store store;
     int *next;
     bool *is_first;
+    bool is_price[MAX_FIELDS];
     Value *values;
     Text *texts; /* one for each field, and the last for the symbol */
 } Loader;
@@ -47,6 +50,10 @@ static bool chain_columns(Loader *l, Error *error) {
             last[chain] = i;
         }
     }
+    for (int i = 0; i < sheet->fields.count; i++) {
+        Meaning meaning = heading_sense(sheet->fields.items[i]).meaning;
+        l->is_price[i] = meaning >= MEANS_OPEN && meaning <= MEANS_ADJ_CLOSE;
+    }
     names_free(&symbols);
     free(last);
     return ok;
@@ -72,22 +79,26 @@ static int read_values(Loader *l, const Records *row, int first) {
             l->values[field].text = *cell ? as_utf8(&l->texts[field], cell) : NULL;
         } else if (!text_is_missing(cell)) {
             l->values[field].number = number_value(cell, sheet->mark);
+            bool is_price = l->is_price[field] || sheet->fields.count == 1;
             if (isnan(l->values[field].number)) {
-                sheet_skip(l->sheet, SKIP_BAD_NUMBER, row->line, cell);
+                sheet_skip(l->sheet, is_price ? SKIP_BAD_NUMBER : SKIP_BAD_CELL, row->line, cell);
+            }
+            if (isnan(l->values[field].number) && is_price) {
                 return -1;
             }
         }
         count += l->values[field].text || !isnan(l->values[field].number);
     }
-    if (sheet->volume_copy != NO_COLUMN) {
-        l->values[names_find(&sheet->fields, "volume")] =
-            l->values[sheet->columns[sheet->volume_copy].field];
+    for (int i = first; i != NO_COLUMN; i = l->next[i]) {
+        if (sheet->columns[i].copy != NO_COLUMN) {
+            l->values[sheet->columns[i].copy] = l->values[sheet->columns[i].field];
+        }
     }
     return count;
 }
 
 /* Why the row as a whole is of no use, or SKIP_COUNT. */
-static Skip judge_row(Time *time, const Sheet *sheet, const Records *row) {
+static Skip judge_row(BarTime *time, const Sheet *sheet, const Records *row) {
     Stamp stamp;
     if (!sheet_stamp(&stamp, sheet, row) || !sheet_time(time, sheet, &stamp)) {
         bool has_number = false;
@@ -110,7 +121,7 @@ static Skip judge_row(Time *time, const Sheet *sheet, const Records *row) {
 
 static bool load_row(Loader *l, const Records *row, Error *error) {
     Sheet *sheet = l->sheet;
-    Time time = 0;
+    BarTime time = {0};
     Skip why = judge_row(&time, sheet, row);
     bool ok = true;
     bool is_empty = true;
@@ -137,7 +148,7 @@ static bool load_row(Loader *l, const Records *row, Error *error) {
 }
 
 static bool load_sheet(json_t **report, Sheet *sheet, sqlite3 *db, Error *error) {
-    Loader l = {sheet};
+    Loader l = {.sheet = sheet};
     Records row = {0};
     bool ok = store_open(&l.store, db, sheet, error) && chain_columns(&l, error) &&
               records_open(&row, sheet->unpacked, sheet->separator, error);
@@ -159,12 +170,22 @@ static bool load_sheet(json_t **report, Sheet *sheet, sqlite3 *db, Error *error)
     return ok;
 }
 
-static bool import_spool(void *context, Unpacked *unpacked, Error *error) {
+static bool import_table(void *context, Unpacked *unpacked, Error *error) {
     Importer *importer = context;
-    Sheet sheet = {importer->options, &importer->zone, unpacked, date_of((Time)clock_now()).year};
+    Sheet sheet = {.options = importer->options,
+                   .zone = &importer->zone,
+                   .unpacked = unpacked,
+                   .this_year = date_of((Time)clock_now()).year};
     json_t *report = NULL;
-    bool ok = sheet_layout(&sheet, error) && sheet_conventions(&sheet, error) &&
-              sheet_columns(&sheet, error) && load_sheet(&report, &sheet, importer->db, error);
+    bool ok = sheet_layout(&sheet, error);
+    if (sheet.is_other && unpacked->may_be_other) {
+        log_warning("%s is passed over, as %s", unpacked->name, error->message);
+        sheet_free(&sheet);
+        return true;
+    }
+    ok = ok && sheet_conventions(&sheet, error);
+    ok = ok && sheet_columns(&sheet, error);
+    ok = ok && load_sheet(&report, &sheet, importer->db, error);
     json_push(&importer->reports, report);
     sheet_free(&sheet);
     return ok && (importer->reports || error_memory(error));
@@ -179,13 +200,16 @@ static bool open_database(sqlite3 **db, const char *path, Error *error) {
 }
 
 json_t *import(char *const *paths, int count, const ImportOptions *options, Error *error) {
-    Importer importer = {options, .reports = json_array()};
+    Importer importer = {.options = options, .reports = json_array()};
     bool is_new = options->database && !path_exists(options->database);
     bool ok = (!options->timezone || zone_load(&importer.zone, options->timezone, error)) &&
               open_database(&importer.db, options->database, error);
     is_new &= ok; /* only while it is ours alone */
     for (int i = 0; ok && i < count; i++) {
-        ok = unpack_each(paths[i], import_spool, &importer, error);
+        size_t before = json_array_size(importer.reports);
+        ok = unpack_each(paths[i], options->encoding, import_table, &importer, error) &&
+             (json_array_size(importer.reports) > before ||
+              error_input(error, "%s holds no table with dates or times", paths[i]));
     }
     ok = ok && sql_run(importer.db, error, "COMMIT");
     sqlite3_close(importer.db);

@@ -4,98 +4,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "data/import/sheet.h"
-
-enum { SAMPLE_ROWS = 200, SAMPLE_BYTES = 4 << 20, TIME_COLUMNS = 64 };
-
-#define LEAST_EPOCH 100000000 /* a smaller number is not taken for a time */
-
-typedef struct Row {
-    int64_t line;
-    int count, filled;
-    char **cells;
-    Text text;
-} Row;
-
-typedef struct Sample {
-    Row rows[SAMPLE_ROWS];
-    int count;
-    int dates[TIME_COLUMNS], epochs[TIME_COLUMNS]; /* rows with one in each column */
-    int most_times;
-} Sample;
-
-static void sample_free(Sample *sample) {
-    for (int i = 0; i < sample->count; i++) {
-        free(sample->rows[i].cells);
-        text_free(&sample->rows[i].text);
-    }
-    *sample = (Sample){0};
-}
-
-static const char *cell_of(const Row *row, int column) {
-    return row && column >= 0 && column < row->count ? row->cells[column] : "";
-}
-
-static bool keep_row(Row *row, const Records *records, Error *error) {
-    *row = (Row){records->line, records->count};
-    for (int i = 0; i < row->count; i++) {
-        cell_to_utf8(&row->text, records->cells[i]);
-        text_append(&row->text, "", 1);
-        row->filled += *records->cells[i] != '\0';
-    }
-    bool ok = text_check(&row->text, error) && MEMORY_NEW(row->cells, row->count, error);
-    for (int i = 0; ok && i < row->count; i++) {
-        row->cells[i] = i ? strchr(row->cells[i - 1], '\0') + 1 : row->text.data;
-    }
-    return ok;
-}
-
-static bool is_time(Stamp *stamp, const Sheet *sheet, const char *cell) {
-    return stamp_parse(stamp, cell, sheet->this_year) &&
-           (!stamp->is_epoch || stamp->epoch >= LEAST_EPOCH || stamp->epoch <= -LEAST_EPOCH);
-}
-
-static bool take_sample(Sample *s, const Sheet *sheet, char separator, Error *error) {
-    Records records;
-    bool ok = records_open(&records, sheet->unpacked, separator, error);
-    while (s->count < SAMPLE_ROWS && records.bytes < SAMPLE_BYTES &&
-           records_next(&records, &ok, error)) {
-        ok = keep_row(&s->rows[s->count++], &records, error);
-        for (int i = 0; i < MIN(records.count, TIME_COLUMNS) && records.count > 1; i++) {
-            Stamp stamp;
-            if (is_time(&stamp, sheet, records.cells[i])) {
-                ++*(stamp.is_epoch ? &s->epochs[i] : &s->dates[i]);
-                s->most_times = MAX(s->most_times, s->epochs[i] + s->dates[i]);
-            }
-        }
-    }
-    records_close(&records);
-    return ok;
-}
-
-/* The one that brings out most times. A comma may be a decimal mark, so it has to do better. */
-static bool choose_separator(Sample *best, Sheet *sheet, Error *error) {
-    Sample other = {0};
-    Error fault = {0};
-    for (const char *separator = "\t;|,"; *separator && fault.kind != ERROR_FAILED; separator++) {
-        if (take_sample(&other, sheet, *separator, &fault) && other.most_times > best->most_times) {
-            sample_free(best);
-            *best = other;
-            other = (Sample){0};
-            sheet->separator = *separator;
-        }
-        sample_free(&other);
-    }
-    if (fault.kind == ERROR_FAILED || (fault.kind && !best->most_times)) {
-        *error = fault;
-        return false;
-    }
-    return best->most_times > 0 ||
-           error_input(error,
-                       "its first rows have no column of dates or times beside a value; they "
-                       "must be separated by commas, semicolons, tabs or bars, and a "
-                       "spreadsheet's day numbers, such as 45364, saved as dates");
-}
+#include "data/import/sample.h"
 
 static bool holds_times(const Sample *s, int column) {
     return 2 * (s->dates[column] + s->epochs[column]) > s->most_times;
@@ -111,10 +20,29 @@ static int find_data(const Sample *s, const Sheet *sheet) {
     }
     while (row + 1 < s->count &&
            (s->rows[row].count < 2 || s->rows[row].count < s->rows[row + 1].filled / 2 ||
-            !is_time(&stamp, sheet, cell_of(&s->rows[row], column)))) {
+            !sample_is_time(&stamp, sheet, sample_cell(&s->rows[row], column)))) {
         row++;
     }
     return row;
+}
+
+/* A row of numbers is never a header, so it is data even if its time cannot be read. */
+static int take_faulty_rows(const Sample *s, int first) {
+    for (; first > 0 && s->rows[first - 1].count == s->rows[first].count; first--) {
+        const Row *row = &s->rows[first - 1];
+        int numbers = 0;
+        bool is_named = !*row->cells[0];
+        for (int i = 0; i < row->count; i++) {
+            Number number = number_parse(row->cells[i]);
+            numbers += !isnan(number.values[MARK_POINT]) || !isnan(number.values[MARK_COMMA]);
+            is_named |= heading_sense(row->cells[i]).meaning != MEANS_NOTHING;
+        }
+        if (is_named || 2 * numbers < row->filled ||
+            !(strpbrk(row->cells[0], "0123456789") || 2 * numbers > row->filled + 1)) {
+            break;
+        }
+    }
+    return first;
 }
 
 static int usual_width(const Sample *s, int first) {
@@ -179,7 +107,7 @@ static void lower_initials(const Row *names) {
     for (int first = 0; first + 4 <= names->count; first++) {
         int count = 0;
         while (count < 5 &&
-               strcmp(cell_of(names, first + count), (char[]){"OHLCV"[count], 0}) == 0) {
+               strcmp(sample_cell(names, first + count), (char[]){"OHLCV"[count], 0}) == 0) {
             count++;
         }
         for (int i = 0; count >= 4 && i < count; i++) {
@@ -204,8 +132,8 @@ static bool name_columns(Sheet *sheet, const Row *names, const Row *symbols, Err
     for (int i = 0; ok && names && i < sheet->width; i++) {
         SheetColumn *c = &sheet->columns[i];
         bool is_label = symbols && i == 0; /* the first cells name the rows of the header */
-        ok = (c->name = memory_string(is_label ? "" : cell_of(names, i - shift), error)) &&
-             (!symbols || is_label || (c->symbol = memory_string(cell_of(symbols, i), error)));
+        ok = (c->name = memory_string(is_label ? "" : sample_cell(names, i - shift), error)) &&
+             (!symbols || is_label || (c->symbol = memory_string(sample_cell(symbols, i), error)));
     }
     return ok;
 }
@@ -234,6 +162,9 @@ static Sense sense_of(const Sheet *sheet, int column) {
 
 /* A date that is written out beats an epoch, and a fitting name beats none. */
 static bool choose_time(Sheet *sheet, const Sample *s, Error *error) {
+    if (sheet->years) {
+        return sheet->time < sheet->width || error_input(error, "its header does not fit its rows");
+    }
     int best = INT32_MAX;
     for (int i = 0; i < MIN(sheet->width, TIME_COLUMNS); i++) {
         Sense sense = sense_of(sheet, i);
@@ -252,20 +183,21 @@ static bool choose_time(Sheet *sheet, const Sample *s, Error *error) {
 static void choose_clock_and_symbol(Sheet *sheet, const Row *row) {
     Stamp date;
     Stamp clock;
-    bool wants_clock = stamp_parse(&date, cell_of(row, sheet->time), sheet->this_year) &&
+    bool wants_clock = !sheet->years && sheet_parse(&date, sheet, sample_cell(row, sheet->time)) &&
                        !date.is_epoch && !date.has_clock;
     for (int i = 0, best = INT32_MAX; i < sheet->width; i++) {
         Sense sense = sense_of(sheet, i);
-        const char *cell = cell_of(row, i);
+        const char *cell = sample_cell(row, i);
         bool is_clock =
             (sense.meaning == MEANS_TIME || (i == sheet->time + 1 && strchr(cell, ':'))) &&
             i != sheet->time && stamp_add_clock(&clock, cell);
         bool is_word = !is_clock && i != sheet->time && !text_is_missing(cell) &&
                        isnan(number_value(cell, MARK_POINT)) &&
                        isnan(number_value(cell, MARK_COMMA));
-        int cost = sense.meaning == MEANS_SYMBOL && (is_word || sense.rank < 8) ? sense.rank
-                   : !sheet->has_header && is_word && i < 2                     ? i
-                                                                                : INT32_MAX;
+        int cost = sense.meaning == MEANS_SYMBOL && (is_word || heading_may_number(sense))
+                       ? sense.rank
+                   : !sheet->has_header && is_word && i < 2 ? i
+                                                            : INT32_MAX;
         if (wants_clock && is_clock && sheet->clock == NO_COLUMN) {
             sheet->clock = i;
         } else if (cost < best && !sheet->columns[i].symbol) {
@@ -275,42 +207,51 @@ static void choose_clock_and_symbol(Sheet *sheet, const Row *row) {
     }
 }
 
-/* Whether the first four values of some rows could not be an open, a high, a low and a close. */
-static bool contradicts_ohlc(const Sheet *sheet, const Sample *s, int first) {
-    int wrong = 0;
-    for (const Row *row = s->rows + first; row < s->rows + s->count; row++) {
-        double x[4] = {0};
-        for (int i = 0, count = 0; i < sheet->width && count < 4; i++) {
-            Number number = number_parse(cell_of(row, i));
-            if (sheet_holds_values(sheet, i)) {
-                x[count++] =
-                    number.values[isnan(number.values[MARK_POINT]) ? MARK_COMMA : MARK_POINT];
-            }
-        }
-        wrong += x[1] < fmax(x[0], x[3]) || x[2] > fmin(x[0], x[3]);
+static bool check_header(const Row *names, Error *error) {
+    bool says_something = !names || names->is_unicode;
+    for (int i = 0; !says_something && i < names->count; i++) {
+        says_something = heading_sense(names->cells[i]).meaning != MEANS_NOTHING;
     }
-    return 10 * wrong > s->count - first;
+    return says_something ||
+           error_input(error, "it is not Unicode, and its header names no field; say what "
+                              "it is with --encoding, such as GBK, SHIFT_JIS or CP1252");
+}
+
+static bool load_named_zone(Sheet *sheet, const Row *row, Error *error) {
+    Stamp stamp;
+    if (!sheet_parse(&stamp, sheet, sample_cell(row, sheet->time)) ||
+        (sheet->clock != NO_COLUMN && !stamp_add_clock(&stamp, sample_cell(row, sheet->clock))) ||
+        !stamp.zone) {
+        return true;
+    }
+    snprintf(sheet->zone_name, sizeof sheet->zone_name, "%s", stamp.zone);
+    return zone_load(&sheet->named_zone, stamp.zone, error);
+}
+
+static bool understand(Sheet *sheet, const Sample *sample, Error *error) {
+    int dated = find_data(sample, sheet);
+    int first = take_faulty_rows(sample, dated);
+    const Row *names = NULL;
+    const Row *symbols = NULL;
+    sheet->first_line = sample->rows[first].line;
+    sheet->usual_width = usual_width(sample, first);
+    find_header(&names, &symbols, sample, first, sheet->usual_width);
+    bool named = sheet->options->columns
+                     ? name_as_told(sheet, error)
+                     : check_header(names, error) && name_columns(sheet, names, symbols, error);
+    if (!named || !choose_time(sheet, sample, error)) {
+        return false;
+    }
+    choose_clock_and_symbol(sheet, &sample->rows[dated]);
+    sheet->disordered_ohlc = sample_contradicts_ohlc(sheet, sample, first);
+    sheet->like_one_bar = sample_is_like_one_bar(sheet, sample, first);
+    return load_named_zone(sheet, &sample->rows[dated], error);
 }
 
 bool sheet_layout(Sheet *sheet, Error *error) {
     Sample sample = {0};
-    sheet->time = sheet->clock = sheet->symbol = sheet->volume_copy = NO_COLUMN;
-    bool ok = choose_separator(&sample, sheet, error);
-    int first = ok ? find_data(&sample, sheet) : 0;
-    if (ok) {
-        const Row *names = NULL;
-        const Row *symbols = NULL;
-        sheet->first_line = sample.rows[first].line;
-        sheet->usual_width = usual_width(&sample, first);
-        find_header(&names, &symbols, &sample, first, sheet->usual_width);
-        ok = (sheet->options->columns ? name_as_told(sheet, error)
-                                      : name_columns(sheet, names, symbols, error)) &&
-             choose_time(sheet, &sample, error);
-    }
-    if (ok) {
-        choose_clock_and_symbol(sheet, &sample.rows[first]);
-        sheet->disordered_ohlc = contradicts_ohlc(sheet, &sample, first);
-    }
+    sheet->time = sheet->clock = sheet->symbol = NO_COLUMN;
+    bool ok = sample_take(&sample, sheet, error) && understand(sheet, &sample, error);
     sample_free(&sample);
     return ok;
 }

@@ -10,6 +10,7 @@ typedef struct ImportOptions {
     const char *symbol;   /* for a file of one series; or NULL */
     const char *columns;  /* names, separated by commas, in place of the file's; or NULL */
     const char *timezone; /* of times that state none; or NULL */
+    const char *encoding; /* iconv's name for that of text files; or NULL */
     int order;            /* an Order, or DETECT */
     int mark;             /* a Mark, or DETECT */
     Duplicates duplicates;

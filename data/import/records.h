@@ -4,7 +4,7 @@
 #include <csv.h>
 
 #include "base/text.h"
-#include "data/import/unpack.h"
+#include "data/import/unpacked.h"
 
 enum { MAX_CELLS = 20000 };
 

@@ -16,6 +16,9 @@ static const struct {
     [SKIP_NOT_DATA] = {"not data", ""},
     [SKIP_NO_VALUES] = {"no values", ""},
     [SKIP_REPEATED] = {"a repeat of another row", ""},
+    [SKIP_OPEN_BAR] = {"a time of day among dates, as a bar that is still open has", ""},
+    [SKIP_BAD_CELL] = {"a cell beside the prices that is no number; the rest of the row is kept",
+                       ""},
     [SKIP_BAD_TIME] = {"a time that cannot be read", "correct them, or try --dates or --columns"},
     [SKIP_BAD_NUMBER] = {"a number that cannot be read", "correct them, or try --decimal"},
     [SKIP_NO_SYMBOL] = {"no symbol, or one that is too long", "correct them"},
@@ -23,9 +26,39 @@ static const struct {
     [SKIP_CUT_SHORT] = {"cut short at the end of the file", "fetch it again"},
 };
 
+bool sheet_parse(Stamp *stamp, const Sheet *sheet, const char *cell) {
+    char date[16];
+    if (sheet->years && strlen(cell) == 4) {
+        snprintf(date, sizeof date, "%.4s-01-01", cell);
+        return stamp_parse(stamp, date, sheet->this_year) && !stamp->is_epoch;
+    }
+    return stamp_parse(stamp, cell, sheet->this_year);
+}
+
 bool sheet_stamp(Stamp *stamp, const Sheet *sheet, const Records *row) {
-    return stamp_parse(stamp, records_cell(row, sheet->time), sheet->this_year) &&
-           (sheet->clock == NO_COLUMN || stamp_add_clock(stamp, records_cell(row, sheet->clock)));
+    if (!sheet_parse(stamp, sheet, records_cell(row, sheet->time)) ||
+        (sheet->clock != NO_COLUMN && !stamp_add_clock(stamp, records_cell(row, sheet->clock)))) {
+        return false;
+    }
+    return !stamp->zone || strcmp(stamp->zone, sheet->zone_name) == 0;
+}
+
+bool sheet_is_used(const Sheet *sheet, int i) {
+    const SheetColumn *c = &sheet->columns[i];
+    bool is_row_number = i == 0 && sheet->has_header && !*c->name;
+    return sheet_holds_values(sheet, i) && c->numbers + c->texts > 0 && !is_row_number;
+}
+
+bool sheet_check_name(const char *name, Error *error) {
+    size_t length = strlen(name);
+    size_t high = 0;
+    for (size_t i = 0; i < length; i++) {
+        high += (name[i] & 0x80) != 0;
+    }
+    return high < 2 || length < 4 || 5 * high < 2 * length || text_is_utf8(name, length) ||
+           error_input(error,
+                       "its symbols are not Unicode; say what they are with --encoding, such "
+                       "as GBK, SHIFT_JIS or CP1252");
 }
 
 /* An epoch's size tells its unit, except within three years of 1970: there the file's does. */
@@ -40,14 +73,17 @@ Time sheet_local_time(const Sheet *sheet, const Stamp *stamp, Order order) {
                            : stamp->dates[order] + stamp->clock;
 }
 
-bool sheet_time(Time *time, const Sheet *sheet, const Stamp *stamp) {
+bool sheet_time(BarTime *bar, const Sheet *sheet, const Stamp *stamp) {
     Time local = sheet_local_time(sheet, stamp, sheet->order);
-    *time = sheet->dates_only   ? local
-            : stamp->is_epoch   ? epoch_time(sheet, stamp->epoch)
-            : stamp->has_offset ? local - stamp->offset
-                                : zone_to_utc(sheet->zone, local);
-    return stamp->is_epoch ? sheet->epoch_unit && *time > EARLIEST_EPOCH && *time < LATEST_EPOCH
-                           : (stamp->orders & BIT(sheet->order)) != 0;
+    bar->instant = stamp->is_epoch ? epoch_time(sheet, stamp->epoch)
+                   : stamp->has_offset
+                       ? local - stamp->offset
+                       : zone_to_utc(stamp->zone ? &sheet->named_zone : sheet->zone, local);
+    bar->key = sheet->dates_only ? time_midnight(local + HOUR) : bar->instant;
+    bar->is_open = sheet->dates_only && local != bar->key && llabs(local - bar->key) != HOUR;
+    return stamp->is_epoch
+               ? sheet->epoch_unit && bar->key > EARLIEST_EPOCH && bar->key < LATEST_EPOCH
+               : (stamp->orders & BIT(sheet->order)) != 0;
 }
 
 bool sheet_holds_values(const Sheet *sheet, int column) {
@@ -95,6 +131,7 @@ static json_t *describe_columns(const Sheet *sheet) {
         const char *field = i == sheet->time || i == sheet->clock ? "time"
                             : i == sheet->symbol                  ? "symbol"
                             : c->field == NO_COLUMN               ? NULL
+                            : c->meaning && c->copy != NO_COLUMN  ? sheet->fields.items[c->copy]
                                                                   : sheet->fields.items[c->field];
         json_push(&list, json_pack("{so so so}", "name", json_text(c->name), "as", json_text(field),
                                    "symbol", json_text(c->symbol)));
@@ -128,4 +165,5 @@ void sheet_free(Sheet *sheet) {
     free(sheet->columns);
     free(sheet->only_symbol);
     names_free(&sheet->fields);
+    zone_free(&sheet->named_zone);
 }

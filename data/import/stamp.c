@@ -79,6 +79,9 @@ bool stamp_add_clock(Stamp *stamp, const char *text) {
         text += 2;
     }
     stamp->has_clock = true;
+    text += strspn(text, " ");
+    stamp->zone = isupper((unsigned char)*text) && strchr(text, '/') ? text : NULL;
+    text = stamp->zone ? "" : text;
     stamp->has_offset = *text != '\0';
     stamp->clock = fields[0] * HOUR + fields[1] * MINUTE + fields[2];
     return count > 1 && fields[0] < 24 && fields[1] < 60 && fields[2] < 60 &&
@@ -133,7 +136,7 @@ static bool parse_digits(Stamp *stamp, const char *text, size_t digits, int this
             parts[i] = take_number(&rest, i ? 2 : 4);
         }
         read_parts(stamp, parts, 3, this_year);
-        rest += *rest == ' ' || *rest == 'T';
+        rest += *rest == 'T' ? 1 : strspn(rest, " ,;-");
         if (stamp->orders && (!*rest || stamp_add_clock(stamp, rest))) {
             return true;
         }
@@ -144,12 +147,46 @@ static bool parse_digits(Stamp *stamp, const char *text, size_t digits, int this
     return !*end && end > text && digits <= 19;
 }
 
+/* A month or a quarter, as its first day: 202403, 2024M03, 2024Q1, 2024-Q1, Q1 2024, 2024:Q1. */
+static bool parse_period(Stamp *stamp, const char *text) {
+    bool leads = toupper((unsigned char)text[0]) == 'Q' && isdigit((unsigned char)text[1]);
+    const char *at = leads ? text + 2 + strspn(text + 2, " -/") : text;
+    Part year = take_number(&at, 4);
+    const char *joint = at;
+    at += leads ? 0 : strspn(at, " -:");
+    int letter = leads ? 'Q' : toupper((unsigned char)*at);
+    at += !leads && (letter == 'Q' || letter == 'M');
+    Part part = leads ? (Part){text[1] - '0', 1} : take_number(&at, 2);
+    bool is_packed = at == joint + 2 && part.digits == 2;
+    if (*at || year.digits != 4 || !(letter == 'Q' || letter == 'M' || is_packed)) {
+        return false;
+    }
+    part.value = letter == 'Q' ? 3 * part.value - 2 : part.value;
+    try_order(stamp, ORDER_YMD, year, part, (Part){1, 1}, 0);
+    settle(stamp);
+    return stamp->orders != 0;
+}
+
+/* The marks after a year, a month and a day in Chinese, Japanese and Korean. */
+static size_t unit_mark(const char *text) {
+    static const char *const marks[] = {"年", "月", "日", "년", "월", "일"};
+    for (int i = 0; i < COUNT_OF(marks) && *text & 0x80; i++) {
+        if (strncmp(text, marks[i], strlen(marks[i])) == 0) {
+            return strlen(marks[i]);
+        }
+    }
+    return 0;
+}
+
 bool stamp_parse(Stamp *stamp, const char *text, int this_year) {
     Time time = 0;
     *stamp = (Stamp){0};
-    if (strlen(text) == strlen("YYYY-MM-DD") && time_parse(&time, NULL, text) && *text != '0' &&
-        *text < '3') { /* the usual case */
+    if (strlen(text) == strlen("YYYY-MM-DD") && time_parse(&time, NULL, text) &&
+        strcmp(text, "1000") > 0 && strcmp(text, "2200") < 0) { /* the usual case */
         *stamp = (Stamp){EVERY_ORDER, {time, time, time}};
+        return true;
+    }
+    if (parse_period(stamp, text)) {
         return true;
     }
     size_t digits = strspn(text, "0123456789");
@@ -167,7 +204,10 @@ bool stamp_parse(Stamp *stamp, const char *text, int this_year) {
         }
         parts[count] = size ? (Part){month_named(text, size)} : take_number(&text, 4);
         bool is_weekday = size && words == 0 && (!parts[0].value || text[size] == ',');
-        text += size;
+        text += size ? size : unit_mark(text);
+        if (is_weekday && isdigit((unsigned char)*text)) {
+            return false; /* the name of an era */
+        }
         if (!is_weekday && !parts[count].value && !parts[count].digits) {
             return false;
         }
@@ -177,5 +217,5 @@ bool stamp_parse(Stamp *stamp, const char *text, int this_year) {
     read_parts(stamp, parts, count, this_year);
     bool parted = *text == ' ' || *text == 'T' || *text == ',';
     return stamp->orders &&
-           (!*text || (parted && stamp_add_clock(stamp, text + 1 + (text[1] == ' '))));
+           (!*text || (parted && stamp_add_clock(stamp, text + 1 + strspn(text + 1, " "))));
 }

@@ -8,8 +8,6 @@
 #include "base/macros.h"
 #include "base/memory.h"
 
-#define REBASED 1e-4 /* a smaller change of adj_close is the vendor's rounding */
-
 enum { SYMBOL_PARAMETER = 1, TIME_PARAMETER, FIRST_VALUE };
 
 static bool make_table(Store *s, Error *error) {
@@ -71,12 +69,18 @@ static bool prepare_writes(Store *s, Error *error) {
 }
 
 bool store_open(Store *s, sqlite3 *db, Sheet *sheet, Error *error) {
-    *s = (Store){db, sheet, .adjusted = names_find(&sheet->fields, "adj_close"), .first = TIME_MAX,
-                 .last = TIME_MIN};
-    return make_table(s, error) && prepare_writes(s, error) &&
-           (s->adjusted < 0 ||
-            sql_prepare(&s->peek, db, error,
-                        "SELECT adj_close FROM bars WHERE symbol = ?1 AND time = ?2")) &&
+    *s = (Store){.db = db, .sheet = sheet, .first = TIME_MAX, .last = TIME_MIN};
+    for (int i = 0; i < BASIS_FIELDS; i++) {
+        s->basis_fields[i] = names_find(&sheet->fields, basis_fields[i]);
+    }
+    if (!make_table(s, error) || !prepare_writes(s, error)) {
+        return false;
+    }
+    /* A table of the user's own may lack these columns, and is then not restated. */
+    sql_prepare(&s->peek, db, error,
+                "SELECT open, close, adj_close, volume, high, low FROM bars WHERE symbol = ?1 AND "
+                "time = ?2");
+    return (s->peek || error->kind == ERROR_INPUT) &&
            sql_prepare(&s->note, db, error, "INSERT OR IGNORE INTO seen VALUES (?1, ?2, ?3, ?4)") &&
            sql_prepare(&s->recall, db, error,
                        "SELECT hash, line FROM seen WHERE symbol = ?1 AND time = ?2");
@@ -97,12 +101,12 @@ static bool choose_form(StoredSymbol *state, Store *s, const char *symbol, Error
     sqlite3_stmt *query = NULL;
     bool ok = sql_prepare(&query, s->db, error,
                           "SELECT length(time) > 10 FROM bars WHERE symbol = %Q LIMIT 1", symbol);
-    *state = (StoredSymbol){!sheet->dates_only, TIME_MAX};
+    *state = (StoredSymbol){.with_clock = !sheet->dates_only, .first = TIME_MAX, .last = TIME_MIN};
     if (sql_next(query, &ok, error) && sqlite3_column_int(query, 0) != state->with_clock) {
         bool lone_midnight =
             sheet->dates_only && sheet->has_clocks && sheet->rows < 2 * sheet->symbol_count;
         state->with_clock = true;
-        ok = lone_midnight ||
+        ok = lone_midnight || sheet->rounded ||
              error_input(error,
                          "the database has %s bars of %s and these are %s; use another "
                          "database, or another name with --symbol",
@@ -125,6 +129,7 @@ static StoredSymbol *state_of(Store *s, const char *symbol, Error *error) {
 
 typedef struct Key {
     const char *symbol;
+    Time at;
     TimeText time;
 } Key;
 
@@ -189,24 +194,34 @@ static bool revise(Store *s, StoredSymbol *state, const Key *key, const Value *v
                    Error *error) {
     bool ok = true;
     if (s->peek && sql_next(keyed(s->peek, key), &ok, error)) {
-        double before = sqlite3_column_double(s->peek, 0);
-        state->rebased |= before != 0 && fabs(values[s->adjusted].number / before - 1) > REBASED;
+        Overlap overlap = {.time = key->at};
+        for (int i = 0; i < BASIS_FIELDS; i++) {
+            overlap.was[i] = sqlite3_column_double(s->peek, i);
+            overlap.is[i] = s->basis_fields[i] < 0 ? NAN : values[s->basis_fields[i]].number;
+        }
+        basis_note(&state->basis, &overlap);
         sqlite3_reset(s->peek);
     }
     ++*(changes(s, keyed(s->update, key), values, &ok, error) ? &s->revised : &s->unchanged);
     return ok;
 }
 
-bool store_bar(Store *s, const char *symbol, Time time, const Value *values, int64_t line,
+bool store_bar(Store *s, const char *symbol, BarTime when, const Value *values, int64_t line,
                Error *error) {
     StoredSymbol *state = state_of(s, symbol, error);
     if (!state) {
         return false;
     }
-    Key key = {symbol, time_format(time, !state->with_clock)};
+    Time time = state->with_clock && s->sheet->rounded ? when.instant : when.key;
+    Key key = {.symbol = symbol, .at = time, .time = time_format(time, !state->with_clock)};
+    if (when.is_open && !state->with_clock) {
+        sheet_skip(s->sheet, SKIP_OPEN_BAR, line, key.time.text);
+        return true;
+    }
     bool write = true;
     bool ok = !s->sheet->unordered || check_repeat(&write, s, &key, values, line, error);
     state->first = MIN(state->first, time);
+    state->last = MAX(state->last, time);
     s->first = MIN(s->first, time);
     s->last = MAX(s->last, time);
     if (!ok || !write) {
@@ -219,22 +234,30 @@ bool store_bar(Store *s, const char *symbol, Time time, const Value *values, int
     return ok && revise(s, state, &key, values, error);
 }
 
-static bool warn_of_rebasing(json_t **warnings, Store *s, int index, Error *error) {
-    const StoredSymbol *state = &s->states[index];
-    TimeText first = time_format(state->first, !state->with_clock);
-    sqlite3_stmt *older = NULL;
-    bool ok =
-        sql_prepare(&older, s->db, error,
-                    "SELECT 1 FROM bars WHERE symbol = %Q AND time < %Q AND adj_close NOTNULL",
-                    s->symbols.items[index], first.text);
-    if (sql_next(older, &ok, error)) {
-        json_push(warnings,
-                  json_sprintf("%s: adj_close has moved to a basis that the bars before %s "
-                               "do not share; import its whole history again",
-                               s->symbols.items[index], first.text));
+/* For `tft init`: the zone that intraday bars were stamped in, or else one of their offsets. */
+static bool remember_zone(const Store *s, const char *symbol, Error *error) {
+    const Sheet *sheet = s->sheet;
+    const char *zone = *sheet->zone_name ? sheet->zone_name : sheet->options->timezone;
+    char offset[16];
+    snprintf(offset, sizeof offset, "%c%02d:%02d", sheet->offset < 0 ? '-' : '+',
+             (int)(llabs(sheet->offset) / HOUR) % 100, (int)(llabs(sheet->offset) % HOUR / MINUTE));
+    if (sheet->dates_only || !(zone || sheet->has_offset)) {
+        return true;
     }
-    sqlite3_finalize(older);
-    return ok;
+    return sql_run(
+        s->db, error,
+        "CREATE TABLE IF NOT EXISTS tft_zones (symbol TEXT PRIMARY KEY, zone TEXT NOT NULL);"
+        "INSERT OR %s INTO tft_zones VALUES (%Q, %Q)",
+        zone ? "REPLACE" : "IGNORE", symbol, zone ? zone : offset);
+}
+
+static bool finish_symbol(json_t **warnings, const Store *s, int index, Error *error) {
+    const StoredSymbol *state = &s->states[index];
+    const char *symbol = s->symbols.items[index];
+    return remember_zone(s, symbol, error) &&
+           basis_settle(warnings, &state->basis, s->db, symbol,
+                        time_format(state->first, !state->with_clock).text,
+                        time_format(state->last, !state->with_clock).text, error);
 }
 
 /* Symbols that differ in case or punctuation alone may be two securities, so they stay apart. */
@@ -265,7 +288,7 @@ bool store_describe(json_t **report, Store *s, Error *error) {
     bool ok = s->symbols.count > 0 || error_input(error, "it has no row with a time and a value");
     for (int i = 0; ok && i < s->symbols.count; i++) {
         json_push(&symbols, json_text(s->symbols.items[i]));
-        ok = !s->states[i].rebased || warn_of_rebasing(&warnings, s, i, error);
+        ok = finish_symbol(&warnings, s, i, error);
     }
     ok = ok && warn_of_twins(&warnings, s, error);
     json_put(report, "symbols", symbols);

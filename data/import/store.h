@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/sql.h"
+#include "data/import/basis.h"
 #include "data/import/sheet.h"
 
 /* A field is a number, or else text, or else missing. */
@@ -12,15 +13,15 @@ typedef struct Value {
 
 typedef struct StoredSymbol {
     bool with_clock;
-    Time first;   /* in this sheet */
-    bool rebased; /* a bar that was there had another adj_close */
+    Time first, last; /* in this sheet */
+    Basis basis;
 } StoredSymbol;
 
 typedef struct Store {
     sqlite3 *db;
     Sheet *sheet;
     sqlite3_stmt *insert, *update, *peek, *note, *recall;
-    int adjusted; /* the field adj_close, or NO_COLUMN */
+    int basis_fields[BASIS_FIELDS]; /* among the sheet's, or NO_COLUMN */
     Names symbols;
     StoredSymbol *states;
     int64_t state_capacity;
@@ -32,7 +33,7 @@ typedef struct Store {
 bool store_open(Store *store, sqlite3 *db, Sheet *sheet, Error *error);
 
 /* A missing value leaves what the table has. */
-bool store_bar(Store *store, const char *symbol, Time time, const Value *values, int64_t line,
+bool store_bar(Store *store, const char *symbol, BarTime time, const Value *values, int64_t line,
                Error *error);
 
 /* Adds the counts and any warnings to `report`. */

@@ -1,208 +1,205 @@
 #include "data/import/unpack.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/encoding.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/macros.h"
-#include "base/memory.h"
 #include "base/text.h"
-
-enum { CHUNK = 1 << 16 };
-
-#define UNPACK_ALLOWANCE ((int64_t)16 << 20)
+#include "data/import/json_tables.h"
+#include "data/import/packing.h"
+#include "data/import/workbook.h"
 
 typedef struct Walk {
+    const char *encoding;
     UnpackVisitor *visit;
     void *context;
-    int64_t visited;
+    int64_t visited, passed_over;
+    char example[256]; /* of what was passed over */
+    int64_t allowance;
+    bool has_place; /* the error says where it happened */
 } Walk;
 
-typedef struct Copier {
-    struct archive *archive;
-    Unpacked unpacked;
-    const char *encoding; /* or NULL, to leave that to each cell */
-    Text decoded;
-    bool after_return;
-    int64_t line, line_bytes;
-    char raw[CHUNK];
-} Copier;
+/* A file, or something inside one. */
+typedef struct Place {
+    Walk *walk;
+    const char *name, *file_name;
+    int depth;
+    bool is_member; /* of a folder or an archive */
+} Place;
 
-/* Every kind of line end becomes one line feed. */
-static bool write_lines(Copier *c, char *text, size_t size, Error *error) {
-    size_t kept = 0;
-    size_t first =
-        c->unpacked.size == 0 && size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    if (memchr(text, 0, size)) {
-        return error_input(error, "it is not text; save it as CSV");
-    }
-    const char *feed = memchr(text, '\n', size);
-    for (size_t i = first, end = 0; i < size; i = end + 1) {
-        feed = feed && feed < text + i ? memchr(text + i, '\n', size - i) : feed;
-        end = feed ? (size_t)(feed - text) : size;
-        const char *carriage = memchr(text + i, '\r', end - i);
-        end = carriage ? (size_t)(carriage - text) : end;
-        c->line_bytes += (int64_t)(end - i);
-        if (c->line_bytes > MAX_LINE_BYTES) {
-            return error_input(error,
-                               "line %" PRId64 " is longer than the limit of %d bytes; is "
-                               "this a CSV file?",
-                               c->line + 1, MAX_LINE_BYTES);
-        }
-        bool completes_pair = c->after_return && end == i && !carriage;
-        memmove(text + kept, text + i, end - i);
-        kept += end - i;
-        c->after_return = carriage != NULL;
-        if (end < size && !completes_pair) {
-            text[kept++] = '\n';
-            c->line++;
-            c->line_bytes = 0;
+static const char *const endings[] = {".csv",    ".tsv",  ".txt",  ".json", ".jsonl",
+                                      ".ndjson", ".xlsx", ".xlsm", ".gz",   ".xz",
+                                      ".zst",    ".bz2",  ".zip",  ".tar",  ".tgz"};
+
+static size_t ending_of(const char *name, size_t length) {
+    for (int i = 0; i < COUNT_OF(endings); i++) {
+        size_t size = strlen(endings[i]);
+        if (length > size && strncasecmp(name + length - size, endings[i], size) == 0) {
+            return size;
         }
     }
-    c->unpacked.size += (int64_t)kept;
-    return fwrite(text, 1, kept, c->unpacked.stream) == kept ||
-           error_errno(error, ERROR_FAILED, "cannot write a temporary file in TMPDIR");
+    return 0;
 }
 
-/* `*held` bytes at the start of c->raw become the end of a character that is not yet whole. */
-static bool write_decoded(Copier *c, size_t *held, Error *error) {
-    const char *end = c->raw + *held;
-    text_clear(&c->decoded);
-    if (!encoding_decode(&c->decoded, c->raw, held, c->encoding, error)) {
-        return false;
+size_t unpack_stem(const char *name) {
+    size_t length = strlen(name);
+    for (size_t size = 0; (size = ending_of(name, length)) > 0;) {
+        length -= size;
     }
-    memmove(c->raw, end - *held, *held);
-    return write_lines(c, c->decoded.data, (size_t)c->decoded.length, error);
+    return length;
 }
 
-static bool refuse_archive(struct archive *archive, Error *error) {
-    const char *cause = archive_error_string(archive);
-    return error_input(error, "it cannot be read to its end (%s); fetch it again",
-                       cause ? cause : "damaged");
-}
-
-static bool copy_member(Copier *c, Error *error) {
-    size_t held = 0;
-    for (bool first = true;; first = false) {
-        la_ssize_t got = archive_read_data(c->archive, c->raw + held, CHUNK - held);
-        if (got <= 0) {
-            return got == 0 || refuse_archive(c->archive, error);
-        }
-        held += (size_t)got;
-        c->encoding = first ? encoding_of_file(c->raw, held) : c->encoding;
-        if (!(c->encoding ? write_decoded(c, &held, error) : write_lines(c, c->raw, held, error))) {
-            return false;
-        }
-        held = c->encoding ? held : 0;
-        int64_t packed = archive_filter_bytes(c->archive, -1);
-        if (c->unpacked.size >
-            MIN(packed * MAX_UNPACK_RATIO + UNPACK_ALLOWANCE, MAX_UNPACKED_BYTES)) {
-            return error_input(error,
-                               "it unpacks to more than the limit of %d times its size or "
-                               "64 GB; unpack or split it first",
-                               MAX_UNPACK_RATIO);
-        }
+static void pass_over(Walk *walk, const char *name) {
+    if (walk->passed_over++ == 0) {
+        snprintf(walk->example, sizeof walk->example, "%.255s", name);
     }
 }
 
-static FILE *open_temporary(void) {
-    const char *folder = getenv("TMPDIR");
-    int descriptor = open(folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    FILE *stream = descriptor >= 0 ? fdopen(descriptor, "w+") : tmpfile();
-    if (!stream && descriptor >= 0) {
-        close(descriptor);
-    }
-    return stream;
-}
-
-static bool visit_member(Walk *walk, struct archive *archive, const char *name, bool is_named,
-                         Error *error) {
-    Copier *c = NULL;
-    if (!MEMORY_NEW(c, 1, error)) {
-        return false;
-    }
-    c->archive = archive;
-    c->unpacked = (Unpacked){open_temporary(), 0, name, is_named ? path_name(name) : NULL};
-    bool ok =
-        (c->unpacked.stream || error_errno(error, ERROR_FAILED, "cannot make a temporary file")) &&
-        copy_member(c, error) &&
-        (fflush(c->unpacked.stream) == 0 ||
-         error_errno(error, ERROR_FAILED, "cannot write a temporary file in TMPDIR")) &&
-        walk->visit(walk->context, &c->unpacked, error);
-    if (c->unpacked.stream) {
-        fclose(c->unpacked.stream);
-    }
-    text_free(&c->decoded);
-    free(c);
-    walk->visited++;
-    return ok || error_prefix(error, "%s", name);
-}
-
-/* Among many files, these are taken for tables, and the rest left alone. */
-static bool looks_like_table(const char *path, bool may_be_packed) {
-    static const char *const endings[] = {".csv", ".tsv", ".txt", ".gz", ".zip"};
+static bool wants(void *place, const char *path) {
     const char *name = path_name(path);
-    const char *ending = strrchr(name, '.');
-    bool matches = false;
-    for (int i = 0; ending && i < (may_be_packed ? COUNT_OF(endings) : 3); i++) {
-        matches |= strcasecmp(ending, endings[i]) == 0;
+    if (name[0] == '.' || text_starts_with(name, "~$") || strncasecmp(name, "readme", 6) == 0) {
+        return false;
     }
-    return matches && name[0] != '.' && strncasecmp(name, "readme", 6) != 0;
+    bool wanted = ending_of(name, strlen(name)) > 0;
+    if (!wanted) {
+        pass_over(((Place *)place)->walk, path);
+    }
+    return wanted;
 }
 
-static bool visit_members(Walk *walk, struct archive *archive, const char *label, bool is_named,
-                          Error *error) {
-    struct archive_entry *entry = NULL;
-    int status = 0;
-    while ((status = archive_read_next_header(archive, &entry)) == ARCHIVE_OK ||
-           status == ARCHIVE_WARN) {
-        const char *member = archive_entry_pathname(entry);
-        bool is_whole = archive_format(archive) == ARCHIVE_FORMAT_RAW;
-        Path name;
-        if (!is_whole && (!member || !looks_like_table(member, false))) {
-            continue;
-        }
-        if (!path_format(&name, error, "%s%s%s", label, is_whole ? "" : "/",
-                         is_whole ? "" : member) ||
-            !visit_member(walk, archive, name.text, is_named || !is_whole, error)) {
+static bool with_place(bool ok, Walk *walk, const char *name, Error *error) {
+    if (!ok && !walk->has_place) {
+        walk->has_place = true;
+        error_prefix(error, "%s", name);
+    }
+    return ok;
+}
+
+/* A TableVisitor, for the sheets of a workbook and the lists of a JSON file. */
+static bool visit_part(void *context, const char *part, FILE *table, Error *error) {
+    const Place *place = context;
+    Path name;
+    Unpacked unpacked = {.stream = table,
+                         .size = ftell(table),
+                         .name = name.text,
+                         .file_name = part ? part : place->file_name,
+                         .may_be_other = part || place->is_member};
+    if (!path_format(&name, error, "%s%s%s", place->name, part ? "/" : "", part ? part : "")) {
+        return false;
+    }
+    place->walk->visited++;
+    return with_place(place->walk->visit(place->walk->context, &unpacked, error), place->walk,
+                      name.text, error);
+}
+
+static bool visit_text(Place *place, FILE *file, Error *error) {
+    Walk *walk = place->walk;
+    Unpacked unpacked = {
+        .stream = unpacked_temporary(error), .name = place->name, .file_name = place->file_name};
+    if (!unpacked.stream) {
+        return false;
+    }
+    int64_t before = walk->visited;
+    bool ok = unpacked_copy(&unpacked, file, walk->encoding, error);
+    if (ok && json_tables_fit(unpacked.stream)) {
+        ok = json_tables_each(&unpacked, visit_part, place, error);
+        ok = ok &&
+             (walk->visited > before || place->is_member ||
+              error_input(error, "its JSON holds no list of records or candles; save it as CSV"));
+    } else if (ok && unpacked.size > 0) {
+        walk->visited++;
+        ok = walk->visit(walk->context, &unpacked, error);
+    }
+    if (walk->visited == before) {
+        pass_over(walk, place->name);
+    }
+    fclose(unpacked.stream);
+    return ok;
+}
+
+static bool visit_content(Place *place, FILE *file, Error *error);
+
+static bool visit_member(void *context, const char *member, FILE *content, Error *error) {
+    const Place *outer = context;
+    Place place = *outer;
+    Path name;
+    if (++place.depth > MAX_PACKING_DEPTH) {
+        return error_input(error, "it is packed more than %d layers deep; unpack it first",
+                           MAX_PACKING_DEPTH);
+    }
+    if (member) {
+        if (!path_format(&name, error, "%s/%s", outer->name, member)) {
             return false;
         }
+        place = (Place){.walk = outer->walk,
+                        .name = name.text,
+                        .file_name = path_name(member),
+                        .depth = place.depth,
+                        .is_member = true};
     }
-    return status == ARCHIVE_EOF || refuse_archive(archive, error) ||
-           error_prefix(error, "%s", label);
+    return visit_content(&place, content, error);
 }
 
-static bool visit_file(Walk *walk, const char *path, Error *error) {
+static bool visit_content(Place *place, FILE *file, Error *error) {
+    Walk *walk = place->walk;
+    Packing packing = packing_of(file);
+    Members members = {
+        .wants = wants, .visit = visit_member, .context = place, .allowance = &walk->allowance};
+    bool is_workbook = false;
+    bool ok = packing != PACKING_ARCHIVE ||
+              workbook_each(&is_workbook, file, &walk->allowance, visit_part, place, error);
+    if (ok && !is_workbook) {
+        ok = packing == PACKING_NONE ? visit_text(place, file, error)
+                                     : packing_open(file, &members, error);
+    }
+    return with_place(ok, walk, place->name, error);
+}
+
+/* Packings are read from their ends too, so a pipe is first copied to a file. */
+static FILE *copy_of(FILE *pipe, Error *error) {
+    FILE *copy = unpacked_temporary(error);
+    char bytes[1 << 16];
+    size_t got = 0;
+    while (copy && ftell(copy) <= MAX_UNPACKED_BYTES &&
+           (got = fread(bytes, 1, sizeof bytes, pipe)) > 0 && fwrite(bytes, 1, got, copy) == got) {
+        if (ftell(copy) <= (long)sizeof bytes && !memcmp(bytes, (char[512]){0}, 512)) {
+            break; /* an endless device, which is no text */
+        }
+    }
+    if (copy &&
+        (ferror(pipe) || fflush(copy) != 0 || ferror(copy) || ftell(copy) > MAX_UNPACKED_BYTES)) {
+        error_errno(error, ERROR_FAILED, "cannot copy it to a temporary file in TMPDIR");
+        fclose(copy);
+        return NULL;
+    }
+    return copy;
+}
+
+static bool visit_file(Walk *walk, const char *path, bool is_member, Error *error) {
     bool is_input = strcmp(path, "-") == 0;
-    const char *label = is_input ? "standard input" : path;
-    int descriptor = is_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
+    Place place = {.walk = walk,
+                   .name = is_input ? "standard input" : path,
+                   .file_name = is_input ? NULL : path_name(path),
+                   .is_member = is_member};
+    FILE *opened = is_input ? stdin : fopen(path, "re");
+    struct stat status = {0};
+    if (!opened) {
         return error_input(error, "cannot read %s (%s); check the path", path, strerror(errno));
     }
-    struct archive *archive = archive_read_new();
-    bool ok = archive || error_memory(error);
-    if (ok) {
-        archive_read_support_filter_gzip(archive);
-        archive_read_support_filter_xz(archive);
-        archive_read_support_filter_zstd(archive);
-        archive_read_support_format_zip(archive);
-        archive_read_support_format_raw(archive);
-        archive_read_support_format_empty(archive);
-        ok = archive_read_open_fd(archive, descriptor, CHUNK) == ARCHIVE_OK
-                 ? visit_members(walk, archive, label, !is_input, error)
-                 : refuse_archive(archive, error) || error_prefix(error, "%s", label);
+    fstat(fileno(opened), &status);
+    FILE *file = S_ISREG(status.st_mode) && !is_input ? opened : copy_of(opened, error);
+    bool ok = file && fstat(fileno(file), &status) == 0;
+    walk->allowance = packing_allowance(status.st_size);
+    ok = with_place(ok && visit_content(&place, file, error), walk, place.name, error);
+    if (file && file != opened) {
+        fclose(file);
     }
-    archive_read_free(archive);
     if (!is_input) {
-        close(descriptor);
+        fclose(opened);
     }
     return ok;
 }
@@ -214,16 +211,19 @@ static bool is_folder(const char *path) {
 
 static bool visit_folder(Walk *walk, const char *folder, int depth, Error *error) {
     struct dirent **entries = NULL;
-    int count = depth < MAX_FOLDER_DEPTH ? scandir(folder, &entries, NULL, alphasort) : 0;
+    int count = scandir(folder, &entries, NULL, alphasort);
     bool ok = count >= 0 || error_errno(error, ERROR_INPUT, "cannot list %s", folder);
     for (int i = 0; i < count; i++) {
         Path path;
         const char *name = entries[i]->d_name;
         ok = ok && path_format(&path, error, "%s/%s", folder, name);
-        if (ok && name[0] != '.' && entries[i]->d_type != DT_LNK && is_folder(path.text)) {
+        bool goes_down = ok && name[0] != '.' && is_folder(path.text);
+        if (goes_down && (entries[i]->d_type == DT_LNK || depth == MAX_FOLDER_DEPTH)) {
+            pass_over(walk, path.text);
+        } else if (goes_down) {
             ok = visit_folder(walk, path.text, depth + 1, error);
-        } else if (ok && looks_like_table(name, true)) {
-            ok = visit_file(walk, path.text, error);
+        } else if (ok && wants(&(Place){.walk = walk}, path.text)) {
+            ok = visit_file(walk, path.text, true, error);
         }
         free(entries[i]);
     }
@@ -231,10 +231,20 @@ static bool visit_folder(Walk *walk, const char *folder, int depth, Error *error
     return ok;
 }
 
-bool unpack_each(const char *path, UnpackVisitor *visit, void *context, Error *error) {
-    Walk walk = {visit, context};
-    bool ok =
-        is_folder(path) ? visit_folder(&walk, path, 0, error) : visit_file(&walk, path, error);
-    return ok && (walk.visited > 0 ||
-                  error_input(error, "%s is empty, or holds no .csv, .tsv or .txt file", path));
+bool unpack_each(const char *path, const char *encoding, UnpackVisitor *visit, void *context,
+                 Error *error) {
+    Walk walk = {.encoding = encoding, .visit = visit, .context = context};
+    if (!(is_folder(path) ? visit_folder(&walk, path, 1, error)
+                          : visit_file(&walk, path, false, error))) {
+        return false;
+    }
+    if (walk.visited == 0) {
+        return error_input(error, "%s is empty, or holds no .csv, .tsv, .txt, .json or .xlsx file",
+                           path);
+    }
+    if (walk.passed_over > 0) {
+        log_warning("%s: passed over %d that are empty or not tables, such as %s", path,
+                    (int)walk.passed_over, walk.example);
+    }
+    return true;
 }

@@ -1,11 +1,13 @@
 #include "data/init/schema.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "data/read/table.h"
+#include "data/read/times.h"
 
 enum { SAMPLE_ROWS = 2000 };
 
@@ -20,6 +22,10 @@ static void weigh(SchemaColumn *column, sqlite3_stmt *row, int i) {
     char *end = NULL;
     double number = strtod(text, &end);
     if (type != SQLITE_NULL && *text) {
+        column->counts_up =
+            type == SQLITE_INTEGER &&
+            (column->numbers == 0 || (column->counts_up && number == column->last + 1));
+        column->last = number;
         column->numbers += !*end;
         column->positives += !*end && number > 0;
         column->texts += *end != '\0';

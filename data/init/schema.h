@@ -11,6 +11,8 @@ typedef struct SchemaColumn {
     char name[128];
     Sense sense;
     int numbers, positives, texts, times; /* among the first rows */
+    bool counts_up;                       /* each is one more than the last */
+    double last;
 } SchemaColumn;
 
 typedef struct Schema {

@@ -1,5 +1,6 @@
 #include "data/init/suggest_job.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -9,7 +10,7 @@
 #include "config/settings.h"
 #include "data/init/schema.h"
 
-enum { USUAL_LOOKBACK = 32, MOST_SIBLINGS = 400 };
+enum { USUAL_LOOKBACK = 32, MOST_SIBLINGS = 400 /* in one UNION, as SQLite allows 500 */ };
 
 typedef struct Suggestion {
     sqlite3 *db;
@@ -45,10 +46,22 @@ static void append(Text *text, char *sql) {
     sqlite3_free(sql);
 }
 
+static bool is_key(const SchemaColumn *column) {
+    static const char *const names[] = {"id",          "index", "idx",   "key",   "row",
+                                        "rowid",       "seq",   "no",    "nr",    "unnamed_*",
+                                        "level_[0-9]", "*_id",  "id_*",  "*_key", "*_no",
+                                        "*_code",      "year",  "month", "day",   "hour"};
+    bool found = column->counts_up || text_ends_with(column->name, "Id") ||
+                 text_ends_with(column->name, "ID");
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        found |= fnmatch(names[i], heading_fold(column->name).text, 0) == 0;
+    }
+    return found && strcasecmp(column->name, "bid") != 0 && strcasecmp(column->name, "mid") != 0;
+}
+
 static const SchemaColumn *first_number(const Schema *schema) {
-    const SchemaColumn *id = schema_named(schema, "id index *_id");
     for (const SchemaColumn *c = schema->columns; c < schema->columns + schema->count; c++) {
-        if (schema_is_numeric(schema, c) && c != id && strcasecmp(c->name, "index") != 0) {
+        if (schema_is_numeric(schema, c) && !is_key(c)) {
             return c;
         }
     }
@@ -78,7 +91,8 @@ static bool choose_target(Suggestion *s, Error *error) {
         reason = "it is a realised variance or volatility";
     }
     if (!s->target) {
-        return error_input(error, "%s has no column of numbers; choose another with --table",
+        return error_input(error,
+                           "%s has no column of numbers but keys; choose another with --table",
                            s->schema.table);
     }
     log_info("the target is %s, as a %s: %s", s->target->name, kind, reason);
@@ -120,22 +134,24 @@ static bool unite_siblings(Suggestion *s, Error *error) {
     sqlite3_stmt *tables = NULL;
     Text all = {0};
     int count = 0;
-    bool ok =
-        sql_prepare(&tables, s->db, error,
-                    "SELECT t.name FROM sqlite_master t WHERE type = 'table' AND "
-                    "(SELECT group_concat(name) FROM pragma_table_info(t.name)) = "
-                    "(SELECT group_concat(name) FROM pragma_table_info(%Q)) ORDER BY 1 LIMIT %d",
-                    s->schema.table, MOST_SIBLINGS);
+    bool ok = sql_prepare(&tables, s->db, error,
+                          "SELECT t.name FROM sqlite_master t WHERE type = 'table' AND "
+                          "(SELECT group_concat(name) FROM pragma_table_info(t.name)) = "
+                          "(SELECT group_concat(name) FROM pragma_table_info(%Q)) ORDER BY 1",
+                          s->schema.table);
     for (; sql_next(tables, &ok, error); count++) {
-        append(&all,
-               sqlite3_mprintf("%sSELECT %Q AS symbol, * FROM \"%w\"", count ? " UNION ALL " : "",
-                               sql_text(tables, 0), sql_text(tables, 0)));
+        const char *joint = count == 0              ? ""
+                            : count % MOST_SIBLINGS ? " UNION ALL "
+                                                    : ") UNION ALL SELECT * FROM (";
+        append(&all, sqlite3_mprintf("%sSELECT %Q AS symbol, * FROM \"%w\"", joint,
+                                     sql_text(tables, 0), sql_text(tables, 0)));
     }
     if (count > 1) {
         log_info("%d tables have the same columns, so each is taken as a symbol", count);
         s->symbol = "symbol";
         text_clear(&s->from);
-        text_printf(&s->from, "(%s) bars", text_string(&all));
+        text_printf(&s->from, count > MOST_SIBLINGS ? "(SELECT * FROM (%s)) bars" : "(%s) bars",
+                    text_string(&all));
     }
     sqlite3_finalize(tables);
     ok = ok && text_check(&all, error);
@@ -200,6 +216,26 @@ static bool choose_lookback(Suggestion *s, const char *query, Error *error) {
     return settings_put(s->job, "lookback", json_integer(MAX(bars / 5, 1)), error);
 }
 
+static bool choose_zone(Suggestion *s, Error *error) {
+    Text zone = {0};
+    bool ok =
+        ASK(&zone, s, error, "SELECT 1 FROM sqlite_master WHERE name = 'tft_zones' AND %Q = 'bars'",
+            s->schema.table);
+    ok = ok &&
+         (!zone.length ||
+          ASK(&zone, s, error, "SELECT zone FROM tft_zones GROUP BY 1 ORDER BY count(*) DESC, 1"));
+    if (ok && zone.length && strchr("+-", *zone.data)) {
+        log_warning("the bars were stamped with offsets such as %s; set data.timezone to their "
+                    "market's zone",
+                    zone.data);
+    } else if (ok && zone.length) {
+        log_info("most symbols were imported in the zone %s", zone.data);
+        ok = put(s, "data.timezone", zone.data, error);
+    }
+    text_free(&zone);
+    return ok;
+}
+
 static bool describe_source(Suggestion *s, bool may_unite, Error *error) {
     append(&s->from, sqlite3_mprintf("\"%w\" bars", s->schema.table));
     int64_t plain = s->from.length;
@@ -213,8 +249,8 @@ static bool describe_source(Suggestion *s, bool may_unite, Error *error) {
          (needs_query ? put(s, "data.query", query.data, error)
                       : put(s, "data.table", s->schema.table, error)) &&
          (!s->symbol || put(s, "data.symbol", s->symbol, error)) &&
-         put(s, "data.time", s->schema.time->name, error) && choose_target(s, error) &&
-         choose_lookback(s, query.data, error);
+         put(s, "data.time", s->schema.time->name, error) && choose_zone(s, error) &&
+         choose_target(s, error) && choose_lookback(s, query.data, error);
     text_free(&query);
     return ok;
 }

@@ -11,6 +11,14 @@
     X(constant)                                                                                    \
     X(symbol)                                                                                      \
     X(market)                                                                                      \
+    X(bar_return)                                                                                  \
+    X(bar_range)                                                                                   \
+    X(bar_gap)                                                                                     \
+    X(bar_close)                                                                                   \
+    X(bar_volume)                                                                                  \
+    X(shared)                                                                                      \
+    X(anchor_move)                                                                                 \
+    X(anchor_scale)                                                                                \
     X(day_of_week)                                                                                 \
     X(day_of_month)                                                                                \
     X(week_of_year)                                                                                \

@@ -61,7 +61,7 @@ static bool fit_scalers(const Filling *f, Error *error) {
     if (pooled->deviation == 0) {
         *pooled = (Scaler){all.mean, deviation_of(all) > 0 ? deviation_of(all) : 1};
     }
-    return all.count > 0 || !f->feature->family->want ||
+    return all.count > 0 || !f->feature->family->want || f->feature->family->group ||
            error_input(error,
                        "the input %s has no usable value on the training dates; remove it "
                        "from %s",
@@ -169,15 +169,24 @@ static bool fill_one(const Filling *f, const Bars *bars, Error *error) {
     return true;
 }
 
-bool inputs_fill(Panel *panel, const Bars *bars, Fit *fit, Time until, Error *error) {
+static bool fill(Panel *panel, const Bars *bars, Fit *fit, Time until, bool anchored,
+                 Error *error) {
     Filling f = {.panel = panel, .fit = fit, .until = until};
     bool ok = MEMORY_NEW(f.cells, panel->rows, error);
     for (; ok && f.index < panel->fit->feature_count; f.index++) {
         f.feature = &panel->fit->features[f.index];
         int column = bars_find(bars, f.feature->name, f.feature->role == ROLE_KNOWN);
         f.texts = column < 0 ? &no_texts : &bars->columns[column].texts;
-        ok = fill_one(&f, bars, error);
+        ok = f.feature->family->anchored != anchored || fill_one(&f, bars, error);
     }
     free(f.cells);
     return ok;
+}
+
+bool inputs_fill(Panel *panel, const Bars *bars, Fit *fit, Time until, Error *error) {
+    return fill(panel, bars, fit, until, false, error);
+}
+
+bool inputs_fill_anchored(Panel *panel, const Bars *bars, Fit *fit, Time until, Error *error) {
+    return fill(panel, bars, fit, until, true, error);
 }

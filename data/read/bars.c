@@ -26,6 +26,32 @@ int bars_want(Bars *bars, const char *name, bool known) {
     return i;
 }
 
+const Bars *bars_find_shared(const Bars *bars, const char *symbol, const char *column) {
+    for (const SharedSeries *s = bars->shared; s < bars->shared + bars->shared_count; s++) {
+        if (strcmp(s->symbol, symbol) == 0 && bars_find(s->bars, column, false) == 0) {
+            return s->bars;
+        }
+    }
+    return NULL;
+}
+
+bool bars_want_shared(Bars *bars, const char *symbol, const char *column, Error *error) {
+    if (bars_find_shared(bars, symbol, column)) {
+        return true;
+    }
+    if (bars->shared_count == MAX_INPUTS) {
+        return error_input(error, "there are more than %d shared series", MAX_INPUTS);
+    }
+    SharedSeries *s = &bars->shared[bars->shared_count];
+    if (!MEMORY_NEW(s->bars, 1, error)) {
+        return false;
+    }
+    bars->shared_count++;
+    snprintf(s->symbol, sizeof s->symbol, "%s", symbol);
+    bars_want(s->bars, column, false);
+    return true;
+}
+
 Series *bars_series(Bars *bars, const char *symbol, Error *error) {
     int count = bars->symbols.count;
     int index = names_find(&bars->symbols, symbol);
@@ -163,6 +189,9 @@ uint64_t bars_fingerprint(const Bars *bars) {
     for (int i = 0; i < bars->symbols.count; i++) {
         hash = bars->series[i].count ? hash_series(bars, &bars->series[i], hash) : hash;
     }
+    for (int i = 0; i < bars->shared_count; i++) {
+        hash = hash_series(bars->shared[i].bars, bars->shared[i].bars->series, hash);
+    }
     return hash;
 }
 
@@ -172,6 +201,10 @@ void bars_free(Bars *bars) {
     }
     for (int i = 0; i < bars->column_count; i++) {
         names_free(&bars->columns[i].texts);
+    }
+    for (int i = 0; i < bars->shared_count; i++) {
+        bars_free(bars->shared[i].bars);
+        free(bars->shared[i].bars);
     }
     free(bars->series);
     names_free(&bars->symbols);

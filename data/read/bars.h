@@ -45,7 +45,14 @@ typedef struct Series {
     const char *symbol;
     double *rows;
     int64_t count, ahead, capacity;
+    bool unfinished; /* the first row ahead is a bar that was set aside as such */
 } Series;
+
+/* One column of one symbol, which is an input of every target. */
+typedef struct SharedSeries {
+    char symbol[128];
+    struct Bars *bars;
+} SharedSeries;
 
 typedef struct Bars {
     Column columns[MAX_COLUMNS]; /* the first is the target, or a part of it */
@@ -54,6 +61,8 @@ typedef struct Bars {
     Series *series; /* one for each symbol; after bars_settle(), in the order of their names */
     int64_t series_capacity;
     int64_t row_count, rows_without_key; /* of those read; the second lack a time or a symbol */
+    SharedSeries shared[MAX_INPUTS];
+    int shared_count;
 } Bars;
 
 /* The column's position, or -1. */
@@ -61,6 +70,10 @@ int bars_find(const Bars *bars, const char *name, bool known);
 
 /* The column's position, after adding it if it is new. */
 int bars_want(Bars *bars, const char *name, bool known);
+
+/* The same two for a shared series. The first gives NULL if it has not been asked for. */
+const Bars *bars_find_shared(const Bars *bars, const char *symbol, const char *column);
+bool bars_want_shared(Bars *bars, const char *symbol, const char *column, Error *error);
 
 /* The symbol's series, which may be new. Earlier results may have moved. */
 Series *bars_series(Bars *bars, const char *symbol, Error *error);

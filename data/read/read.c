@@ -30,6 +30,23 @@ bool read_all(Bars *bars, const SourceTable *table, const Job *job, Time as_of, 
     return reader_close(&r, ok, error);
 }
 
+bool read_shared(Bars *bars, const SourceTable *table, const Job *job, Time as_of, Error *error) {
+    for (SharedSeries *s = bars->shared; s < bars->shared + bars->shared_count; s++) {
+        Reader r = {.bars = s->bars, .table = table, .job = job, .as_of = as_of, .only = s->symbol};
+        bool ok = reader_open(&r, error) && reader_scan(&r, TIME_MIN, error);
+        if (!reader_close(&r, ok, error)) {
+            return false;
+        }
+        if (bars_newest(s->bars) == TIME_MIN) {
+            return error_input(error,
+                               "%s has no %s of the symbol %s, which is an input; import it, "
+                               "or remove it from observed",
+                               text_string(&table->name), s->bars->columns[0].name, s->symbol);
+        }
+    }
+    return true;
+}
+
 #define LEAST_SYMBOL "SELECT \"%w\" FROM %s WHERE \"%w\" %s ORDER BY 1 LIMIT 1"
 #define ONE_SYMBOL "%s WHERE \"%w\" = ?1 AND \"%w\" < ?2 ORDER BY \"%w\" DESC"
 
@@ -91,6 +108,7 @@ static bool read_back(Reader *r, Series *s, sqlite3_stmt *rows, Extent extent, E
         if (!reader_wants(&time, r, rows)) {
             continue;
         }
+        r->respelled |= strcmp(sql_text(rows, 1), s->symbol) != 0;
         ok = reader_add(r, s, time, rows, error);
         started |= ok && !cell_is_empty(bars_cell(r->bars, s, s->count - 1, 0));
         extent.bars -= started && time <= extent.from;
@@ -154,11 +172,12 @@ static bool read_symbols(Reader *r, const Reach *reach, const Time *earliest, Er
     for (sqlite3_stmt *found = first; sql_next(found, &ok, error); found = next) {
         sqlite3_value *key = sqlite3_value_dup(sqlite3_column_value(found, 0));
         ok = (key && sqlite3_bind_value(rows, 1, key) == SQLITE_OK) || error_memory(error);
-        if (ok && *sql_text(found, 0)) {
-            Series *s = bars_series(r->bars, sql_text(found, 0), error);
-            Extent windows = {reach->from, TIME_MAX, reach->window};
-            ok = s && read_back(r, s, rows,
-                                earliest ? full_extent(r, s, reach, *earliest) : windows, error);
+        Series *s = NULL;
+        ok = ok && (!*sql_text(found, 0) || reader_series(&s, r, sql_text(found, 0), error));
+        if (ok && s) {
+            Extent windows = {.from = reach->from, .since = TIME_MAX, .bars = reach->window};
+            ok = read_back(r, s, rows, earliest ? full_extent(r, s, reach, *earliest) : windows,
+                           error);
         }
         sqlite3_reset(found);
         ok = ok && (sqlite3_bind_value(next, 1, key) == SQLITE_OK || error_memory(error));
@@ -179,6 +198,12 @@ bool read_recent(Bars *bars, const SourceTable *table, const Job *job, const Rea
     if (ok && indexed) {
         Time earliest = reach->together ? earliest_window(bars, reach) : TIME_MAX;
         ok = read_symbols(&r, reach, &earliest, error);
+    }
+    if (ok && r.respelled) {
+        for (int i = 0; i < bars->symbols.count; i++) {
+            bars->series[i].count = 0;
+        }
+        ok = reader_scan(&r, TIME_MIN, error);
     }
     return reader_close(&r, ok, error);
 }

@@ -8,6 +8,9 @@
 /* All of the table, or at least the job's data.history of it. */
 bool read_all(Bars *bars, const SourceTable *table, const Job *job, Time as_of, Error *error);
 
+/* All of each series that bars_want_shared() has asked for. */
+bool read_shared(Bars *bars, const SourceTable *table, const Job *job, Time as_of, Error *error);
+
 /* What forecasts from the origins in a range depend on. */
 typedef struct Reach {
     Time as_of;

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/macros.h"
 #include "base/memory.h"
+#include "data/read/choice.h"
 
 enum { TIME_COLUMN, SYMBOL_COLUMN, FIRST_CELL };
 
@@ -93,14 +94,39 @@ bool reader_wants(Time *time, Reader *r, sqlite3_stmt *row) {
     return has_come(r, *time) || r->reads_ahead;
 }
 
+bool reader_series(Series **series, Reader *r, const char *symbol, Error *error) {
+    *series = NULL;
+    if (names_find(&r->bars->symbols, symbol) < 0) {
+        if (names_find(&r->passed_over, symbol) >= 0) {
+            return true;
+        }
+        if (r->only ? strcmp(symbol, r->only) != 0 : !choice_takes(r->job, symbol)) {
+            return names_add(&r->passed_over, symbol, error) >= 0;
+        }
+    }
+    *series = bars_series(r->bars, symbol, error);
+    return *series != NULL;
+}
+
+static bool prepare_scan(sqlite3_stmt **rows, Reader *r, Time since, Error *error) {
+    sqlite3 *db = r->table->db;
+    if (r->only) { /* it may be stored as a number */
+        return sql_prepare(rows, db, error, "%s WHERE \"%w\" IN (%Q, %Q + 0)", r->select.data,
+                           r->job->data.symbol, r->only, r->only);
+    }
+    if (since == TIME_MIN) {
+        return sql_prepare(rows, db, error, "%s", r->select.data);
+    }
+    if (!sql_prepare(rows, db, error, "%s WHERE \"%w\" >= ?", r->select.data, r->job->data.time)) {
+        return false;
+    }
+    time_to_sql(*rows, 1, since - SLACK, r->example);
+    return true;
+}
+
 bool reader_scan(Reader *r, Time since, Error *error) {
     sqlite3_stmt *rows = NULL;
-    bool ok = since == TIME_MIN ? sql_prepare(&rows, r->table->db, error, "%s", r->select.data)
-                                : sql_prepare(&rows, r->table->db, error, "%s WHERE \"%w\" >= ?",
-                                              r->select.data, r->job->data.time);
-    if (ok && since != TIME_MIN) {
-        time_to_sql(rows, 1, since - SLACK, r->example);
-    }
+    bool ok = prepare_scan(&rows, r, since, error);
     for (Series *s = NULL; sql_next(rows, &ok, error);) {
         Time time = 0;
         if (!reader_wants(&time, r, rows)) {
@@ -111,8 +137,8 @@ bool reader_scan(Reader *r, Time since, Error *error) {
             r->bars->rows_without_key++;
             continue;
         }
-        s = s && strcmp(symbol, s->symbol) == 0 ? s : bars_series(r->bars, symbol, error);
-        ok = s && reader_add(r, s, time, rows, error);
+        ok = (s && strcmp(symbol, s->symbol) == 0) || reader_series(&s, r, symbol, error);
+        ok = ok && (!s || reader_add(r, s, time, rows, error));
     }
     sqlite3_finalize(rows);
     return ok;
@@ -125,7 +151,8 @@ static bool find_example(Reader *r, Error *error) {
                           r->job->data.time, r->table->from.data, r->job->data.time);
     Time time = 0;
     while (!r->example && sql_next(first, &ok, error)) {
-        if (time_from_sql(&time, sqlite3_column_value(first, 0))) {
+        if (time_from_sql(&time, sqlite3_column_value(first, 0)) &&
+            time_compares(sqlite3_column_value(first, 0))) {
             r->example = sqlite3_value_dup(sqlite3_column_value(first, 0));
             ok = r->example || error_memory(error);
         }
@@ -158,6 +185,7 @@ bool reader_open(Reader *r, Error *error) {
 bool reader_close(Reader *r, bool ok, Error *error) {
     const Bars *bars = r->bars;
     text_free(&r->select);
+    names_free(&r->passed_over);
     sqlite3_value_free(r->example);
     if (ok && *r->premature) {
         log_warning("bars dated in the future, such as %s, are set aside", r->premature);

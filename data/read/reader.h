@@ -3,6 +3,7 @@
 
 #include "data/read/bars.h"
 #include "data/read/table.h"
+#include "data/read/times.h"
 
 /* SQL compares times only to the day and knows nothing of offsets, so it selects this much more. */
 #define SLACK (2 * DAY)
@@ -12,21 +13,26 @@ typedef struct Reader {
     const SourceTable *table;
     const Job *job;
     Time as_of;
+    const char *only; /* the one symbol to read, whatever the job chooses; or NULL */
+    Names passed_over;
     bool reads_ahead;
     Text select;
-    sqlite3_value *example; /* of a time; NULL if the table is empty */
+    sqlite3_value *example; /* of a time; NULL if none can be compared with */
+    bool respelled;         /* a search for one symbol found another, as by COLLATE NOCASE */
     char unreadable[64];    /* a time that could not be read */
     Time last_possible;     /* no bar can be later than this yet */
     char premature[160];    /* a bar that is */
 } Reader;
 
-/* Start with the first four members set. Close it whether or not it opens, passing whether all has
- * gone well; that also settles the bars. */
+/* Start with the first four or five members set. Close it whether or not it opens, passing whether
+ * all has gone well; that also settles the bars. */
 bool reader_open(Reader *reader, Error *error);
 bool reader_close(Reader *reader, bool ok, Error *error);
 
 /* Whether a row of `select` is to be read, and if so its time. */
 bool reader_wants(Time *time, Reader *reader, sqlite3_stmt *row);
+/* `*series` becomes the symbol's, or NULL if it is not to be read. */
+bool reader_series(Series **series, Reader *reader, const char *symbol, Error *error);
 bool reader_add(Reader *reader, Series *series, Time time, sqlite3_stmt *row, Error *error);
 
 /* Everything from about `since` on, in whatever order the table has it. */

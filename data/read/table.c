@@ -1,13 +1,12 @@
 #include "data/read/table.h"
 
-#include <math.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/macros.h"
-
-#define JULIAN_1970 2440587.5
-#define LATEST_TIME ((Time)7258118400) /* 2200: past it, an epoch's unit has been mistaken */
 
 static bool refuse_table(SourceTable *table, const Job *job, Error *error) {
     sqlite3_stmt *list = NULL;
@@ -51,6 +50,42 @@ static bool read_columns(SourceTable *table, const Job *job, Error *error) {
     return ok;
 }
 
+/* The first to open a database in WAL mode makes two files beside it. If those are ours and it is
+ * not, they would lock its owner out. */
+static bool is_others_idle_wal(const char *path, struct stat *status) {
+    enum { WAL_MARK_AT = 18, WAL_MARK = 2 };
+    char mark = 0;
+    Path log;
+    if (stat(path, status) != 0 || status->st_uid == geteuid() ||
+        !path_format(&log, &(Error){0}, "%s-wal", path) || path_exists(log.text)) {
+        return false;
+    }
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_wal =
+        descriptor >= 0 && pread(descriptor, &mark, 1, WAL_MARK_AT) == 1 && mark == WAL_MARK;
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    return is_wal;
+}
+
+static bool open_database(SourceTable *table, const char *path, Error *error) {
+    table->unlocked = is_others_idle_wal(path, &table->before) ? path : NULL;
+    return table->unlocked ? sql_open_unlocked(&table->db, path, error)
+                           : sql_open(&table->db, path, false, error);
+}
+
+bool table_check_unchanged(const SourceTable *table, Error *error) {
+    struct stat now = {0};
+    if (!table->unlocked) {
+        return true;
+    }
+    stat(table->unlocked, &now);
+    return (now.st_mtim.tv_sec == table->before.st_mtim.tv_sec &&
+            now.st_mtim.tv_nsec == table->before.st_mtim.tv_nsec) ||
+           error_set(error, "%s was written while it was read; try again", table->unlocked);
+}
+
 bool table_open(SourceTable *table, const Job *job, Error *error) {
     *table = (SourceTable){0};
     if (job->data.query) {
@@ -65,7 +100,7 @@ bool table_open(SourceTable *table, const Job *job, Error *error) {
         text_printf(&table->name, "the table %s", job->data.table);
     }
     return text_check(&table->from, error) && text_check(&table->name, error) &&
-           sql_open(&table->db, job->data.database, false, error) &&
+           open_database(table, job->data.database, error) &&
            sql_run(table->db, error, "BEGIN; SELECT count(*) FROM sqlite_master") &&
            read_columns(table, job, error);
 }
@@ -113,58 +148,4 @@ bool table_require(const SourceTable *table, const char *name, const char *key, 
                 text_string(&table->name), name, key, text_string(&names));
     text_free(&names);
     return false;
-}
-
-static Date date_in_digits(double number) {
-    int digits =
-        number >= 18000101 && number <= 21991231 && number == floor(number) ? (int)number : 0;
-    return (Date){digits / 10000, digits / 100 % 100, digits % 100};
-}
-
-static bool is_julian(sqlite3_value *value) {
-    double number = sqlite3_value_double(value);
-    return sqlite3_value_type(value) == SQLITE_FLOAT && number > 2378496 && number < 2524594;
-}
-
-bool time_from_sql(Time *time, sqlite3_value *value) {
-    int type = sqlite3_value_type(value);
-    if (type == SQLITE_TEXT) {
-        const char *text = (const char *)sqlite3_value_text(value);
-        int64_t digits = 0;
-        if (text && time_parse(time, NULL, text)) {
-            return true;
-        }
-        if (!text || !text_to_integer(&digits, text)) {
-            return false;
-        }
-    } else if (type != SQLITE_INTEGER && type != SQLITE_FLOAT) {
-        return false;
-    }
-    Date date = date_in_digits(sqlite3_value_double(value));
-    int64_t epoch = sqlite3_value_int64(value);
-    if (date_is_valid(date)) {
-        *time = date_to_time(date);
-    } else if (is_julian(value)) {
-        *time = llround((sqlite3_value_double(value) - JULIAN_1970) * DAY);
-    } else {
-        *time = time_from_epoch(epoch, time_epoch_unit(epoch));
-    }
-    return *time > -LATEST_TIME && *time < LATEST_TIME;
-}
-
-void time_to_sql(sqlite3_stmt *statement, int parameter, Time time, sqlite3_value *example) {
-    const char *text = (const char *)sqlite3_value_text(example);
-    Time ignored = 0;
-    time = CLAMP(time, -LATEST_TIME, LATEST_TIME);
-    if (text && time_parse(&ignored, NULL, text)) {
-        sqlite3_bind_text(statement, parameter, time_format(time, true).text, -1, SQLITE_TRANSIENT);
-    } else if (date_is_valid(date_in_digits(sqlite3_value_double(example)))) {
-        Date date = date_of(time);
-        sqlite3_bind_int(statement, parameter, date.year * 10000 + date.month * 100 + date.day);
-    } else if (is_julian(example)) {
-        sqlite3_bind_double(statement, parameter, (double)time / DAY + JULIAN_1970);
-    } else {
-        sqlite3_bind_int64(statement, parameter,
-                           time * time_epoch_unit(sqlite3_value_int64(example)));
-    }
 }

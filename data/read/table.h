@@ -1,6 +1,8 @@
 /* A job's table, view or query, open for reading in one snapshot. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/date.h"
 #include "base/names.h"
 #include "base/sql.h"
@@ -12,10 +14,16 @@ typedef struct SourceTable {
     Text from; /* what follows FROM */
     Text name; /* for messages */
     Names columns;
+    bool aggregates;      /* it is a query that has an aggregate or a window */
+    const char *unlocked; /* its path, if it is read with no lock; and then how it was: */
+    struct stat before;
 } SourceTable;
 
 /* Close it whether or not this succeeds, and soon: the snapshot may hold up a writer. */
 bool table_open(SourceTable *table, const Job *job, Error *error);
+
+/* After reading: fails, for another try, if what was read may not be one snapshot. */
+bool table_check_unchanged(const SourceTable *table, Error *error);
 void table_close(SourceTable *table);
 
 /* The column's own spelling, as SQL ignores case; or NULL. */
@@ -27,9 +35,3 @@ bool table_filled_column(const char **column, const SourceTable *table, const ch
 
 /* Fails if the column is missing, and says that `key` of the job names it. */
 bool table_require(const SourceTable *table, const char *name, const char *key, Error *error);
-
-/* ISO 8601 text, a date as YYYYMMDD, a Julian day, or an epoch in any unit. */
-bool time_from_sql(Time *time, sqlite3_value *value);
-
-/* Binds `time` in the form of `example`, to the day for text: it then compares as a time would. */
-void time_to_sql(sqlite3_stmt *statement, int parameter, Time time, sqlite3_value *example);

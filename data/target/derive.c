@@ -2,14 +2,10 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "data/target/stretch.h"
+#include "data/target/squares.h"
+#include "data/target/ticks.h"
 
-/* A price jumps if it moves by a split's worth that is also far out of its habit. Any series jumps
- * if it moves absurdly far out of it, as after a frozen stretch. */
-#define UNUSUAL 8
-#define ABSURD 40
-
-enum { STRETCH_ARRAYS = 5 };
+enum { STRETCH_ARRAYS = 7, NEGATIVE_BARS = 512, MOST_RESTING_BARS = 512 };
 
 static void find_ages(Panel *p, PanelSymbol *symbol) {
     Time limit = panel_fit(p, symbol)->gap_limit;
@@ -32,27 +28,48 @@ static void find_ages(Panel *p, PanelSymbol *symbol) {
 static void find_changes(const Stretch *s) {
     bool scales = s->panel->fit->baseline->profile_scales;
     for (int64_t i = 0; i < s->count; i++) {
-        s->held[i] = s->bars[i].level - (scales ? 0 : s->fit->profile[s->bars[i].slot]);
-        s->change[i] = s->held[i];
+        s->bars[i].held_back = false;
     }
-    averages_carry(s->held, s->count, CARRY_BARS);
+    stretch_hold(s->held, s->bars, s->count, s->panel->fit, s->fit);
     for (int64_t i = 0; i < s->count; i++) {
         double profile = scales ? s->fit->profile[s->bars[i].slot] : 0;
-        s->change[i] =
-            i ? (s->change[i] - s->held[i - 1]) * (profile != 0 ? exp(-profile) : 1) : NAN;
+        s->change[i] = i && !isnan(s->bars[i].level)
+                           ? (s->held[i] - s->held[i - 1]) * (profile != 0 ? exp(-profile) : 1)
+                           : NAN;
     }
+}
+
+static void screen(const Stretch *s) {
+    ticks_screen(s->change, s->marks, s->count, s->panel->kind->split_sized, s->scratch);
+    for (int64_t i = 0, negative = -NEGATIVE_BARS; i < s->count; i++) {
+        Bar *bar = &s->bars[i];
+        negative = bar->level < 0 ? i : negative;
+        bar->floored = s->panel->kind->own_unit && i - negative >= NEGATIVE_BARS &&
+                       (s->fit->never_negative || s->symbol->number < 0);
+        bar->held_back = s->marks[i] == TICK_HELD_BACK;
+        bar->reverts = s->marks[i] == TICK_REVERTS;
+        bar->change = (float)s->change[i];
+    }
+    stretch_hold(s->held, s->bars, s->count, s->panel->fit, s->fit);
+}
+
+/* As models of format 1 find them, after the jump has entered their running figures. */
+static bool is_unscreened_jump(const Stretch *s, int64_t i) {
+    double split_sized = s->panel->kind->split_sized;
+    double surprise = i > WARM_UP_BARS ? fabs(s->change[i]) / s->bars[i - 1].unit : NAN;
+    bool like_split = split_sized > 0 && fabs(s->bars[i].level - s->held[i - 1]) > split_sized;
+    return surprise > TICK_ABSURD || (like_split && !(surprise <= TICK_UNUSUAL));
 }
 
 static void flag(const Stretch *s, Notes *notes) {
     const TargetKind *kind = s->panel->kind;
+    bool screened = s->panel->fit->screened;
     for (int64_t i = 1, unchanged = 0; i < s->count; i++) {
         Bar *bar = &s->bars[i];
-        double surprise = i > WARM_UP_BARS ? fabs(s->change[i]) / bar[-1].unit : NAN;
-        bool like_split =
-            kind->split_sized > 0 && fabs(bar->level - s->held[i - 1]) > kind->split_sized;
         unchanged = bar->level == bar[-1].level ? unchanged + 1 : 0;
-        bar->flat = !kind->may_rest && unchanged >= WARM_UP_BARS - 1;
-        bar->jump = surprise > ABSURD || (like_split && !(surprise <= UNUSUAL));
+        bool never_moved = screened && unchanged >= MIN(i, MOST_RESTING_BARS);
+        bar->flat = (!kind->may_rest || never_moved) && unchanged >= WARM_UP_BARS - 1;
+        bar->jump = screened ? bar->held_back : is_unscreened_jump(s, i);
         if (bar->jump && notes->jumps++ == 0) {
             notes->first_jump = s->panel->times[bar - s->panel->bars];
         }
@@ -60,10 +77,28 @@ static void flag(const Stretch *s, Notes *notes) {
     }
 }
 
-bool target_derive(Panel *p, Error *error) {
+static void derive_stretch(const Stretch *s, Notes *notes) {
+    find_changes(s);
+    if (s->panel->fit->screened) {
+        screen(s);
+    }
+    if (s->panel->squares) {
+        squares_fill(s);
+    }
+    s->panel->fit->baseline->derive(s);
+    flag(s, notes);
+}
+
+static void screen_stretch(const Stretch *s, Notes *notes) {
+    (void)notes;
+    find_changes(s);
+    screen(s);
+}
+
+static bool visit(Panel *p, void (*work)(const Stretch *, Notes *), Error *error) {
     int64_t n = p->longest;
     double *room = NULL;
-    if (!MEMORY_NEW(room, STRETCH_ARRAYS * n, error)) {
+    if (!MEMORY_NEW(room, (STRETCH_ARRAYS + 1) * n, error)) {
         return false;
     }
     Stretch stretch = {.panel = p,
@@ -71,7 +106,8 @@ bool target_derive(Panel *p, Error *error) {
                        .change = room + n,
                        .first = room + 2 * n,
                        .second = room + 3 * n,
-                       .scratch = room + 4 * n};
+                       .scratch = room + 4 * n,
+                       .marks = (uint8_t *)(room + STRETCH_ARRAYS * n)};
     for (PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         stretch.symbol = s;
         stretch.fit = panel_fit(p, s);
@@ -80,11 +116,17 @@ bool target_derive(Panel *p, Error *error) {
         for (int64_t row = s->first; row < s->first + s->count; row += stretch.count) {
             stretch.bars = p->bars + row;
             stretch.count = panel_stretch_end(p, row, s->first + s->count) - row;
-            find_changes(&stretch);
-            p->fit->baseline->derive(&stretch);
-            flag(&stretch, &s->notes);
+            work(&stretch, &s->notes);
         }
     }
     free(room);
     return true;
+}
+
+bool target_screen(Panel *panel, Error *error) {
+    return visit(panel, screen_stretch, error);
+}
+
+bool target_derive(Panel *panel, Error *error) {
+    return visit(panel, derive_stretch, error);
 }

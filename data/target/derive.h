@@ -6,3 +6,6 @@
 
 /* Fills in the rest of every Bar, from the fit as it now is. */
 bool target_derive(Panel *panel, Error *error);
+
+/* Only as much of that as marks the bad ticks. */
+bool target_screen(Panel *panel, Error *error);

@@ -17,6 +17,7 @@ const TargetKind target_price = {
     .default_column = "close",
     .encode = log_return_encode,
     .decode = log_return_decode,
+    .prices = true,
     .relative = true,
-    .split_sized = 0.336, /* 3 for 2 is 0.405 */
+    .split_sized = SPLIT_SIZED,
 };

@@ -4,6 +4,15 @@
 
 #define INPUT_LIMIT 20
 
+void stretch_hold(double *held, const Bar *bars, int64_t count, const Fit *fit,
+                  const SymbolFit *own) {
+    for (int64_t i = 0; i < count; i++) {
+        double profile = fit->baseline->profile_scales ? 0 : own->profile[bars[i].slot];
+        held[i] = bars[i].held_back ? NAN : bars[i].level - profile;
+    }
+    averages_carry(held, count, CARRY_BARS);
+}
+
 void stretch_volatility(double *out, const Stretch *s, Decay decay) {
     for (int64_t i = 0; i < s->count; i++) {
         out[i] = s->change[i] * s->change[i];

@@ -12,8 +12,14 @@ struct Stretch {
     int64_t count;
     double *held;   /* the level less its profile, carried over missing bars */
     double *change; /* each bar's move, with its profile taken out */
-    double *first, *second, *scratch;
+    double *first, *second;
+    double *scratch; /* 3 * count */
+    uint8_t *marks;
 };
+
+/* Each bar's level less an additive profile, carried over bars that are missing or held back. */
+void stretch_hold(double *held, const Bar *bars, int64_t count, const Fit *fit,
+                  const SymbolFit *own);
 
 /* The root of the decayed mean of the squared changes. It uses `scratch`. */
 void stretch_volatility(double *out, const Stretch *stretch, Decay decay);

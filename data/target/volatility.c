@@ -18,5 +18,4 @@ const TargetKind target_volatility = {
     .baseline = &baseline_har,
     .encode = log_encode,
     .decode = log_decode,
-    .wants_returns = true,
 };

@@ -5,21 +5,32 @@
 #include "base/sorted.h"
 #include "forecast/score/statistics.h"
 
+#define DATE_SHARE 0.9 /* of the interval, as days and months differ in length */
+
 bool score_create(Score *s, const Panel *panel, Time from, Time until, Error *error) {
     const Job *job = panel->job;
     int64_t first = times_before(panel->grid, panel->grid_count, from);
+    int64_t end = times_before(panel->grid, panel->grid_count, until);
     *s = (Score){.job = job,
                  .baseline = panel->fit->baseline->name,
                  .intraday = interval_is_intraday(panel->fit->interval),
-                 .until = until,
-                 .dates = panel->grid + first,
-                 .date_count = times_before(panel->grid, panel->grid_count, until) - first};
+                 .until = until};
+    if (!MEMORY_NEW(s->dates, end - first, error)) {
+        return false;
+    }
+    for (Time next = TIME_MIN; first < end; first++) {
+        if (panel->grid[first] >= next) {
+            s->dates[s->date_count++] = panel->grid[first];
+            next = panel->grid[first] + (Time)(DATE_SHARE * (double)panel->fit->interval);
+        }
+    }
     return MEMORY_NEW(s->cells, (int64_t)job->horizon * job->quantiles.count, error) &&
            MEMORY_NEW(s->by_date, s->date_count, error) &&
            MEMORY_NEW(s->breaches, s->date_count * 2 * job->quantiles.count, error);
 }
 
 void score_free(Score *score) {
+    free(score->dates);
     free(score->cells);
     free(score->by_date);
     free(score->breaches);
@@ -44,10 +55,11 @@ static struct SymbolTally *tally_of(Score *s, const char *symbol, Error *error) 
     return index < 0 ? NULL : &s->by_symbol[index];
 }
 
-static void add_tally(Tally *sum, const Tally *one) {
+void tally_add(Tally *sum, const Tally *one) {
     sum->count += one->count;
     sum->size += one->size;
     sum->breaches += one->breaches;
+    sum->inside += one->inside;
     for (int rival = 0; rival < RIVAL_COUNT; rival++) {
         sum->loss[rival] += one->loss[rival];
     }
@@ -60,22 +72,25 @@ static void add_step(Score *s, Tally *own, int64_t date, const Forecast *f, int 
     Frame naive = frame_of_naive(f->panel, f->symbol, f->row);
     DateTally *day = &s->by_date[date];
     float *breaches = s->breaches + date * 2 * quantiles->count;
+    const double *band = f->levels + (int64_t)h * quantiles->count;
     day->outcomes++;
     day->first_outcomes += h == 0;
     for (int q = 0; q < quantiles->count; q++) {
         int i = h * quantiles->count + q;
-        double levels[RIVAL_COUNT] = {f->levels[i], f->baseline[i],
-                                      naive.center +
-                                          naive.scale * f->panel->fit->naive_quantiles[i]};
-        Tally one = {
-            .count = 1, .size = fabs(outcome - zero) / unit, .breaches = outcome < f->levels[i]};
+        double levels[RIVAL_COUNT] = {
+            f->levels[i], f->baseline[i],
+            naive.center + naive.scale * f->panel->fit->naive_quantiles[i],
+            f->regression ? f->regression[i] : NAN, f->garch ? f->garch[i] : NAN};
+        Tally one = {.count = 1,
+                     .size = fabs(outcome - zero) / unit,
+                     .breaches = outcome < f->levels[i],
+                     .inside = outcome >= band[0] && outcome < band[quantiles->count - 1]};
         for (int rival = 0; rival < RIVAL_COUNT; rival++) {
             one.loss[rival] = pinball(levels[rival], outcome, quantiles->levels[q]) / unit;
         }
-        add_tally(&s->cells[i], &one);
-        add_tally(own, &one);
-        day->loss_difference +=
-            (one.loss[RIVAL_MODEL] - one.loss[RIVAL_BASELINE]) / quantiles->count;
+        tally_add(&s->cells[i], &one);
+        tally_add(own, &one);
+        tally_add(&day->tally, &one);
         breaches[q] += (float)one.breaches;
         breaches[quantiles->count + q] += h == 0 ? (float)one.breaches : 0;
     }
@@ -114,10 +129,10 @@ static void trade(DateTally *day, double position[RIVAL_NAIVE], const Score *s, 
 
 bool score_add(void *score, const Forecast *f, Error *error) {
     Score *s = score;
-    int64_t date = times_before(s->dates, s->date_count, f->panel->times[f->row]);
+    int64_t date = times_before(s->dates, s->date_count, f->panel->times[f->row] + 1) - 1;
     bool counts = s->as_served ? f->author != BY_NOBODY
-                               : f->author == BY_NETWORK && !f->panel->bars[f->row].flat;
-    if (!counts || date == s->date_count) {
+                               : f->author == BY_NETWORK && panel_is_sample(f->panel, f->row);
+    if (!counts || date < 0 || f->panel->times[f->row] >= s->until) {
         return true;
     }
     struct SymbolTally *own = tally_of(s, f->symbol->name, error);
@@ -153,7 +168,7 @@ Tally score_sum(const Score *s, int step, int quantile) {
     for (int i = 0; i < s->job->horizon * quantiles; i++) {
         if ((step == ALL || i / quantiles == step) &&
             (quantile == ALL || i % quantiles == quantile)) {
-            add_tally(&sum, &s->cells[i]);
+            tally_add(&sum, &s->cells[i]);
         }
     }
     return sum;

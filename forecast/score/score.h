@@ -1,22 +1,30 @@
-/* Forecasts against what happened, beside the baseline's and a naive one's. docs/accuracy.md
- * defines every figure. */
+/* Forecasts against what happened, beside their rivals'. docs/accuracy.md defines every figure. */
 #pragma once
 
 #include "forecast/forecaster.h"
 #include "forecast/score/loss.h"
 
-typedef enum Rival { RIVAL_MODEL, RIVAL_BASELINE, RIVAL_NAIVE, RIVAL_COUNT } Rival;
+typedef enum Rival {
+    RIVAL_MODEL,
+    RIVAL_BASELINE,
+    RIVAL_NAIVE,
+    RIVAL_REGRESSION,
+    RIVAL_GARCH,
+    RIVAL_COUNT
+} Rival;
 
-/* Sums over outcomes. */
+/* Sums over outcomes and quantiles. */
 typedef struct Tally {
     double count, size;       /* size is of the outcomes' absolute values */
-    double loss[RIVAL_COUNT]; /* pinball */
+    double loss[RIVAL_COUNT]; /* pinball; NaN for a rival that is not there */
     double breaches;          /* outcomes below the model's quantile */
+    double inside;            /* outcomes between its outer quantiles, once for each quantile */
 } Tally;
 
+/* A date is a bar's length of time: symbols that are stamped at other hours still share it. */
 typedef struct DateTally {
+    Tally tally;
     double outcomes, first_outcomes;    /* of all steps, and of the first */
-    double loss_difference;             /* the model's less the baseline's */
     double trades, profit[RIVAL_NAIVE]; /* the naive forecast takes no side */
     double hour;                        /* local, of the first step */
 } DateTally;
@@ -27,7 +35,7 @@ typedef struct Score {
     bool intraday;
     bool as_served; /* the baseline's forecasts count too, and a frozen feed's */
     Time until;     /* outcomes from this time on are not scored */
-    const Time *dates;
+    Time *dates;    /* where each starts */
     int64_t date_count, windows;
     Tally *cells; /* [horizon, quantiles] */
     DateTally *by_date;
@@ -41,15 +49,17 @@ typedef struct Score {
 } Score;
 
 /* For origins of the panel's dates from `from` up to `until`; later panels may bring forecasts too.
- * It borrows the panel's job and dates. Free it whether or not this succeeds. */
+ * It borrows the panel's job. Free it whether or not this succeeds. */
 bool score_create(Score *score, const Panel *panel, Time from, Time until, Error *error);
 void score_free(Score *score);
 
-/* A ForecastSink. Each symbol's origins come in order of time. */
+/* A ForecastSink. Each symbol's origins come in order of time; those of other dates are ignored. */
 bool score_add(void *score, const Forecast *forecast, Error *error);
 
 /* Sums the ranks' scores, as far as score_loss() and score_sharpe() need. */
 bool score_combine(Score *score, Ranks *ranks, Error *error);
+
+void tally_add(Tally *sum, const Tally *one);
 
 /* Over one step and one quantile, either of which may be ALL. */
 enum { ALL = -1 };
@@ -60,14 +70,6 @@ double score_loss(const Score *score, Rival rival);
 
 /* Of the trading rule on the model's or the baseline's forecasts, for a price; else NaN. */
 bool score_sharpe(double *sharpe, const Score *score, Rival rival, Error *error);
-
-typedef struct Verdict {
-    Outcome outcome;
-    char text[200];
-} Verdict;
-
-/* Every figure, with "verdict" in words and "outcome" as "better", "same" or "worse". */
-json_t *score_describe(Verdict *verdict, const Score *score, Error *error);
 
 /* What a level is divided by to be scored: a value's deviation, and otherwise 1. */
 double score_unit(const Panel *panel, const PanelSymbol *symbol, int64_t row);

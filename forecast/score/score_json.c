@@ -1,6 +1,7 @@
-/* A score as the report gives it. */
+#include "forecast/score/score_json.h"
+
 #include "base/memory.h"
-#include "forecast/score/score.h"
+#include "base/text.h"
 #include "forecast/score/statistics.h"
 
 #define SIGNIFICANCE 0.05
@@ -12,17 +13,15 @@ static json_t *describe_rivals(const Tally *t, double divisor) {
                      json_figure(t->loss[RIVAL_NAIVE] / divisor));
 }
 
-static double skill_of(const Tally *t) {
-    return t->loss[RIVAL_MODEL] == t->loss[RIVAL_BASELINE]
-               ? 0
-               : 1 - t->loss[RIVAL_MODEL] / t->loss[RIVAL_BASELINE];
+static double skill_over(const Tally *t, Rival rival) {
+    return t->loss[RIVAL_MODEL] == t->loss[rival] ? 0 : 1 - t->loss[RIVAL_MODEL] / t->loss[rival];
 }
 
 /* Adds the tally's figures to `object`, and returns it. */
 static json_t *with_tally(json_t *object, Tally t) {
     json_put(&object, "loss", describe_rivals(&t, t.count));
     json_put(&object, "q_risk", describe_rivals(&t, t.size / 2));
-    json_put(&object, "skill", json_figure(t.count > 0 ? skill_of(&t) : NAN));
+    json_put(&object, "skill", json_figure(t.count > 0 ? skill_over(&t, RIVAL_BASELINE) : NAN));
     return object;
 }
 
@@ -94,39 +93,99 @@ static json_t *describe_steps(const Score *s) {
     return list;
 }
 
-static json_t *describe_symbols(const Score *s) {
+static json_t *with_coverage(json_t *object, const Score *s, Tally t) {
+    json_put(&object, "coverage",
+             json_figure(s->job->quantiles.count > 1 ? t.inside / t.count : NAN));
+    json_put(&object, "outcomes", json_integer((json_int_t)t.count / s->job->quantiles.count));
+    return with_tally(object, t);
+}
+
+static json_t *describe_years(const Score *s) {
     json_t *list = json_array();
-    for (int i = 0; i < s->symbols.count; i++) {
-        json_t *item = json_pack("{so}", "symbol", json_text(s->symbols.items[i]));
-        json_push(&list, with_tally(item, s->by_symbol[i].tally));
+    Tally sum = {0};
+    for (int64_t i = 0; i < s->date_count; i++) {
+        int year = date_of(s->dates[i]).year;
+        tally_add(&sum, &s->by_date[i].tally);
+        if (sum.count > 0 && (i + 1 == s->date_count || date_of(s->dates[i + 1]).year != year)) {
+            json_push(&list, with_coverage(json_pack("{si}", "year", year), s, sum));
+            sum = (Tally){0};
+        }
     }
     return list;
 }
 
-static MeanTest test_skill(const Score *s, double *series) {
-    int64_t count = 0;
-    for (int64_t i = 0; i < s->date_count; i++) {
-        if (s->by_date[i].outcomes > 0) {
-            series[count++] = s->by_date[i].loss_difference / s->by_date[i].outcomes;
-        }
+static json_t *describe_symbols(const Score *s) {
+    json_t *list = json_array();
+    for (int i = 0; i < s->symbols.count; i++) {
+        json_t *item = json_pack("{so}", "symbol", json_text(s->symbols.items[i]));
+        json_push(&list, with_coverage(item, s, s->by_symbol[i].tally));
     }
-    return statistics_test_mean(series, count, s->job->horizon - 1, 0);
+    return list;
 }
 
-static Verdict judge(const char *baseline, double skill, MeanTest test) {
-    Verdict v = {.outcome = OUTCOME_SAME};
-    if (isnan(test.p)) {
-        snprintf(v.text, sizeof v.text, "too few dates to compare with %s", baseline);
-    } else if (test.p >= SIGNIFICANCE || fabs(skill) < LEAST_SKILL ||
-               (skill > 0) != (test.mean < 0)) {
-        snprintf(v.text, sizeof v.text, "no better than %s", baseline);
-    } else {
-        v.outcome = skill > 0 ? OUTCOME_BETTER : OUTCOME_WORSE;
-        snprintf(v.text, sizeof v.text, "%.1f%% %s than %s (p %s %.3f)", 100 * fabs(skill),
-                 outcome_name(v.outcome), baseline, test.p < 0.001 ? "<" : "=",
-                 fmax(test.p, 0.001));
+typedef struct Contest {
+    double skill;
+    MeanTest test;
+    Outcome outcome;
+} Contest;
+
+static Contest contest(const Score *s, Rival rival, double *series) {
+    Tally all = score_sum(s, ALL, ALL);
+    int64_t count = 0;
+    for (int64_t i = 0; i < s->date_count; i++) {
+        const Tally *day = &s->by_date[i].tally;
+        if (day->count > 0) {
+            series[count++] = (day->loss[RIVAL_MODEL] - day->loss[rival]) / day->count;
+        }
     }
-    return v;
+    Contest c = {.skill = skill_over(&all, rival),
+                 .test = statistics_test_mean(series, count, s->job->horizon - 1, 0)};
+    bool counts = c.test.p < SIGNIFICANCE && fabs(c.skill) >= LEAST_SKILL &&
+                  (c.skill > 0) == (c.test.mean < 0);
+    c.outcome = !counts ? OUTCOME_SAME : c.skill > 0 ? OUTCOME_BETTER : OUTCOME_WORSE;
+    return c;
+}
+
+static void add_p(Text *text, double p) {
+    text_printf(text, " (p %s %.3f)", p < 0.001 ? "<" : "=", fmax(p, 0.001));
+}
+
+static void word_verdict(Text *text, const char *name, Contest baseline, Contest regression) {
+    if (isnan(baseline.test.p)) {
+        text_printf(text, "too few dates to compare with %s", name);
+        return;
+    }
+    if (baseline.outcome == OUTCOME_SAME) {
+        text_printf(text, "no better than %s", name);
+    } else {
+        text_printf(text, "%.1f%% %s than %s", 100 * fabs(baseline.skill),
+                    outcome_name(baseline.outcome), name);
+        add_p(text, baseline.test.p);
+    }
+    if (regression.outcome != OUTCOME_SAME) {
+        text_printf(text,
+                    regression.skill > 0 ? "; the network adds %.1f%% to the regression"
+                                         : "; the network takes %.1f%% from the regression",
+                    100 * fabs(regression.skill));
+        add_p(text, regression.test.p);
+    } else if (!isnan(regression.skill)) {
+        text_printf(text, "; the network adds nothing significant to the regression");
+    }
+}
+
+static json_t *describe_contests(const Score *s, double *series) {
+    const char *names[RIVAL_COUNT] = {
+        [RIVAL_BASELINE] = s->baseline, [RIVAL_REGRESSION] = "regression", [RIVAL_GARCH] = "garch"};
+    json_t *list = json_array();
+    for (Rival rival = 0; rival < RIVAL_COUNT; rival++) {
+        if (names[rival] && !isnan(score_loss(s, rival))) {
+            Contest c = contest(s, rival, series);
+            json_push(&list, json_pack("{ss so so so}", "name", names[rival], "loss",
+                                       json_figure(score_loss(s, rival)), "skill",
+                                       json_figure(c.skill), "p", json_figure(c.test.p)));
+        }
+    }
+    return list;
 }
 
 json_t *score_describe(Verdict *verdict, const Score *s, Error *error) {
@@ -140,11 +199,17 @@ json_t *score_describe(Verdict *verdict, const Score *s, Error *error) {
         return NULL;
     }
     Tally all = score_sum(s, ALL, ALL);
-    MeanTest test = test_skill(s, series);
-    *verdict = judge(s->baseline, skill_of(&all), test);
+    Contest baseline = contest(s, RIVAL_BASELINE, series);
+    MeanTest test = baseline.test;
+    Text words = {0};
+    word_verdict(&words, s->baseline, baseline, contest(s, RIVAL_REGRESSION, series));
+    verdict->outcome = baseline.outcome;
+    snprintf(verdict->text, sizeof verdict->text, "%s", text_string(&words));
     json_t *out = with_tally(
         json_pack("{ss ss}", "verdict", verdict->text, "outcome", outcome_name(verdict->outcome)),
         all);
+    json_put(&out, "rivals", words.failed ? NULL : describe_contests(s, series));
+    text_free(&words);
     json_put(&out, "windows", json_integer(s->windows));
     json_put(&out, "diebold_mariano",
              json_pack("{so so sI}", "statistic", json_figure(test.statistic), "p",
@@ -157,6 +222,7 @@ json_t *score_describe(Verdict *verdict, const Score *s, Error *error) {
     json_put(&out, "by_quantile", describe_quantiles(s, series));
     json_put(&out, "by_step", describe_steps(s));
     json_put(&out, "by_symbol", describe_symbols(s));
+    json_put(&out, "by_year", describe_years(s));
     json_put(&out, "by_hour", describe_hours(s, series));
     free(series);
     return out || error_memory(error) ? out : NULL;

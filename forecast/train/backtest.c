@@ -12,7 +12,7 @@
 #include "forecast/output.h"
 #include "forecast/score/fan_chart.h"
 #include "forecast/score/report.h"
-#include "forecast/score/score.h"
+#include "forecast/score/score_json.h"
 
 typedef struct Backtest {
     DeviceChoice *device;

@@ -106,7 +106,8 @@ bool calibrate(bool *applied, Model *model, Forecaster *forecaster, const Origin
     Residuals r = {job, split.validation + (split.test - split.validation) / 2, split.test,
                    .outputs = (int64_t)job->horizon * job->quantiles.count};
     memset(model->correction, 0, sizeof *model->correction * (size_t)r.outputs);
-    bool ok = job->training.calibrate == CALIBRATE_NEVER || gather(&r, forecaster, origins, error);
+    bool ok = job->training.calibrate == CALIBRATE_NEVER ||
+              job->training.calibrate == CALIBRATE_AUTO || gather(&r, forecaster, origins, error);
     *applied = ok && (job->training.calibrate == CALIBRATE_ALWAYS ||
                       (r.count >= LEAST_WINDOWS && gain_from(&r, 0) > 0 && gain_from(&r, 1) > 0));
     for (int64_t output = 0; *applied && output < r.outputs; output++) {

@@ -5,7 +5,8 @@
 
 #include "forecast/forecaster.h"
 
-/* Sets model->correction, which the forecaster reads, and tells whether it is in use. With "auto"
- * it is if a correction from each half of the dates lowers the loss on the other half. */
+/* Sets model->correction, which the forecaster reads, and tells whether it is in use. With
+ * "conformal" it is if a correction from each half of the dates lowers the loss on the other half.
+ */
 bool calibrate(bool *applied, Model *model, Forecaster *forecaster, const Origins *origins,
                Split split, Error *error);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "forecast/train/training.h"
 #include "forecast/train/warm.h"
+#include "forecast/upgrade.h"
 
 /* A job that states no length gets this many epochs, within these numbers of steps. */
 #define DEFAULT_EPOCHS 4
@@ -69,7 +70,7 @@ static bool check_unchanged(const Training *run, Error *error) {
         !job_fingerprint(&then, &saved->job, error)) {
         return false;
     }
-    bool same_job = now == then && fit_same_features(&run->data.draft, &saved->fit);
+    bool same_job = now == then; /* which lists the inputs, as they were resolved */
     const char *stored = tensor_file_get(&run->resumed, "data_fingerprint");
     return (same_job && stored && strcmp(stored, text_of_hash(run->data.fingerprint).text) == 0) ||
            error_input(error,
@@ -122,12 +123,23 @@ static bool find_windows(Training *run, Error *error) {
            plan_steps(run, error);
 }
 
+static bool reload_data(Training *run, const Job *job, Time as_of, Error *error) {
+    if (run->model.fit.screened) {
+        return dataset_load(&run->data, job, as_of, error);
+    }
+    Job older = {0};
+    bool ok = upgrade_job(&older, job, &run->model.job, error) &&
+              dataset_load(&run->data, &older, as_of, error);
+    job_free(&older);
+    return ok;
+}
+
 static bool resume(Training *run, const Job *job, Error *error) {
     json_t *state = tensor_file_get_json(&run->resumed, "state");
     Time as_of = json_integer_at(state, "as_of");
     json_decref(state);
     if (!model_restore(&run->model, &run->resumed, error) ||
-        !dataset_load(&run->data, job, MIN(as_of, run->request.as_of), error) ||
+        !reload_data(run, job, MIN(as_of, run->request.as_of), error) ||
         !check_unchanged(run, error)) {
         return false;
     }

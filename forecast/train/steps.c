@@ -96,7 +96,8 @@ static bool score_validation(Validation *v, const Origins *origins, Error *error
     const Dataset *data = &v->run->data;
     Ranks *ranks = ops_ranks(v->run->ops);
     int64_t first = ranks_share(ranks, origins->count, 0);
-    Origins own = {origins->rows + first, ranks_share(ranks, origins->count, 1) - first};
+    Origins own = {.rows = origins->rows + first,
+                   .count = ranks_share(ranks, origins->count, 1) - first};
     score_free(&v->score);
     return score_create(&v->score, &data->panel, data->split.validation, data->split.test, error) &&
            forecaster_run(v->run->validator, &own, add_and_tell, v, error) &&

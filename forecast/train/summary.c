@@ -4,24 +4,27 @@
 #include "data/describe.h"
 #include "forecast/explain.h"
 #include "forecast/score/fan_chart.h"
-#include "forecast/score/score.h"
+#include "forecast/score/score_json.h"
+#include "forecast/tracker.h"
 #include "forecast/train/calibrate.h"
 #include "forecast/train/training.h"
 
 typedef struct Reporter {
     Training *run;
     Forecaster *forecaster;
-    Score score;
+    Score validation, test;
     FanChart fan_chart;
-    Verdict verdict; /* of the last score */
+    Verdict verdict; /* on the test dates */
     json_t *report;
 } Reporter;
 
-static bool add_and_tell(void *context, const Forecast *forecast, Error *error) {
+static bool add_and_tell(void *context, const Forecast *f, Error *error) {
     Reporter *r = context;
-    bool is_test = r->score.until == TIME_MAX;
-    return score_add(&r->score, forecast, error) &&
-           (!is_test || fan_chart_add(&r->fan_chart, forecast, error)) &&
+    bool is_test = f->panel->times[f->row] >= r->run->data.split.test;
+    if (!score_add(is_test ? &r->test : &r->validation, f, error)) {
+        return false;
+    }
+    return (!is_test || fan_chart_add(&r->fan_chart, f, error)) &&
            training_tell(r->run, "scoring", false, error);
 }
 
@@ -31,12 +34,37 @@ static bool add_part(Reporter *r, const char *name, json_t *part) {
     return part != NULL;
 }
 
-static bool add_score(Reporter *r, const char *name, const Origins *origins, Time from, Time until,
-                      Error *error) {
-    bool ok = score_create(&r->score, &r->run->data.panel, from, until, error) &&
-              forecaster_run(r->forecaster, origins, add_and_tell, r, error) &&
-              add_part(r, name, score_describe(&r->verdict, &r->score, error));
-    score_free(&r->score);
+/* The last time that every active symbol has reached, so that a late bar still counts. */
+static Time complete_through(const Dataset *d) {
+    const Panel *p = &d->panel;
+    Time through = d->newest;
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        through = dataset_is_active(d, s) ? MIN(through, p->times[panel_last_row(s)]) : through;
+    }
+    return MAX(through, d->split.validation);
+}
+
+static bool forecast_all(Reporter *r, Error *error) {
+    Training *run = r->run;
+    Model *model = &run->model;
+    if (model->job.training.calibrate != CALIBRATE_AUTO) {
+        return forecaster_run(r->forecaster, &run->validation, add_and_tell, r, error) &&
+               forecaster_run(r->forecaster, &run->test, add_and_tell, r, error);
+    }
+    return tracking_create(&model->tracking, &model->fit, run->data.split.validation,
+                           complete_through(&run->data), error) &&
+           tracker_learn(&model->tracking, r->forecaster, &run->data.panel, add_and_tell, r, error);
+}
+
+static bool add_scores(Reporter *r, Error *error) {
+    const Dataset *d = &r->run->data;
+    bool ok = score_create(&r->validation, &d->panel, d->split.validation, d->split.test, error);
+    ok = ok && score_create(&r->test, &d->panel, d->split.test, TIME_MAX, error);
+    ok = ok && forecast_all(r, error);
+    ok = ok && add_part(r, "validation", score_describe(&r->verdict, &r->validation, error));
+    ok = ok && add_part(r, "test", score_describe(&r->verdict, &r->test, error));
+    score_free(&r->validation);
+    score_free(&r->test);
     return ok;
 }
 
@@ -63,15 +91,14 @@ static bool add_all(Reporter *r, const float *weights, Error *error) {
     bool calibrated = false;
     double table_error = 0;
     bool ok = calibrate(&calibrated, &run->model, r->forecaster, &run->validation, split, error) &&
-              add_score(r, "validation", &run->validation, split.validation, split.test, error) &&
-              add_score(r, "test", &run->test, split.test, TIME_MAX, error) &&
-              forecaster_table_error(&table_error, r->forecaster, error);
+              add_scores(r, error) && forecaster_table_error(&table_error, r->forecaster, error);
     origins_thin(&run->sample, EXPLAINED_WINDOWS);
     ok = ok &&
          add_part(r, "explanation",
                   explain(run->ops, &run->model, weights, panel, &run->sample, error)) &&
          add_part(r, "data", dataset_describe(&run->data, error));
-    json_put(&r->report, "training", describe_training(run, calibrated, table_error));
+    json_put(&r->report, "training",
+             describe_training(run, calibrated || run->model.tracking.offsets, table_error));
     json_put(&r->report, "fans", r->fan_chart.by_symbol ? r->fan_chart.by_symbol : json_object());
     json_put(&r->report, "job", json_incref(run->model.job.document));
     return ok;

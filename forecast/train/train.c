@@ -14,9 +14,15 @@
 
 static void announce(const Training *run) {
     const Panel *panel = &run->data.panel;
+    enum { MOST_NAMED = 5 };
     int noted = 0;
+    int named = 0;
     for (const PanelSymbol *s = panel->symbols; s < panel->symbols + panel->symbol_count; s++) {
         const Notes *n = &s->notes;
+        if (n->jumps && named++ < MOST_NAMED) {
+            log_warning("%s jumps at %s%s", s->name, time_brief(n->first_jump).text,
+                        n->jumps > 1 ? ", and later" : "");
+        }
         noted += s->number < 0 || n->missing || n->no_logarithm || n->unreadable || n->gaps ||
                  n->jumps || n->flat;
     }

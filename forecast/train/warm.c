@@ -21,6 +21,9 @@ static const char *objection(const Dataset *data, const Model *parent) {
             return keys[i][1];
         }
     }
+    if (!parent->fit.screened) {
+        return "the earlier model was made by an earlier method";
+    }
     if (!fit_same_features(&data->draft, &parent->fit)) {
         return "the inputs have changed";
     }

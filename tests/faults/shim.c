@@ -8,6 +8,7 @@
 #include <execinfo.h>
 #include <fcntl.h>
 #include <link.h>
+#include <locale.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -25,6 +26,7 @@ void *__libc_memalign(size_t alignment, size_t size);
 
 static const char *fault = "";
 static long wanted, seen;
+static bool in_main; /* before it, a library that cannot set itself up has nobody to tell */
 static _Thread_local bool inside;
 
 static const char *setting(const char *name) {
@@ -49,7 +51,7 @@ static bool strike(int cause) {
 
 static bool memory_fails(void) {
     static uintptr_t chains[SLOTS];
-    if (*fault != 'm' || inside || seen > wanted) {
+    if (*fault != 'm' || !in_main || inside || seen > wanted) {
         return false;
     }
     void *frames[DEPTH + 2];
@@ -101,6 +103,12 @@ void *realloc(void *memory, size_t size) {
 int posix_memalign(void **memory, size_t alignment, size_t size) {
     *memory = memory_fails() ? NULL : __libc_memalign(alignment, size);
     return *memory ? 0 : ENOMEM;
+}
+
+char *setlocale(int category, const char *locale) {
+    char *name = ((__typeof__(setlocale) *)dlsym(RTLD_NEXT, "setlocale"))(category, locale);
+    in_main = true;
+    return name;
 }
 
 #define UNLESS_FAILING(descriptor, name, ...)                                                      \

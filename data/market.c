@@ -1,0 +1,49 @@
+#include "data/market.h"
+
+#include "base/macros.h"
+#include "base/memory.h"
+#include "base/sorted.h"
+
+#define GRAIN 0x1p-24
+
+bool market_create(Market *m, const Panel *panel, int width, Error *error) {
+    *m = (Market){.width = width};
+    return MEMORY_NEW(m->totals, (panel->grid_count + 1) * (width + 1), error);
+}
+
+/* Where the grid reaches `time`. That is most often at or just after `near`. */
+static int64_t seek(const Panel *p, int64_t near, Time time) {
+    for (int64_t at = near; at <= near + 1 && at < p->grid_count; at++) {
+        if (p->grid[at] == time) {
+            return at;
+        }
+    }
+    return times_before(p->grid, p->grid_count, time);
+}
+
+/* A bar adds its values where it starts to count, and takes them away where it stops. */
+void market_add(Market *m, const Panel *p, const PanelSymbol *s, int64_t row,
+                const double *values) {
+    Time next = row < panel_last_row(s) ? p->times[row + 1] : TIME_MAX;
+    m->at = seek(p, m->at, p->times[row]);
+    int64_t stop = seek(p, m->at, MIN(next, p->times[row] + panel_fit(p, s)->gap_limit + 1));
+    for (int i = 0; i <= m->width; i++) {
+        int64_t grains = i < m->width ? llround(values[i] / GRAIN) : 1;
+        m->totals[m->at * (m->width + 1) + i] += grains;
+        m->totals[stop * (m->width + 1) + i] -= grains;
+    }
+}
+
+void market_settle(Market *m, const Panel *panel) {
+    for (int64_t i = m->width + 1; i < panel->grid_count * (m->width + 1); i++) {
+        m->totals[i] += m->totals[i - m->width - 1];
+    }
+}
+
+void market_means(double *means, Market *m, const Panel *panel, int64_t row) {
+    m->at = seek(panel, m->at, panel->times[row]);
+    const int64_t *totals = m->totals + m->at * (m->width + 1);
+    for (int i = 0; i < m->width; i++) {
+        means[i] = totals[m->width] ? (double)totals[i] * GRAIN / (double)totals[m->width] : NAN;
+    }
+}

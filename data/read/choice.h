@@ -1,0 +1,11 @@
+/* Which symbols a job forecasts. */
+#pragma once
+
+#include "config/job.h"
+
+/* Those that match data.symbols and not data.exclude. A series that is an input is left out, unless
+ * data.symbols has its very name. */
+bool choice_takes(const Job *job, const char *symbol);
+
+/* Whether a symbol matches one of a list of GLOB patterns, or is one of them. */
+bool choice_matches(const json_t *patterns, const char *symbol);
