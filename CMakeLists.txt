@@ -73,14 +73,15 @@ tftd_library(data FOLDERS data data/read data/target data/baseline data/anchor d
              USES config PkgConfig::libarchive PkgConfig::zlib ${CSV_LIBRARY})
 # Vectors that keep the order of every sum, and so change no result.
 target_compile_options(data PRIVATE -O3 -fno-math-errno)
-tftd_library(forecast FOLDERS forecast forecast/train forecast/score forecast/diagnose
+tftd_library(forecast FOLDERS forecast forecast/train forecast/score forecast/risk forecast/diagnose
              USES model checkpoints data)
 tftd_library(cli FOLDERS daemon USES config)
 
 tftd_library(web FOLDERS daemon/web USES base)
 tftd_library(worker FOLDERS daemon/worker USES cli forecast web)
 tftd_library(server FOLDERS daemon/server USES cli forecast web PkgConfig::libuv
-                                               PkgConfig::libmicrohttpd PkgConfig::libsystemd)
+                                               PkgConfig::libmicrohttpd PkgConfig::libsystemd
+                                               PkgConfig::libcurl)
 tftd_library(client FOLDERS daemon/client USES cli PkgConfig::libcurl)
 
 find_path(CHART_JS_FOLDER chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED

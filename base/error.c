@@ -20,12 +20,14 @@ static void append(Error *error, const char *suffix) {
 
 void error_write(Error *error, ErrorKind kind, const char *format, ...) {
     error->kind = kind;
+    error->passing = false;
     FORMAT_MESSAGE(error, format);
 }
 
 void error_write_errno(Error *error, ErrorKind kind, const char *format, ...) {
     const char *cause = strerror(errno);
-    error->kind = kind;
+    error->passing = errno == ENOSPC || errno == EDQUOT || errno == EIO;
+    error->kind = error->passing ? ERROR_FAILED : kind;
     FORMAT_MESSAGE(error, format);
     append(error, cause);
 }

@@ -16,7 +16,8 @@ typedef enum ErrorKind {
 
 typedef struct Error {
     ErrorKind kind;
-    char message[1020];
+    char message[1019];
+    bool passing; /* as a full disk or a lock is: the same may work later */
 } Error;
 
 void error_write(Error *error, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
@@ -28,9 +29,11 @@ void error_write_prefix(Error *error, const char *format, ...) PRINTF_LIKE(2, 3)
 #define error_set(error, ...) ERROR_FALSE(error_write(error, ERROR_FAILED, __VA_ARGS__))
 #define error_input(error, ...) ERROR_FALSE(error_write(error, ERROR_INPUT, __VA_ARGS__))
 #define error_stopped(error, ...) ERROR_FALSE(error_write(error, ERROR_STOPPED, __VA_ARGS__))
+#define error_passing(error, ...)                                                                  \
+    ERROR_FALSE((error_write(error, ERROR_FAILED, __VA_ARGS__), (error)->passing = true))
 #define error_memory(error) error_set(error, "out of memory")
 
-/* Appends the text of errno. */
+/* Appends the text of errno. A full disk or a failed read is passing, whatever the kind. */
 #define error_errno(error, kind, ...) ERROR_FALSE(error_write_errno(error, kind, __VA_ARGS__))
 
 /* Puts "context: " before the message and keeps its kind. */

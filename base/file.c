@@ -185,7 +185,7 @@ static bool read_all(char **bytes, size_t *size, int descriptor, size_t limit, E
         }
         got = read(descriptor, *bytes + *size, (size_t)capacity - *size - 1);
         if (got < 0 && errno != EINTR) {
-            return error_input(error, "%s", strerror(errno));
+            return error_errno(error, ERROR_INPUT, "a read failed");
         }
         *size += got > 0 ? (size_t)got : 0;
         (*bytes)[*size] = '\0';

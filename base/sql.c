@@ -13,6 +13,9 @@
 bool sql_fail(sqlite3 *db, Error *error) {
     const char *path = sqlite3_db_filename(db, "main");
     const char *cause = sqlite3_errmsg(db);
+    if (sqlite3_extended_errcode(db) == SQLITE_IOERR_NOMEM) {
+        return error_memory(error);
+    }
     if (sqlite3_extended_errcode(db) == SQLITE_READONLY_ROLLBACK) {
         return error_input(
             error,
@@ -30,13 +33,19 @@ bool sql_fail(sqlite3 *db, Error *error) {
         return error_input(error, "%s is damaged (%s); restore it from a copy", path, cause);
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
-        return error_set(error, "%s is locked by another program; try again when it is done", path);
+        return error_passing(error, "%s is locked by another program; try again when it is done",
+                             path);
     case SQLITE_CANTOPEN:
     case SQLITE_READONLY:
         return error_input(error,
                            "%s: %s; a database that is written, or is in WAL mode, needs "
                            "leave to write in its folder",
                            path, cause);
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+        return error_passing(
+            error, "%s: %s (%s); check the space and the disk under its folder", path, cause,
+            sqlite3_system_errno(db) ? strerror(sqlite3_system_errno(db)) : "no cause is known");
     case SQLITE_NOMEM:
         return error_memory(error);
     default:
@@ -45,6 +54,9 @@ bool sql_fail(sqlite3 *db, Error *error) {
 }
 
 static bool refuse_unopened(const char *path, bool writable, int cause, Error *error) {
+    if (cause == ENOSPC || cause == EDQUOT || cause == EIO) {
+        return error_passing(error, "cannot open the database %s (%s)", path, strerror(cause));
+    }
     if (writable) {
         return error_input(error, "cannot open the database %s (%s); check the path", path,
                            strerror(cause));

@@ -1,6 +1,6 @@
 #include "base/sql_json.h"
 
-static void bind_values(sqlite3_stmt *statement, const json_t *values) {
+void sql_bind(sqlite3_stmt *statement, const json_t *values) {
     for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++) {
         const json_t *value =
             json_object_get(values, sqlite3_bind_parameter_name(statement, i) + 1);
@@ -32,7 +32,7 @@ json_t *sql_query(sqlite3 *db, const char *sql, const json_t *values, Error *err
     json_t *rows = json_array();
     bool ok = sql_prepare(&statement, db, error, "%s", sql);
     if (ok) {
-        bind_values(statement, values);
+        sql_bind(statement, values);
     }
     while (sql_next(statement, &ok, error)) {
         json_push(&rows, read_row(statement));

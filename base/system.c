@@ -106,3 +106,7 @@ int64_t system_memory_used(void) {
 int64_t system_memory_peak(void) {
     return status_bytes("VmHWM:");
 }
+
+double system_quota(void) {
+    return system_cgroup_cores(CGROUP_ROOT, own_group("cpuacct:").text);
+}

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 int system_cores(void);
+double system_quota(void); /* the cgroup's, in cores, which its processes share; or INFINITY */
 int64_t system_memory_limit(void);
 
 /* This process's resident memory in bytes: now, and at its highest. */

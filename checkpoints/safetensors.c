@@ -79,7 +79,13 @@ bool tensor_file_write(const TensorFile *file, const char *path, Error *error) {
     }
     char *header = format_header(file);
     AtomicFile out;
-    bool ok = (header || error_memory(error)) && atomic_file_open(&out, path, error);
+    bool ok = header || error_memory(error);
+    ok = ok && (strlen(header) + 8 <= MAX_TENSOR_HEADER_BYTES ||
+                error_input(error,
+                            "the header of %s would pass the limit of 100 MB; use fewer symbols or "
+                            "a shorter horizon",
+                            path));
+    ok = ok && atomic_file_open(&out, path, error);
     if (ok) {
         size_t length = strlen(header);
         uint64_t padded = (length + 7) / 8 * 8;

@@ -1,5 +1,6 @@
 #include "config/job.h"
 
+#include <math.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -15,6 +16,7 @@ static const bool kind_is_adjusted[] = {TARGET_KINDS(KIND_IS_ADJUSTED)};
 
 const char *const role_names[] = {"static", "observed", "known", NULL};
 static const char *const calibration_names[] = {"auto", "always", "never", "conformal", NULL};
+static const char *const side_names[] = {"long", "short", NULL};
 static const char *const precision_names[] = {"fp32", "tf32", "bf16", NULL};
 
 #define KEY(member, kind) #member, &setting_##kind, offsetof(Job, member)
@@ -35,6 +37,10 @@ const Setting job_settings[] = {
     {KEY(data.holidays, dates), "[]", "Dates on which the market is closed."},
     {KEY(data.history, span), NULL, "Train on only this trailing span of the data.", 1},
 
+    {KEY(data.resample, span), NULL,
+     "Build bars of this span from finer ones, with a realized_variance column.", 1},
+    {KEY(data.baskets, baskets), NULL,
+     "Portfolios, each a symbol that is rebalanced to its weights every bar."},
     {KEY(target.column, text), NULL,
      "What to forecast. Default: close, or for volatility the range from low to high."},
     {KEY(target.kind, choice), "\"price\"", "How the target is modelled, and its baseline.",
@@ -48,10 +54,15 @@ const Setting job_settings[] = {
     {INPUTS("known", ROLE_KNOWN), NULL,
      "Inputs known in advance. Default: day_of_week, and for intraday bars hour."},
     {INPUTS("static", ROLE_STATIC), NULL, "Inputs that describe a series. Default: symbol."},
-    {KEY(lookback, integer), "32", "Bars that the network sees.", 1, 10000, TUNING},
+    {KEY(lookback, integer), "16", "Bars that the network sees.", 1, 10000, TUNING},
     {KEY(horizon, integer), "5", "Bars to forecast.", 1, MAX_HORIZON},
     {KEY(quantiles, quantiles), "[0.1, 0.5, 0.9]", "The quantiles to forecast."},
 
+    {KEY(risk.levels, levels), NULL,
+     "The levels of VaR and ES. Default, if the job has risk: 0.975 and 0.99."},
+    {KEY(risk.steps, steps), NULL, "Their steps. Default: every one."},
+    {KEY(risk.side, choice), NULL, "The position whose losses count. Default: long.",
+     .choices = side_names},
     {KEY(split.validation, cut), "0.15", "The dates that choose the weights and calibrate them."},
     {KEY(split.test, cut), "0.15", "The last dates, which only score the model."},
 
@@ -65,7 +76,7 @@ const Setting job_settings[] = {
     {KEY(training.max_time, span), NULL, "Finish with the best weights after about this long.", 0.1,
      TUNING},
     {KEY(training.batch, integer), "128", "Windows in a step.", 1, 1 << 16, TUNING},
-    {KEY(training.learning_rate, real), "0.001", "AdamW's peak rate.", 1e-9, 10, TUNING},
+    {KEY(training.learning_rate, real), "0.002", "AdamW's peak rate.", 1e-9, 10, TUNING},
     {KEY(training.weight_decay, real), "0.05", "AdamW's decay.", 0, 10, TUNING},
     {KEY(training.clip, real), "1", "The largest norm of a gradient.", 1e-6, 1e9, TUNING},
     {KEY(training.average, real), "0.995", "The share of the weights' average that a step keeps.",
@@ -112,6 +123,10 @@ static bool check(const Job *job, Error *error) {
     if (job->target.adjusted && !kind_is_adjusted[job->target.kind]) {
         return error_input(error, "target.adjusted is for a price; remove it");
     }
+    if (job->data.baskets && !kind_is_adjusted[job->target.kind]) {
+        return error_input(error,
+                           "data.baskets is for a price or a realized_volatility; remove it");
+    }
     if (job->schedule.at && job->schedule.every > 0) {
         return error_input(error, "schedule takes `at` or `every`; remove one");
     }
@@ -119,10 +134,65 @@ static bool check(const Job *job, Error *error) {
            error_input(error, "schedule.days goes with schedule.at; add that, or remove it");
 }
 
+/* The place of a level among the quantiles, where it is put if it is new; -1 if there is no room.
+ */
+static int place_quantile(Quantiles *q, double level) {
+    int at = 0;
+    while (at < q->count && q->levels[at] < level - 1e-9) {
+        at++;
+    }
+    if (at < q->count && q->levels[at] < level + 1e-9) {
+        return at;
+    }
+    if (q->count == MAX_JOB_QUANTILES) {
+        return -1;
+    }
+    memmove(q->levels + at + 1, q->levels + at, sizeof level * (size_t)(q->count++ - at));
+    q->levels[at] = round(level * 1e10) / 1e10;
+    return at;
+}
+
+/* Writes in the defaults of `risk`, and the quantiles that it needs. */
+static bool complete_risk(Job *job, Error *error) {
+    Quantiles *levels = &job->risk.levels;
+    Steps *steps = &job->risk.steps;
+    if (!json_is_object(json_at(job->document, "risk"))) {
+        return true;
+    }
+    if (strcmp(target_kind_names[job->target.kind], "price") != 0) {
+        return error_input(error, "risk is for target.kind price; remove one of them");
+    }
+    if (steps->count > 0 && steps->items[steps->count - 1] > job->horizon) {
+        return error_input(error, "risk.steps goes to %d, past the horizon; raise horizon to that",
+                           steps->items[steps->count - 1]);
+    }
+    *levels = levels->count ? *levels : (Quantiles){.count = 2, .levels = {0.975, 0.99}};
+    for (bool every = steps->count == 0; every && steps->count < job->horizon; steps->count++) {
+        steps->items[steps->count] = steps->count + 1;
+    }
+    for (int i = 0; i < 2 * levels->count; i++) { /* twice, as a later one may move an earlier */
+        double level = levels->levels[i % levels->count];
+        int at = place_quantile(&job->quantiles, job->risk.side == SIDE_LONG ? 1 - level : level);
+        if (at < 0) {
+            return error_input(error, "with those of risk there are more than %d quantiles",
+                               MAX_JOB_QUANTILES);
+        }
+        job->risk.quantiles[i % levels->count] = at;
+    }
+    return settings_put(job->document, "quantiles",
+                        json_figures(job->quantiles.levels, job->quantiles.count), error) &&
+           settings_put(job->document, "risk.levels", json_figures(levels->levels, levels->count),
+                        error) &&
+           settings_put(job->document, "risk.side", json_string(side_names[job->risk.side]), error);
+}
+
 bool job_parse(Job *job, json_t *document, Error *error) {
     *job = (Job){.document = document};
-    return (document || error_memory(error)) && settings_read(job, job_settings, document, error) &&
-           check(job, error);
+    if (!document) {
+        return error_memory(error);
+    }
+    return settings_read(job, job_settings, document, error) && check(job, error) &&
+           complete_risk(job, error);
 }
 
 bool job_load(Job *job, const char *path, const char *const *assignments, int count, Error *error) {

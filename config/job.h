@@ -11,6 +11,7 @@ typedef enum Calibration {
     CALIBRATE_CONFORMAL
 } Calibration;
 
+typedef enum Side { SIDE_LONG, SIDE_SHORT } Side;
 typedef enum Role { ROLE_STATIC, ROLE_OBSERVED, ROLE_KNOWN, ROLE_COUNT } Role;
 
 extern const char *const target_kind_names[], *const role_names[]; /* each ends with NULL */
@@ -22,8 +23,8 @@ typedef struct Job {
     json_t *stated; /* the document before its defaults, if it came from a file */
     struct {
         const char *database, *table, *query, *symbol, *time, *timezone;
-        const json_t *holidays, *symbols, *exclude;
-        double history;
+        const json_t *holidays, *symbols, *exclude, *baskets;
+        double history, resample;
     } data;
     struct {
         const char *column, *adjusted;
@@ -33,6 +34,12 @@ typedef struct Job {
     Inputs inputs[ROLE_COUNT];
     int lookback, horizon;
     Quantiles quantiles;
+    struct {
+        Quantiles levels; /* rising; none if the job has no `risk` */
+        Steps steps;
+        Side side;
+        int quantiles[MAX_RISK_LEVELS]; /* each level's place among the job's */
+    } risk;
     struct {
         Cut validation, test;
     } split;

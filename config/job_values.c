@@ -4,6 +4,7 @@
 
 #include "base/date.h"
 #include "base/macros.h"
+#include "base/sorted.h"
 
 const char *const input_type_names[] = {"auto", "real", "category", NULL};
 const char *const transform_names[] = {"none", "log", "diff", "log_diff", "shock", "return", NULL};
@@ -123,6 +124,48 @@ static bool read_patterns(void *field, const Setting *setting, json_t *value, Er
     return ok;
 }
 
+static bool read_steps(void *field, const Setting *setting, json_t *value, Error *error) {
+    (void)setting, (void)error;
+    Steps *steps = field;
+    bool ok = json_array_size(value) > 0 && json_array_size(value) <= MAX_HORIZON;
+    for (; ok && steps->count < (int)json_array_size(value); steps->count++) {
+        json_int_t step = json_integer_value(json_array_get(value, (size_t)steps->count));
+        ok = step > (steps->count ? steps->items[steps->count - 1] : 0) && step <= MAX_HORIZON;
+        steps->items[steps->count] = ok ? (int)step : 0;
+    }
+    return ok;
+}
+
+static bool read_levels(void *field, const Setting *setting, json_t *value, Error *error) {
+    (void)setting, (void)error;
+    Quantiles *q = field;
+    q->count = (int)MIN(json_array_size(value), MAX_RISK_LEVELS);
+    bool ok = q->count > 0 && json_figures_read(q->levels, q->count, value);
+    sort_doubles(q->levels, ok ? q->count : 0);
+    for (int i = 0; ok && i < q->count; i++) {
+        ok = q->levels[i] >= 0.8 && q->levels[i] <= 0.9999 &&
+             (i == 0 || q->levels[i] > q->levels[i - 1]);
+    }
+    return ok;
+}
+
+static bool read_baskets(void *field, const Setting *setting, json_t *value, Error *error) {
+    (void)setting, (void)error;
+    const char *name = NULL;
+    json_t *members = NULL;
+    bool ok = json_is_object(value);
+    *(const json_t **)field = value;
+    json_object_foreach(value, name, members) {
+        const char *symbol = NULL;
+        json_t *weight = NULL;
+        ok = ok && *name && json_object_size(members) > 0;
+        json_object_foreach(members, symbol, weight) {
+            ok = ok && json_is_number(weight);
+        }
+    }
+    return ok;
+}
+
 static bool read_time_of_day(void *field, const Setting *setting, json_t *value, Error *error) {
     (void)setting, (void)error;
     const char *text = json_is_string(value) ? json_string_value(value) : "";
@@ -195,3 +238,14 @@ const SettingType setting_time_of_day = {read_time_of_day, "a time of day such a
                                          "{\"type\": \"string\"}"};
 const SettingType setting_days = {read_days, "days such as \"mon-fri\" or \"mon,wed,sat\"",
                                   "{\"type\": \"string\"}"};
+const SettingType setting_steps = {
+    read_steps, "a rising list of steps, such as [1, 10]",
+    "{\"type\": \"array\", \"minItems\": 1, \"items\": {\"type\": \"integer\", \"minimum\": 1}}"};
+const SettingType setting_levels = {
+    read_levels, "a list of at most 8 different levels from 0.8 to 0.9999, such as [0.99, 0.975]",
+    "{\"type\": \"array\", \"minItems\": 1, \"maxItems\": 8,"
+    " \"items\": {\"type\": \"number\", \"minimum\": 0.8, \"maximum\": 0.9999}}"};
+const SettingType setting_baskets = {
+    read_baskets, "like {\"book\": {\"SPY\": 0.6, \"TLT\": 0.4}}",
+    "{\"type\": \"object\", \"additionalProperties\": {\"type\": \"object\", \"minProperties\": 1,"
+    " \"additionalProperties\": {\"type\": \"number\"}}}"};

@@ -8,6 +8,7 @@ enum {
     MAX_JOB_QUANTILES = 99,
     MAX_HORIZON = 1000,
     MAX_LAG = 1000,
+    MAX_RISK_LEVELS = 8,
     MAX_PATTERNS = 100000
 };
 
@@ -45,6 +46,11 @@ typedef struct Quantiles {
     double levels[MAX_JOB_QUANTILES];
 } Quantiles;
 
+typedef struct Steps {
+    int count; /* none stands for every step */
+    int items[MAX_HORIZON];
+} Steps;
+
 /* Where a part of the split starts, or how large it is. */
 typedef struct Cut {
     enum { CUT_SHARE, CUT_SPAN, CUT_DATE } kind;
@@ -54,3 +60,6 @@ typedef struct Cut {
 /* Their fields: Inputs; Quantiles; Cut; const json_t * for the next two; Time; unsigned. */
 extern const SettingType setting_inputs, setting_quantiles, setting_cut, setting_dates,
     setting_patterns, setting_time_of_day, setting_days;
+
+/* Their fields: Steps; Quantiles; const json_t *. */
+extern const SettingType setting_steps, setting_levels, setting_baskets;

@@ -1,6 +1,7 @@
 #include "config/service.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 static bool is_words(const json_t *list) {
     bool ok = json_is_array(list);
@@ -28,6 +29,16 @@ static bool read_commands(void *field, const Setting *setting, json_t *value, Er
     return ok;
 }
 
+/* It has its own message, which does not repeat the value. */
+static bool read_secret_url(void *field, const Setting *setting, json_t *value, Error *error) {
+    (void)setting;
+    const char *url = json_is_string(value) ? json_string_value(value) : "";
+    *(const char **)field = url;
+    return text_starts_with(url, "https://") || text_starts_with(url, "http://") ||
+           error_input(error, "it must start with https:// or http://");
+}
+
+static const SettingType setting_secret_url = {read_secret_url, "a URL", "{\"type\": \"string\"}"};
 static const SettingType setting_words = {read_words, "a list of texts", "{\"type\": \"array\"}"};
 static const SettingType setting_commands = {
     read_commands, "like {\"four\": [\"mpirun\", \"-n\", \"4\"]}", "{\"type\": \"object\"}"};
@@ -42,6 +53,10 @@ const Setting service_settings[] = {
     {KEY(dashboard, flag), "false", "Serve the read-only pages and API over TCP."},
     {KEY(hosts, words), "[]", "Host names, besides localhost, by which the dashboard is reached."},
     {KEY(launchers, commands), "{}", "Commands that a job may name in schedule.launcher."},
+    {KEY(notify.command, words), NULL,
+     "A program that gets each change of a job's check, as JSON on its input."},
+    {KEY(notify.url, secret_url), NULL, "An address to which each is posted."},
+    {KEY(notify.timeout, span), "\"20s\"", "The time that either may take.", 0.1},
     {KEY(worker.restarts, integer), "3", "Times to resume a worker that crashed or hung.", 0, 100},
     {KEY(worker.backoff, span), "\"2s\"", "The wait before the first of those; it then doubles."},
     {KEY(worker.hang_timeout, span), "\"15m\"", "A worker that is silent this long is killed.",
@@ -50,9 +65,16 @@ const Setting service_settings[] = {
      0.1},
     {KEY(keep.runs, integer), "30", "Runs with a model to keep for each job, and as many without.",
      1, 1000},
+    {KEY(keep.megabytes, integer), "2000",
+     "For the models of older runs, which stay while their publications do.", 0, 1e9},
     {KEY(keep.publications, span), NULL, "Remove older forecasts. Default: keep them all.", 1},
     {0},
 };
+
+static bool check(const Service *s, Error *error) {
+    return !s->notify.command || !s->notify.url ||
+           error_input(error, "notify takes a command or a url; remove one");
+}
 
 bool service_load(Service *s, const char *path, const char *const *assignments, int count,
                   Error *error) {
@@ -63,7 +85,7 @@ bool service_load(Service *s, const char *path, const char *const *assignments, 
     for (int i = 0; ok && i < count && json_is_object(s->document); i++) {
         ok = settings_assign(s->document, service_settings, assignments[i], false, error);
     }
-    return ok && (settings_read(s, service_settings, s->document, error) ||
+    return ok && ((settings_read(s, service_settings, s->document, error) && check(s, error)) ||
                   error_prefix(error, "%s", path ? path : "the options"));
 }
 

@@ -13,11 +13,16 @@ typedef struct Service {
     const json_t *hosts;     /* a list of names */
     const json_t *launchers; /* for each name, a list of words */
     struct {
+        const json_t *command; /* a list of words; or NULL */
+        const char *url;       /* or NULL */
+        double timeout;
+    } notify;
+    struct {
         int restarts;
         double backoff, hang_timeout, stop_timeout;
     } worker;
     struct {
-        int runs;
+        int runs, megabytes;
         double publications;
     } keep;
 } Service;

@@ -237,6 +237,14 @@ bool settings_assign(json_t *document, const Setting *table, const char *assignm
     if (!assignment[length]) {
         return error_input(error, "--set %s needs a value, as in --set training.epochs=5", key);
     }
+    json_t *section = !setting && !tuning_only && is_section(table, key)
+                          ? json_loads(assignment + length + 1, JSON_DECODE_ANY, NULL)
+                          : NULL;
+    if (json_is_null(section) ||
+        (json_is_object(section) && !json_is_object(json_object_get(document, key)))) {
+        return settings_put(document, key, section, error); /* as in risk={} */
+    }
+    json_decref(section);
     if (!setting) {
         return refuse_key(table, key, error) || error_prefix(error, "--set");
     }

@@ -1,6 +1,8 @@
 #include "daemon/summary.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/date.h"
 #include "base/grid.h"
@@ -37,9 +39,55 @@ static void print_training(const json_t *training) {
     if (json_integer_at(training, "best_step") == 0) {
         puts("No step did better on the validation dates than where training began.");
     }
+    if (json_text_at(training, "refit_skipped", NULL)) {
+        printf("There is no refit, as %s.\n", json_text_at(training, "refit_skipped", ""));
+    }
     if (json_integer_at(training, "skipped_steps") > 0) {
         printf("%.0f steps were skipped, as their gradients were not finite.\n",
                json_figure_at(training, "skipped_steps"));
+    }
+}
+
+static void print_rivals(const json_t *rivals) {
+    for (size_t i = 1; i < json_array_size(rivals); i++) {
+        const json_t *rival = json_array_get(rivals, i);
+        printf("Against %s: %+.1f%% (p = %.3f).\n", json_text_at(rival, "name", ""),
+               100 * json_figure_at(rival, "skill"), json_figure_at(rival, "p"));
+    }
+}
+
+static void print_extremes(const json_t *rows, const char *by) {
+    double least = NAN;
+    double most = NAN;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        least = fmin(least, json_figure_at(json_array_get(rows, i), "coverage"));
+        most = fmax(most, json_figure_at(json_array_get(rows, i), "coverage"));
+    }
+    if (json_array_size(rows) > 1 && !isnan(least)) {
+        printf("By %s, %.1f%% to %.1f%% were inside.\n", by, 100 * least, 100 * most);
+    }
+}
+
+/* At the first row's step and the highest level. */
+static void print_exceptions(const char *name, const json_t *rows) {
+    double level = 0;
+    double counts[3] = {0};
+    int64_t step = json_integer_at(json_array_get(rows, 0), "step");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        level = fmax(level, json_figure_at(json_array_get(rows, i), "level"));
+    }
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (json_figure_at(row, "level") == level && json_integer_at(row, "step") == step &&
+            json_integer_at(row, "year")) {
+            counts[0] += json_figure_at(row, "observations");
+            counts[1] += json_figure_at(row, "exceptions");
+            counts[2] += strcmp(json_text_at(row, "zone", ""), "red") == 0;
+        }
+    }
+    if (counts[0] > 0) {
+        printf("%g%% VaR at step %d, %s: %.2f%% exceptions, %.0f red symbol-years.\n", 100 * level,
+               (int)step, name, 100 * counts[1] / counts[0], counts[2]);
     }
 }
 
@@ -55,8 +103,48 @@ bool summary_print(const json_t *report, Error *error) {
     add_dates(&grid, report, "test");
     bool ok = grid_show(&grid, error);
     printf("\nVerdict: %s.\n", json_text_at(report, "verdict", "none"));
+    print_rivals(json_at(report, "test.rivals"));
+    print_extremes(json_at(report, "test.by_year"), "year");
+    print_extremes(json_at(report, "test.by_symbol"), "symbol");
+    print_exceptions("the model", json_at(report, "risk"));
+    for (size_t i = 0; i < json_array_size(json_at(report, "risk_rivals")); i++) {
+        const json_t *rival = json_array_get(json_at(report, "risk_rivals"), i);
+        print_exceptions(json_text_at(rival, "name", ""), json_at(rival, "risk"));
+    }
     if (json_at(report, "training")) {
         print_training(json_at(report, "training"));
     }
+    return ok;
+}
+
+static void add_value(Grid *grid, const json_t *value) {
+    char *text =
+        json_is_null(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(10));
+    grid_cell(grid, "%.60s", text ? text : "-");
+    free(text);
+}
+
+bool summary_print_comparison(const json_t *c, Error *error) {
+    const json_t *differences = json_at(c, "differences");
+    Grid grid = {0};
+    grid_heading(&grid, "\tfirst\tsecond");
+    grid_cell(&grid, "loss");
+    grid_figure(&grid, "%#.5g", json_figure_at(c, "a.loss"));
+    grid_figure(&grid, "%#.5g", json_figure_at(c, "b.loss"));
+    grid_end_row(&grid);
+    grid_cell(&grid, "coverage");
+    grid_figure(&grid, "%.1f%%", 100 * json_figure_at(c, "a.coverage"));
+    grid_figure(&grid, "%.1f%%", 100 * json_figure_at(c, "b.coverage"));
+    grid_end_row(&grid);
+    for (size_t i = 0; i < json_array_size(differences); i++) {
+        const json_t *difference = json_array_get(differences, i);
+        grid_cell(&grid, "%s", json_text_at(difference, "key", ""));
+        add_value(&grid, json_at(difference, "a"));
+        add_value(&grid, json_at(difference, "b"));
+        grid_end_row(&grid);
+    }
+    bool ok = grid_show(&grid, error);
+    printf("\nOn %.0f forecasts from %s, %s.\n", json_figure_at(c, "windows"),
+           json_text_at(c, "from", ""), json_text_at(c, "verdict", ""));
     return ok;
 }

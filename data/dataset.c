@@ -9,8 +9,10 @@
 #include "data/baseline/fitting.h"
 #include "data/holidays.h"
 #include "data/inputs/inputs.h"
+#include "data/read/baskets.h"
 #include "data/read/query.h"
 #include "data/read/read.h"
+#include "data/read/resample.h"
 #include "data/read/unfinished.h"
 #include "data/resolve.h"
 #include "data/target/derive.h"
@@ -19,8 +21,10 @@
 #define PATTERN_SPAN ((PATTERN_WEEKS * WEEK) + 2 * DAY)
 
 static bool finish_reading(Dataset *d, const Job *job, const Fit *fit, Time as_of, Error *error) {
-    unfinished_set_aside(&d->bars, fit->interval,
-                         as_of == AS_OF_NOW ? (Time)clock_now() : TIME_MAX);
+    if (job->data.resample == 0) {
+        unfinished_set_aside(&d->bars, fit->interval,
+                             as_of == AS_OF_NOW ? (Time)clock_now() : TIME_MAX);
+    }
     d->newest = bars_newest(&d->bars);
     if (d->newest != TIME_MIN) {
         return true;
@@ -91,12 +95,28 @@ static bool close_table(SourceTable *table, bool ok, Error *error) {
     return ok;
 }
 
+static bool is_built(const Job *job) {
+    return job->data.resample > 0 || job->data.baskets;
+}
+
+/* The bars that the job makes of those that were read. */
+static bool build_bars(Dataset *d, Time as_of, Error *error) {
+    Time now = as_of == AS_OF_NOW ? (Time)clock_now() : as_of;
+    for (int i = -1; d->job.data.resample > 0 && i < d->bars.shared_count; i++) {
+        if (!resample(i < 0 ? &d->bars : d->bars.shared[i].bars, &d->job, now, i >= 0, error)) {
+            return false;
+        }
+    }
+    return !json_object_size(d->job.data.baskets) || baskets_add(&d->bars, &d->job, error);
+}
+
 static bool read_table(Dataset *d, const SourceTable *table, Time as_of, Error *error) {
     if (!resolve_columns(&d->job, &d->draft, table, error) ||
         !resolve_reading(&d->bars, &d->draft, &d->job, table, error)) {
         return false;
     }
-    return read_all(&d->bars, table, &d->job, as_of, error) &&
+    return read_all(&d->bars, table, &d->job, as_of,
+                    is_built(&d->job) ? 0 : (Time)d->job.data.history, error) &&
            read_shared(&d->bars, table, &d->job, as_of, error);
 }
 
@@ -118,7 +138,8 @@ static bool read_and_resolve(Dataset *d, const Job *given, Time as_of, Error *er
     d->job = job_copy(given);
     bool ok = open_table(&table, d, given, as_of, error) && read_table(d, &table, as_of, error);
     ok = close_table(&table, ok, error);
-    if (!ok || !rhythm_interval(&d->draft.interval, &d->draft.dates_only, &d->bars, error)) {
+    if (!ok || !build_bars(d, as_of, error) ||
+        !rhythm_interval(&d->draft.interval, &d->draft.dates_only, &d->bars, error)) {
         return false;
     }
     if (!finish_reading(d, &d->job, &d->draft, as_of, error) ||
@@ -134,6 +155,9 @@ static bool read_and_resolve(Dataset *d, const Job *given, Time as_of, Error *er
 }
 
 static bool lay_out(Dataset *d, const Fit *fit, Error *error) {
+    if (d->job.data.resample > 0 && !zone_load(&d->zone, d->job.data.timezone, error)) {
+        return false;
+    }
     return panel_create(&d->panel, &d->job, target_kind_of(&d->job), fit, &d->bars, error);
 }
 
@@ -252,10 +276,11 @@ bool dataset_recall(Dataset *d, const Job *job, const Fit *fit, Time as_of, Time
     d->job = job_copy(job);
     bool ok = open_table(&table, d, job, as_of, error) &&
               resolve_reading(&d->bars, fit, job, &table, error) &&
-              read_recent(&d->bars, &table, job, &reach, error) &&
+              (is_built(job) ? read_all(&d->bars, &table, job, as_of, 0, error)
+                             : read_recent(&d->bars, &table, job, &reach, error)) &&
               read_shared(&d->bars, &table, job, as_of, error);
     ok = close_table(&table, ok, error);
-    if (!ok || !finish_reading(d, job, fit, as_of, error)) {
+    if (!ok || !build_bars(d, as_of, error) || !finish_reading(d, job, fit, as_of, error)) {
         return false;
     }
     return lay_out(d, fit, error) && dataset_apply(d, fit, error);
@@ -296,7 +321,12 @@ bool dataset_check_future(const Dataset *d, Time as_of, Error *error) {
     return ok;
 }
 
+Time dataset_as_of(const Dataset *d, Time stamp) {
+    return resample_end(&d->job, &d->zone, stamp);
+}
+
 void dataset_free(Dataset *dataset) {
+    zone_free(&dataset->zone);
     panel_free(&dataset->panel);
     bars_free(&dataset->bars);
     fit_free(&dataset->draft);

@@ -15,6 +15,7 @@ typedef struct Dataset {
     Split split;
     uint64_t fingerprint;
     Time newest;
+    Zone zone;       /* that bars were resampled in */
     bool aggregates; /* data.query does */
 } Dataset;
 
@@ -41,6 +42,9 @@ bool dataset_is_active(const Dataset *dataset, const PanelSymbol *symbol);
 /* Refuses a known column that has no value past the table's last bar. The dataset was loaded as of
  * `as_of`. */
 bool dataset_check_future(const Dataset *dataset, Time as_of, Error *error);
+
+/* The as-of time that takes in the bar with this stamp, and no later one. */
+Time dataset_as_of(const Dataset *dataset, Time stamp);
 
 /* Refuses a span that is shorter than a bar. */
 bool dataset_check_span(double span, const char *name, const Fit *fit, Error *error);

@@ -116,6 +116,7 @@ void fit_free(Fit *fit) {
     free(fit->regression.weights);
     free(fit->regression.quantiles);
     free(fit->regression.garch_quantiles);
+    free(fit->regression.tails);
     free(fit->holidays);
     free(fit->features);
     free(fit->by_symbol);

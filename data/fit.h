@@ -18,6 +18,8 @@ typedef struct Garch {
     double omega, alpha, gamma, beta; /* all zero if it was not fitted */
 } Garch;
 
+typedef enum Tail { TAIL_REGRESSION, TAIL_BASELINE, TAIL_GARCH, TAIL_COUNT } Tail;
+
 /* The pooled regression: see data/anchor/anchor.h. A model of format 1 has none. */
 typedef struct Regression {
     int terms;
@@ -25,6 +27,7 @@ typedef struct Regression {
     int returns;     /* the feature that holds the price's returns, if nothing else does; or -1 */
     double *weights; /* [horizon, location and scale, terms and a constant] */
     double *quantiles, *garch_quantiles; /* [horizon, quantiles] of the standardised outcome */
+    double *tails; /* [Tail, horizon, quantiles]: see data/baseline/residuals.h */
 } Regression;
 
 typedef struct SymbolFit {

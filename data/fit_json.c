@@ -52,9 +52,11 @@ static json_t *regression_to_json(const Fit *fit) {
     if (!r->weights) {
         return json_null();
     }
-    return json_pack("{sI si si so so so}", "windows", (json_int_t)r->windows, "terms", r->terms,
-                     "returns", r->returns, "weights", json_figures(r->weights, weight_count(fit)),
-                     "quantiles", json_figures(r->quantiles, quantiles), "garch_quantiles",
+    return json_pack("{so sI si si so so so}", "tails",
+                     json_figures(r->tails, TAIL_COUNT * quantiles), "windows",
+                     (json_int_t)r->windows, "terms", r->terms, "returns", r->returns, "weights",
+                     json_figures(r->weights, weight_count(fit)), "quantiles",
+                     json_figures(r->quantiles, quantiles), "garch_quantiles",
                      json_figures(r->garch_quantiles, quantiles));
 }
 
@@ -153,10 +155,12 @@ static bool read_regression(Fit *fit, const json_t *json, Error *error) {
     r->returns = (int)CLAMP(json_integer_at(json, "returns"), -1, fit->feature_count - 1);
     if (!MEMORY_NEW(r->weights, weight_count(fit), error) ||
         !MEMORY_NEW(r->quantiles, quantiles, error) ||
+        !MEMORY_NEW(r->tails, TAIL_COUNT * quantiles, error) ||
         !MEMORY_NEW(r->garch_quantiles, quantiles, error)) {
         return false;
     }
-    return json_figures_read(r->weights, weight_count(fit), json_at(json, "weights")) &&
+    return json_figures_read(r->tails, TAIL_COUNT * quantiles, json_at(json, "tails")) &&
+           json_figures_read(r->weights, weight_count(fit), json_at(json, "weights")) &&
            json_figures_read(r->quantiles, quantiles, json_at(json, "quantiles")) &&
            json_figures_read(r->garch_quantiles, quantiles, json_at(json, "garch_quantiles"));
 }

@@ -224,6 +224,12 @@ bool resolve_reading(Bars *bars, const Fit *fit, const Job *job, const SourceTab
             return false;
         }
     }
+    static const char *const prices[] = {"open", "close", "adj_close"};
+    for (int i = 0; job->data.resample > 0 && i < COUNT_OF(prices); i++) {
+        if (table_column(table, prices[i])) { /* for the realised variance */
+            bars_want(bars, prices[i], false);
+        }
+    }
     return true;
 }
 

@@ -7,6 +7,8 @@
 #include "base/macros.h"
 #include "base/sql.h"
 #include "base/text.h"
+#include "base/version.h"
+#include "config/schedule.h"
 #include "forecast/predict.h"
 #include "forecast/score/score.h"
 
@@ -14,7 +16,7 @@ enum { HISTORY_SHOWN = 90, LATE_BARS = 8 };
 
 typedef struct Writer {
     sqlite3 *db;
-    sqlite3_stmt *forecast, *outcome, *bar;
+    sqlite3_stmt *forecast, *outcome, *bar, *risk;
     Time since;
     uint64_t fingerprint;
 } Writer;
@@ -45,7 +47,15 @@ static bool add_forecast(void *context, const Published *p, Error *error) {
     }
     sqlite3_bind_text(w->forecast, 7, p->time.text, -1, SQLITE_STATIC);
     sqlite3_bind_text(w->forecast, 8, p->status, -1, SQLITE_STATIC);
+    sqlite3_bind_text(w->risk, 8, p->time.text, -1, SQLITE_STATIC);
+    sqlite3_bind_text(w->risk, 9, p->status, -1, SQLITE_STATIC);
+    for (int i = 0; ok && p->risks && i < p->job->risk.levels.count; i++) {
+        double numbers[] = {p->step, p->job->risk.levels.levels[i], p->risks[i].var, p->risks[i].es,
+                            p->volatility};
+        ok = insert(w->risk, p->symbol, p->origin.text, numbers, COUNT_OF(numbers), error);
+    }
     for (int q = 0; ok && q < p->quantiles->count; q++) {
+        sqlite3_bind_double(w->forecast, 9, p->baseline[q]);
         double numbers[] = {p->origin_value, p->step, p->quantiles->levels[q], p->values[q]};
         w->fingerprint = XXH3_64bits_withSeed(numbers, sizeof numbers, w->fingerprint);
         ok = insert(w->forecast, p->symbol, p->origin.text, numbers, COUNT_OF(numbers), error);
@@ -89,22 +99,63 @@ static bool open_writer(Writer *w, const char *path, Error *error) {
            sql_run(w->db, error,
                    "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN;"
                    "CREATE TABLE forecasts (symbol, origin, origin_value, step INTEGER, quantile, "
-                   "value, time, status);"
+                   "value, time, status, baseline);"
+                   "CREATE TABLE risk (symbol, origin, step INTEGER, level, var, es, volatility, "
+                   "time, status);"
                    "CREATE TABLE outcomes (symbol, origin, step INTEGER, value, level, unit, time);"
                    "CREATE TABLE history (symbol, time, value);"
-                   "CREATE TABLE about (kind, target, newest, fingerprint)") &&
+                   "CREATE TABLE about (kind, target, newest, fingerprint, checksum, version, "
+                   "data_fingerprint, document, next_due, interval)") &&
            sql_prepare(&w->forecast, w->db, error,
-                       "INSERT INTO forecasts VALUES (?, ?, ?, ?, ?, ?, ?, ?)") &&
+                       "INSERT INTO forecasts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)") &&
+           sql_prepare(&w->risk, w->db, error,
+                       "INSERT INTO risk VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)") &&
            sql_prepare(&w->outcome, w->db, error,
                        "INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?, ?)") &&
            sql_prepare(&w->bar, w->db, error, "INSERT INTO history VALUES (?, ?, ?)");
 }
 
+/* When the next bar of the symbols that are furthest on should be there: an intraday one when it
+ * ends, a daily one from noon on its date, and a longer one when its period is over. */
+static Time next_due(const Dataset *d, const Zone *zone) {
+    const Panel *p = &d->panel;
+    Time next = TIME_MIN;
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        if (p->times[panel_last_row(s)] == d->newest) {
+            next = MAX(next, future_next_time(p, s, panel_last_row(s)));
+        }
+    }
+    if (interval_is_intraday(p->fit->interval) || p->fit->interval > 2 * DAY) {
+        return next + p->fit->interval;
+    }
+    return zone_to_utc(zone, time_midnight(zone_to_local(&p->calendar.zone, next)) + DAY / 2);
+}
+
+static bool add_about(const Writer *w, const Model *model, const Dataset *d, Error *error) {
+    const Job *job = &model->job;
+    char *document =
+        json_dumps(job->document, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(15));
+    Zone zone = {0};
+    bool ok = (document || error_memory(error)) && zone_load(&zone, schedule_zone_name(job), error);
+    ok = ok &&
+         sql_run(
+             w->db, error, "INSERT INTO about VALUES (%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %lld)",
+             target_kind_names[job->target.kind], job->target.column ? job->target.column : "",
+             time_format(d->newest, model->fit.dates_only).text, text_of_hash(w->fingerprint).text,
+             model->checksum, TFTD_VERSION, text_of_hash(bars_fingerprint(&d->bars)).text, document,
+             (long long)next_due(d, &zone), (long long)model->fit.interval);
+    zone_free(&zone);
+    free(document);
+    return ok;
+}
+
 bool handover_write(const char *path, Ops *ops, const Model *model, bool baseline_only, Time since,
                     Error *error) {
-    PredictRequest request = {
-        .as_of = AS_OF_NOW, .from = TIME_MAX, .to = TIME_MAX, .baseline_only = baseline_only};
-    const Job *job = &model->job;
+    PredictRequest request = {.as_of = AS_OF_NOW,
+                              .from = TIME_MAX,
+                              .to = TIME_MAX,
+                              .outcomes_from = since,
+                              .baseline_only = baseline_only};
     Dataset d = {0};
     Writer w = {.since = since};
     bool ok = predict_read(&d, model, &request, error) && open_writer(&w, path, error) &&
@@ -113,11 +164,8 @@ bool handover_write(const char *path, Ops *ops, const Model *model, bool baselin
          s++) {
         ok = add_outcomes(&w, &d.panel, s, error) && add_history(&w, &d.panel, s, error);
     }
-    ok = ok &&
-         sql_run(w.db, error, "INSERT INTO about VALUES (%Q, %Q, %Q, %Q); COMMIT",
-                 target_kind_names[job->target.kind], job->target.column ? job->target.column : "",
-                 time_format(d.newest, model->fit.dates_only).text,
-                 text_of_hash(w.fingerprint).text);
+    ok = ok && add_about(&w, model, &d, error) && sql_run(w.db, error, "COMMIT");
+    sqlite3_finalize(w.risk);
     sqlite3_finalize(w.forecast);
     sqlite3_finalize(w.outcome);
     sqlite3_finalize(w.bar);

@@ -114,10 +114,16 @@ bool model_restore(Model *m, const TensorFile *file, Error *error) {
            weights_read(m->scored_weights, file, SCORED_PREFIX, m->network, error);
 }
 
-bool model_save(const Model *model, const char *path, Error *error) {
+static void note_checksum(Model *model, const TensorFile *file) {
+    const char *checksum = tensor_file_get(file, "checksum");
+    snprintf(model->checksum, sizeof model->checksum, "%s", checksum ? checksum : "");
+}
+
+bool model_save(Model *model, const char *path, Error *error) {
     TensorFile file = {0};
     model_store(&file, model);
     bool ok = checksum_write(&file, "model", path, error);
+    note_checksum(model, &file);
     tensor_file_free(&file);
     return ok;
 }
@@ -130,6 +136,7 @@ bool model_load(Model *model, const char *path, Error *error) {
     bool ok = path_format(&name, error, "%s%s", path, is_folder ? "/model.safetensors" : "") &&
               checksum_read(&file, name.text, error) &&
               (model_restore(model, &file, error) || error_prefix(error, "%s", name.text));
+    note_checksum(model, &file);
     tensor_file_free(&file);
     return ok;
 }

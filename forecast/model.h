@@ -28,6 +28,7 @@ typedef struct Model {
     Tracking tracking;
     Seen seen;
     About about;
+    char checksum[32]; /* of its file, once it has been saved or loaded */
 } Model;
 
 static inline int64_t model_outputs(const Model *model) {
@@ -43,7 +44,7 @@ bool model_new_weights(float **weights, const Model *model, Error *error);
 void model_store(TensorFile *file, const Model *model);
 bool model_restore(Model *model, const TensorFile *file, Error *error);
 
-bool model_save(const Model *model, const char *path, Error *error);
+bool model_save(Model *model, const char *path, Error *error);
 
 /* `path` is a model, a checkpoint, or a run's folder. */
 bool model_load(Model *model, const char *path, Error *error);

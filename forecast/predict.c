@@ -49,6 +49,7 @@ bool predict_read(Dataset *d, const Model *model, const PredictRequest *request,
     bool tracks = tracking->offsets && !request->baseline_only;
     Time from =
         tracks ? tracker_start(tracking, MIN(request->from, request->as_of)) : request->from;
+    from = request->outcomes_from ? MIN(from, request->outcomes_from) : from;
     if (!dataset_recall(d, &model->job, &model->fit, request->as_of, from, error)) {
         return false;
     }
@@ -128,7 +129,12 @@ static void give_reason(const Publisher *p, const Forecast *f) {
     const Bar *bar = &f->panel->bars[f->row];
     int needed = f->author == BY_NOBODY ? WARM_UP_BARS : p->model->job.lookback;
     const char *result = f->author == BY_NOBODY ? "no forecast" : "the baseline's forecast";
-    if (isnan(bar->level)) {
+    const Doubt *doubt = doubt_at(f->panel, f->symbol, f->row);
+    if (f->author == BY_NETWORK) {
+        if (doubt) {
+            log_warning("%s: %s, as %s", f->symbol->name, doubt->status, doubt->reason);
+        }
+    } else if (isnan(bar->level)) {
         log_warning("%s: %s, as its last value is missing or has no logarithm", f->symbol->name,
                     result);
     } else if (bar->age < needed && (!p->request->baseline_only || f->author == BY_NOBODY)) {
@@ -159,33 +165,44 @@ static bool overflows(const Forecast *f) {
     return found;
 }
 
+static void fill_step(Published *out, const Forecast *f, int h) {
+    const Job *job = out->job;
+    double outcome = panel_outcome(f->panel, f->row, h + 1, f->symbol->first + f->symbol->count);
+    out->step = h + 1;
+    out->time = time_format(f->times[h], f->panel->fit->dates_only);
+    out->outcome = panel_value(f->panel, f->row, outcome);
+    out->loss = out->risks ? risk_loss(job, outcome - f->panel->bars[f->row].level) : NAN;
+    for (int q = 0, i = h * job->quantiles.count; q < job->quantiles.count; q++, i++) {
+        out->values[q] = f->author == BY_NOBODY ? NAN : panel_value(f->panel, f->row, f->levels[i]);
+        out->baseline[q] =
+            f->author == BY_NOBODY ? NAN : panel_value(f->panel, f->row, f->baseline[i]);
+    }
+}
+
 static bool publish(void *context, const Forecast *given, Error *error) {
     const Publisher *p = context;
     const Job *job = &p->model->job;
     Forecast f = *given;
     f.author = overflows(given) ? BY_NOBODY : given->author;
     const char *status = status_of(p, &f);
-    bool dates_only = p->model->fit.dates_only;
     Published out = {.symbol = f.symbol->name,
-                     .origin = time_format(f.panel->times[f.row], dates_only),
+                     .origin = time_format(f.panel->times[f.row], p->model->fit.dates_only),
                      .origin_value = f.panel->bars[f.row].value,
-                     .quantiles = &job->quantiles};
-    if (p->latest && f.author != BY_NETWORK) {
+                     .quantiles = &job->quantiles,
+                     .job = job,
+                     .volatility = risk_volatility(&f)};
+    Risk risks[MAX_RISKS];
+    risk_find(risks, &f, RISK_MODEL);
+    if (p->latest) {
         give_reason(p, &f);
-    } else if (p->latest && doubt_at(f.panel, f.symbol, f.row)) {
-        log_warning("%s: %s, as %s", f.symbol->name, status,
-                    doubt_at(f.panel, f.symbol, f.row)->reason);
     }
     bool ok = !p->request->watch || p->request->watch(p->request->watcher, &f, error);
-    for (int h = 0; ok && h < job->horizon; h++) {
-        out.step = h + 1;
-        out.status =
-            f.author == BY_NETWORK && was_trained_on(p, &f, out.step) ? "in_sample" : status;
-        out.time = time_format(f.times[h], dates_only);
-        for (int q = 0; q < job->quantiles.count; q++) {
-            double level = f.author == BY_NOBODY ? NAN : f.levels[h * job->quantiles.count + q];
-            out.values[q] = panel_value(f.panel, f.row, level);
-        }
+    for (int h = 0, risk_steps = 0; ok && h < job->horizon; h++) {
+        bool has_risk =
+            risk_steps < job->risk.steps.count && job->risk.steps.items[risk_steps] == h + 1;
+        out.risks = has_risk ? risks + (int64_t)risk_steps++ * job->risk.levels.count : NULL;
+        out.status = f.author == BY_NETWORK && was_trained_on(p, &f, h + 1) ? "in_sample" : status;
+        fill_step(&out, &f, h);
         ok = p->sink(p->context, &out, error);
     }
     return ok;

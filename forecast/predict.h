@@ -2,11 +2,12 @@
 #pragma once
 
 #include "data/dataset.h"
-#include "forecast/forecaster.h"
+#include "forecast/risk/risk.h"
 
 typedef struct PredictRequest {
     Time as_of;
     Time from, to; /* a range of origins; `from` is TIME_MAX for each active symbol's last bar */
+    Time outcomes_from;         /* the bars are read back to here too; or 0 */
     bool baseline_only;         /* leave the network out */
     const char *const *symbols; /* none stands for all */
     int symbol_count;
@@ -22,6 +23,11 @@ typedef struct Published {
     int step; /* from 1 */
     const Quantiles *quantiles;
     double values[MAX_JOB_QUANTILES]; /* NaN if the status is "unavailable" */
+    double baseline[MAX_JOB_QUANTILES];
+    double outcome; /* NaN if it is not among the bars */
+    const Job *job;
+    const Risk *risks; /* one for each of the job's levels; NULL unless it is one of its steps */
+    double loss, volatility;
 } Published;
 
 typedef bool PublishedSink(void *context, const Published *published, Error *error);

@@ -3,6 +3,9 @@
 #include "base/macros.h"
 #include "config/settings.h"
 
+#define RECENT_SPAN (30 * DAY)
+#define RECENT_BARS 3
+
 static const char *const outcome_names[] = {"unknown", "better", "same", "worse", NULL};
 
 const char *outcome_name(Outcome outcome) {
@@ -14,14 +17,25 @@ Outcome outcome_named(const char *name) {
     return found < 0 ? OUTCOME_UNKNOWN : (Outcome)found;
 }
 
-Decision serving_decide(const Standing *standing, int64_t candidate, Outcome outcome) {
+static bool is_recent(const Candidate *candidate) {
+    return candidate->lead <= MAX(RECENT_SPAN, RECENT_BARS * candidate->interval);
+}
+
+Decision serving_decide(const Standing *standing, const Candidate *candidate) {
     if (standing->pinned) {
         return DECISION_KEEP_PINNED;
     }
-    if (candidate < serving_model(standing)) {
+    if (candidate->model < serving_model(standing)) {
         return DECISION_KEEP_NEWER;
     }
-    return outcome == OUTCOME_WORSE ? DECISION_FALL_BACK : DECISION_PROMOTE;
+    if (candidate->outcome == OUTCOME_UNKNOWN) {
+        return DECISION_UNSCORED;
+    }
+    if (serving_is_sound(candidate->outcome)) {
+        return DECISION_PROMOTE;
+    }
+    return standing->current && !standing->baseline && is_recent(candidate) ? DECISION_KEEP_SOUND
+                                                                            : DECISION_FALL_BACK;
 }
 
 static void make_current(Standing *standing, int64_t model) {

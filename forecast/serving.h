@@ -2,8 +2,7 @@
  * from 1 in the order that they were begun, and 0 is none. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/date.h"
 
 /* How a model did against its baseline on its test dates. */
 typedef enum Outcome { OUTCOME_UNKNOWN, OUTCOME_BETTER, OUTCOME_SAME, OUTCOME_WORSE } Outcome;
@@ -22,9 +21,22 @@ typedef enum Decision {
     DECISION_FALL_BACK, /* to the candidate's baseline */
     DECISION_KEEP_PINNED,
     DECISION_KEEP_NEWER,
+    DECISION_KEEP_SOUND, /* the candidate failed, and the current model is recent */
+    DECISION_UNSCORED,
 } Decision;
 
-Decision serving_decide(const Standing *standing, int64_t candidate, Outcome outcome);
+typedef struct Candidate {
+    int64_t model;
+    Outcome outcome;
+    Time interval; /* of its bars */
+    Time lead; /* of its data over the current model's; TIME_MAX if that forecasts something else */
+} Candidate;
+
+static inline bool serving_is_sound(Outcome outcome) {
+    return outcome == OUTCOME_BETTER || outcome == OUTCOME_SAME;
+}
+
+Decision serving_decide(const Standing *standing, const Candidate *candidate);
 void serving_apply(Standing *standing, int64_t candidate, Decision decision);
 void serving_pin(Standing *standing, int64_t model);
 

@@ -9,6 +9,18 @@ groups:
         expr: tftd_store_failing == 1
         for: 5m
         annotations: {summary: "tftd.db cannot be written. Is the disk full?"}
+      - alert: TftdCheckFailing
+        expr: tftd_job_ok == 0
+        for: 5m
+        annotations: {summary: "`tftctl check {{ $labels.name }}` fails, and says why."}
+      - alert: TftdNoJobs
+        expr: absent(tftd_job_ok) and on () tftd_build_info
+        for: 5m
+        annotations: {summary: "tftd has no job."}
+      - alert: TftdJobGone
+        expr: tftd_job_ok offset 1h unless tftd_job_ok and on () tftd_build_info
+        for: 5m
+        annotations: {summary: "The job {{ $labels.name }} is gone."}
       - alert: TftdJobBroken
         expr: tftd_job_broken == 1
         for: 5m

@@ -10,7 +10,7 @@ say "making a Debian root in $root"
 # shellcheck disable=SC2016
 mirror=${MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' | grep -v security | head -1)}
 # shellcheck source=/dev/null
-as_root debootstrap --variant=minbase --include=ca-certificates "$(source /etc/os-release && echo "$VERSION_CODENAME")" \
+as_root debootstrap --variant=minbase --include=ca-certificates "${SUITE:-$(source /etc/os-release && echo "$VERSION_CODENAME")}" \
     "$root" "$mirror" >/dev/null
 for setting in /etc/hosts /etc/resolv.conf /etc/pip.conf /usr/local/share/ca-certificates; do
     [[ ! -e $setting ]] || as_root cp -rL --parents "$setting" "$root"

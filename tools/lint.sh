@@ -8,7 +8,7 @@ files() {
 }
 
 files '*.c' '*.h' '*.cu' '*.cuh' '*.cpp' | xargs -0 clang-format --dry-run --Werror
-files run .ci/run '*.sh' '*.bash' '*.sbatch' packaging/postinst packaging/prerm | xargs -0 shellcheck -x
+files run .ci/run '*.sh' '*.bash' '*.sbatch' packaging/postinst packaging/p*rm | xargs -0 shellcheck -x
 files '*.js' | NODE_PATH=/usr/share/nodejs xargs -0 eslint --format unix
 build/venv-test/bin/ruff format --check -q
 build/venv-test/bin/ruff check -q

@@ -21,7 +21,7 @@ need_packages() {
     if ((${#missing[@]})); then
         say "installing ${missing[*]}"
         as_root apt-get update -qq
-        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-remove --no-install-recommends \
             "${missing[@]}" >/dev/null
     fi
 }
@@ -45,12 +45,27 @@ need_compiler() {
         libjs-chart.js
 }
 
+# Only unpacked, since installing Prometheus would start a server.
+need_prometheus() {
+    local folder=build/prometheus package
+    if [[ -x $folder/usr/bin/promtool ]]; then
+        return
+    fi
+    say "unpacking Prometheus into $folder"
+    mkdir -p "$folder"
+    as_root apt-get update -qq
+    for package in $(apt-cache pkgnames prom | grep -xE 'prometheus|promtool'); do
+        (cd "$folder" && apt-get download -qq "$package" 2>/dev/null && dpkg -x "$package"_*.deb .)
+    done
+}
+
 need_test_tools() {
-    need_packages libcmocka-dev libopenmpi-dev openmpi-bin prometheus systemd faketime chromium \
+    need_packages libcmocka-dev libopenmpi-dev openmpi-bin systemd faketime chromium \
         chromium-driver iproute2 procps git
     if [[ $(uname -m) == x86_64 ]]; then
         need_packages qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     fi
+    need_prometheus
     need_python test
 }
 
@@ -59,7 +74,7 @@ build_in() {
     need_compiler
     say "building in $1"
     cmake -S . -B "$1" -G Ninja --log-level=WARNING "${@:2}" >/dev/null
-    ninja -C "$1" --quiet >&2
+    NINJA_STATUS="" ninja -C "$1" >"$1/ninja.txt" || { grep -v "^Building\|^Linking" "$1/ninja.txt" >&2 && false; }
 }
 
 build() {

@@ -67,12 +67,20 @@ bool client_fetch(Text *reply, const Arguments *arguments, Call call, Error *err
     append_escaped(&url, curl, "/", call.action);
     append_escaped(&url, curl, "?", call.value ? call.key : NULL);
     append_escaped(&url, curl, "=", call.value);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(call.query, key, value) {
+        append_escaped(&url, curl, strchr(text_string(&url), '?') ? "&" : "?",
+                       json_is_string(value) ? key : NULL);
+        append_escaped(&url, curl, "=", json_string_value(value));
+    }
+    json_decref(call.query);
     bool ok = text_check(&url, error);
     if (ok) {
         curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, socket);
         curl_easy_setopt(curl, CURLOPT_URL, url.data);
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
-        curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TIMEOUT_SECONDS);
+        curl_easy_setopt(curl, CURLOPT_TIMEOUT, call.is_slow ? 0L : (long)TIMEOUT_SECONDS);
         curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
         curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
         if (strcmp(call.method, "POST") == 0) {

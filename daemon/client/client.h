@@ -9,6 +9,8 @@ typedef struct Call {
     const char *method, *collection; /* "GET", "jobs" */
     const char *name, *action;       /* either may be NULL */
     const char *key, *value;         /* a query parameter, unless the value is NULL */
+    json_t *query;                   /* more of them, as an object; taken over; or NULL */
+    bool is_slow;                    /* it has no time limit */
     json_t *body;                    /* taken over; or NULL */
 } Call;
 

@@ -5,6 +5,7 @@
 
 #include "config/service.h"
 #include "daemon/client/client.h"
+#include "daemon/client/published.h"
 #include "daemon/client/views.h"
 #include "daemon/progress.h"
 
@@ -90,6 +91,9 @@ static bool start(const Arguments *a, Error *error) {
         json_push(&list, json_text(assignments[i]));
     }
     json_t *body = json_pack("{so}", "set", list);
+    if (cli_flag(a, "no-publish")) {
+        json_put(&body, "publish", json_false());
+    }
     return (body || error_memory(error)) &&
            show_or_wait(a, post(a, "jobs", "start", body, error), error);
 }
@@ -164,21 +168,6 @@ static bool reload(const Arguments *a, Error *error) {
     return show(jobs, a, view_jobs, error) && sound;
 }
 
-static bool forecast(const Arguments *a, Error *error) {
-    static const char *const formats[] = {"table", "csv", "json", NULL};
-    View *const views[] = {view_forecast, view_forecast_csv, json_print};
-    Call call = {"GET", "jobs", a->operands[0], "forecast", "symbol", cli_text(a, "symbol", NULL)};
-    int format = 0;
-    json_t *rows =
-        cli_choice(&format, a, "format", formats, error) ? client_call(a, call, error) : NULL;
-    if (rows && call.value && json_array_size(rows) == 0) {
-        json_decref(rows);
-        return error_input(error, "%s has no forecast for \"%s\"; leave out --symbol to see all",
-                           a->operands[0], call.value);
-    }
-    return show(rows, a, views[format], error);
-}
-
 static bool logs(const Arguments *a, Error *error) {
     Text log = {0};
     json_t *lines = json_array();
@@ -222,7 +211,11 @@ static bool gpus(const Arguments *a, Error *error) {
 static const Option options[] = {
     {"wait", NULL, "Show progress until the run ends, and exit as it did"},
     {"set", "KEY=VALUE", "Change a tuning key for this run, such as training.epochs=5"},
-    {"symbol", "NAME", "Only this symbol"},
+    {"symbol", "NAME", "Only this symbol; it may be repeated"},
+    {"no-publish", NULL, "Train and report, and change nothing that is served"},
+    {"as-of", "TIME", "What had been published by this time, in UTC"},
+    {"by", "GROUP", "symbol, step or month"},
+    {"from", "TIME", "The first origin"},
     {"format", "FORMAT", "table, csv or json"},
     {"socket", "PATH", "tftd's socket (default: TFTD_SOCKET, or " DEFAULT_SOCKET ")"},
     {"json", NULL, "Print the result as JSON"},
@@ -233,11 +226,20 @@ static const Option options[] = {
 
 static const Command commands[] = {
     {"status", "", 0, 0, ALWAYS, "Show the jobs, the active runs and the GPUs", status},
-    {"start", "JOB", 1, 1, "wait set " ALWAYS, "Train a job now", start},
+    {"start", "JOB", 1, 1, "wait set no-publish " ALWAYS, "Train a job now", start},
     {"stop", "RUN|JOB", 1, 1, ALWAYS, "Stop a run at a checkpoint", stop},
     {"resume", "RUN", 1, 1, "wait " ALWAYS, "Go on with a run that stopped or failed", resume},
     {"watch", "[RUN|JOB]", 0, 1, ALWAYS, "Follow a run to its end", watch},
-    {"forecast", "JOB", 1, 1, "symbol format " ALWAYS, "Show a job's newest forecasts", forecast},
+    {"check", "[JOB]", 0, 1, ALWAYS, "Fail, with reasons, unless the forecasts can be used",
+     command_check},
+    {"forecast", "JOB", 1, 1, "symbol as-of format " ALWAYS, "Show a job's newest forecasts",
+     command_forecast},
+    {"risk", "JOB", 1, 1, "symbol as-of format " ALWAYS,
+     "Show its value at risk and expected shortfall", command_risk},
+    {"scores", "JOB", 1, 1, "by from " ALWAYS, "Show live loss and coverage beside the baseline's",
+     command_scores},
+    {"compare", "RUN RUN", 2, 2, ALWAYS,
+     "Score two runs' models on the dates that neither has seen", command_compare},
     {"runs", "[JOB]", 0, 1, ALWAYS, "List runs, the newest first", runs},
     {"show", "RUN|JOB", 1, 1, ALWAYS, "Show a run and its scores", show_run},
     {"logs", "RUN|JOB", 1, 1, ALWAYS, "Print a run's log", logs},

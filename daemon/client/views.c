@@ -77,9 +77,11 @@ static void add_remark(Grid *grid, const json_t *job) {
 bool view_jobs(const json_t *jobs, Error *error) {
     Grid grid = {0};
     const json_t *job = NULL;
-    grid_heading(&grid, "job\tstate\tnext run (UTC)\tforecast from\tmodel\ttrained through\t");
+    grid_heading(&grid,
+                 "job\tcheck\tstate\tnext run (UTC)\tforecast from\tmodel\ttrained through\t");
     EACH(job, jobs) {
         add_text(&grid, job, "name");
+        grid_cell(&grid, "%s", json_is_true(json_at(job, "check.ok")) ? "ok" : "FAILS");
         add_text(&grid, job,
                  json_is_object(json_at(job, "active_run")) ? "active_run.state"
                                                             : "last_run.state");
@@ -139,6 +141,38 @@ bool view_gpus(const json_t *gpus, Error *error) {
     return grid_show(&grid, error);
 }
 
+static void add_reasons(Grid *grid, const json_t *check) {
+    const json_t *reason = NULL;
+    EACH(reason, json_at(check, "reasons")) {
+        add_text(grid, check, "job");
+        add_text(grid, reason, "text");
+        grid_end_row(grid);
+    }
+}
+
+static bool view_reasons(const json_t *jobs, Error *error) {
+    Grid grid = {0};
+    const json_t *job = NULL;
+    EACH(job, jobs) {
+        add_reasons(&grid, json_at(job, "check"));
+    }
+    fputs(grid.text.length ? "\n" : "", stdout);
+    return grid_show(&grid, error);
+}
+
+bool view_checks(const json_t *checks, Error *error) {
+    Grid grid = {0};
+    const json_t *check = NULL;
+    EACH(check, checks) {
+        if (json_is_true(json_at(check, "ok"))) {
+            add_text(&grid, check, "job");
+            grid_heading(&grid, "ok");
+        }
+        add_reasons(&grid, check);
+    }
+    return grid_show(&grid, error);
+}
+
 bool view_status(const json_t *status, Error *error) {
     const json_t *runs = json_at(status, "runs");
     const json_t *gpus = json_at(status, "gpus");
@@ -149,6 +183,7 @@ bool view_status(const json_t *status, Error *error) {
     }
     printf("\n\n");
     return view_jobs(json_at(status, "jobs"), error) &&
+           view_reasons(json_at(status, "jobs"), error) &&
            (!json_array_size(runs) || (putchar('\n') && view_runs(runs, error))) &&
            (!json_array_size(gpus) || (putchar('\n') && view_gpus(gpus, error)));
 }
@@ -185,17 +220,22 @@ bool view_forecast(const json_t *rows, Error *error) {
     return grid_show(&grid, error);
 }
 
-bool view_forecast_csv(const json_t *rows, Error *error) {
+/* `figures` are the keys between the time and the status, and end with NULL. */
+static bool view_csv(const json_t *rows, const char *const *figures, Error *error) {
     const json_t *row = NULL;
     Text text = {0};
-    text_printf(&text, "symbol,origin,step,time,quantile,value,status\n");
+    text_printf(&text, "symbol,origin,step,time");
+    for (const char *const *key = figures; *key; key++) {
+        text_printf(&text, ",%s", *key);
+    }
+    text_printf(&text, ",status\n");
     EACH(row, rows) {
         text_csv_field(&text, json_text_at(row, "symbol", ""));
-        text_printf(&text, ",%s,%.0f,%s,%.10g,", json_text_at(row, "origin", ""),
-                    json_figure_at(row, "step"), json_text_at(row, "time", ""),
-                    json_figure_at(row, "quantile"));
-        if (!isnan(json_figure_at(row, "value"))) {
-            text_printf(&text, "%.10g", json_figure_at(row, "value"));
+        text_printf(&text, ",%s,%.0f,%s", json_text_at(row, "origin", ""),
+                    json_figure_at(row, "step"), json_text_at(row, "time", ""));
+        for (const char *const *key = figures; *key; key++) {
+            double figure = json_figure_at(row, *key);
+            isnan(figure) ? text_printf(&text, ",") : text_printf(&text, ",%.10g", figure);
         }
         text_printf(&text, ",%s\n", json_text_at(row, "status", ""));
     }
@@ -203,4 +243,64 @@ bool view_forecast_csv(const json_t *rows, Error *error) {
     fputs(ok ? text_string(&text) : "", stdout);
     text_free(&text);
     return ok;
+}
+
+bool view_forecast_csv(const json_t *rows, Error *error) {
+    return view_csv(rows, (const char *[]){"quantile", "value", NULL}, error);
+}
+
+bool view_risk(const json_t *rows, Error *error) {
+    Grid grid = {0};
+    const json_t *row = NULL;
+    grid_heading(&grid, "symbol\torigin\tstep\ttime\tlevel\tVaR\tES\tstatus");
+    EACH(row, rows) {
+        add_text(&grid, row, "symbol");
+        add_text(&grid, row, "origin");
+        add_count(&grid, row, "step");
+        add_text(&grid, row, "time");
+        grid_figure(&grid, "%g%%", 100 * json_figure_at(row, "level"));
+        grid_figure(&grid, "%.2f%%", 100 * json_figure_at(row, "var"));
+        grid_figure(&grid, "%.2f%%", 100 * json_figure_at(row, "es"));
+        add_text(&grid, row, "status");
+        grid_end_row(&grid);
+    }
+    return grid_show(&grid, error);
+}
+
+bool view_risk_csv(const json_t *rows, Error *error) {
+    return view_csv(rows, (const char *[]){"level", "var", "es", NULL}, error);
+}
+
+bool view_scores(const json_t *rows, Error *error) {
+    Grid grid = {0};
+    const json_t *row = NULL;
+    double level = json_figure_at(json_array_get(rows, 0), "var_level");
+    if (json_array_size(rows) == 0) {
+        return puts("No published forecast has an outcome yet.") >= 0;
+    }
+    const char *by = json_object_iter_key(json_object_iter(json_array_get(rows, 0)));
+    grid_cell(&grid, "%s", by);
+    if (isnan(level)) {
+        grid_heading(&grid, "outcomes\tloss\tbaseline's\tskill\tcoverage\tbaseline's");
+    } else {
+        text_printf(&grid.text,
+                    "outcomes\tloss\tbaseline's\tskill\tcoverage\tbaseline's\tover %g%% VaR\t",
+                    100 * level);
+        grid_heading(&grid, "of");
+    }
+    EACH(row, rows) {
+        (json_is_string(json_at(row, by)) ? add_text : add_count)(&grid, row, by);
+        add_count(&grid, row, "outcomes");
+        grid_figure(&grid, "%#.4g", json_figure_at(row, "loss"));
+        grid_figure(&grid, "%#.4g", json_figure_at(row, "baseline_loss"));
+        grid_figure(&grid, "%+.1f%%", 100 * json_figure_at(row, "skill"));
+        grid_figure(&grid, "%.1f%%", 100 * json_figure_at(row, "coverage"));
+        grid_figure(&grid, "%.1f%%", 100 * json_figure_at(row, "baseline_coverage"));
+        if (!isnan(level)) {
+            add_count(&grid, row, "exceptions");
+            add_count(&grid, row, "var_outcomes");
+        }
+        grid_end_row(&grid);
+    }
+    return grid_show(&grid, error);
 }

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "daemon/server/gpus.h"
 #include "daemon/server/jobs.h"
+#include "daemon/server/notifier.h"
 #include "daemon/server/publisher.h"
 #include "daemon/server/stages.h"
 #include "daemon/server/store.h"
@@ -63,6 +64,7 @@ void server_advance(Server *server) {
         for (JobState *job = server->jobs; job; job = job->next) {
             publisher_advance(job);
         }
+        notifier_advance(server);
     }
     save(server);
 }
@@ -80,7 +82,7 @@ bool server_open_loop(Server *server, Error *error) {
     uv_idle_init(&server->loop, &server->waker);
     server->waker.data = server;
     server->on_wake = on_wake;
-    server->tasks.loop = server->workers.loop = &server->loop;
+    server->tasks.loop = server->reads.loop = server->workers.loop = &server->loop;
     server->tasks.folder = server->settings.state;
     server->workers.limits = (ChildLimits){.hang_timeout = server->settings.worker.hang_timeout,
                                            .stop_timeout = server->settings.worker.stop_timeout};

@@ -6,10 +6,11 @@
 
 #include "base/macros.h"
 #include "daemon/server/advance.h"
+#include "daemon/server/comparison.h"
 #include "daemon/server/describe.h"
-#include "daemon/server/forecast_store.h"
 #include "daemon/server/gpus.h"
 #include "daemon/server/jobs.h"
+#include "daemon/server/live.h"
 #include "daemon/server/metrics.h"
 #include "daemon/server/publisher.h"
 #include "daemon/server/runs.h"
@@ -87,11 +88,45 @@ static void send_file(Request *r, const Run *run, const char *name, const char *
         on_text, r);
 }
 
+/* As tftd.db holds times. A date is its first second, or with `end_of_day` its last. */
+static bool add_time(json_t **values, Request *r, const char *key, bool end_of_day) {
+    const char *text = http_query(r, key);
+    Time time = 0;
+    bool has_clock = false;
+    if (text && !time_parse(&time, &has_clock, text)) {
+        http_refuse(r, MHD_HTTP_BAD_REQUEST,
+                    "%s must be a time such as 2025-03-28 or 2025-03-28 18:30", key);
+        return false;
+    }
+    TimeText own =
+        end_of_day ? time_format(has_clock ? time : time + DAY - 1, false) : time_brief(time);
+    json_put(values, key, text ? json_string(own.text) : json_null());
+    return true;
+}
+
 static void send_rows(Request *r, const JobState *job, TaskWork *work) {
-    task_queue_send(&server_of(r)->tasks, work,
-                    json_pack("{so so}", "job", json_text(job->name), "symbol",
-                              json_text(http_query(r, "symbol"))),
-                    on_text, r);
+    static const char *const groups[] = {"symbol", "step", "month", NULL};
+    const char *by = http_query(r, "by");
+    int group = settings_choose(groups, by);
+    json_t *values = json_pack("{so so so}", "job", json_text(job->name), "symbol",
+                               json_text(http_query(r, "symbol")), "by",
+                               json_text(group < 0 ? NULL : groups[group]));
+    if (by && group < 0) {
+        http_refuse(r, MHD_HTTP_BAD_REQUEST, "by must be symbol, step or month");
+    } else if (add_time(&values, r, "as_of", true) && add_time(&values, r, "from", false)) {
+        task_queue_send(&server_of(r)->reads, work, values, on_text, r);
+        return;
+    }
+    json_decref(values);
+}
+
+static void send_published(Request *r, const JobState *job, TaskWork *work) {
+    if (job->publication) {
+        send_rows(r, job, work);
+    } else {
+        http_refuse(r, MHD_HTTP_CONFLICT,
+                    "%s has published nothing yet; train it with `tftctl start`", job->name);
+    }
 }
 
 #define HANDLER(name) static void name(Request *r, __attribute__((unused)) Subject subject)
@@ -129,18 +164,32 @@ HANDLER(get_models) {
     http_reply_json(r, MHD_HTTP_OK, describe_models(subject.job));
 }
 
+HANDLER(get_check) {
+    http_reply_json(r, MHD_HTTP_OK, describe_check(subject.job));
+}
+
 HANDLER(get_forecast) {
-    if (subject.job->publication) {
-        send_rows(r, subject.job, forecast_store_latest);
-    } else {
-        http_refuse(r, MHD_HTTP_CONFLICT,
-                    "%s has published nothing yet; train it with `tftctl start`",
-                    subject.job->name);
-    }
+    send_published(r, subject.job, live_forecasts);
+}
+
+HANDLER(get_risk) {
+    send_published(r, subject.job, live_risk);
 }
 
 HANDLER(get_history) {
-    send_rows(r, subject.job, forecast_store_history);
+    send_rows(r, subject.job, live_history);
+}
+
+HANDLER(get_scores) {
+    send_rows(r, subject.job, live_scores);
+}
+
+HANDLER(get_exceptions) {
+    send_rows(r, subject.job, live_exceptions);
+}
+
+HANDLER(compare) {
+    comparison_start(r, server_of(r), subject.run, http_query(r, "with"));
 }
 
 HANDLER(get_runs) {
@@ -174,11 +223,16 @@ HANDLER(start_job) {
     json_t *body =
         r->body.length ? json_loadb(r->body.data, (size_t)r->body.length, 0, NULL) : json_object();
     json_t *set = NULL;
+    int publish = true;
     Error error;
-    bool ok = ((json_unpack(body, "{s?o !}", "set", &set) == 0 && (!set || json_is_array(set))) ||
+    bool ok = ((json_unpack(body, "{s?o s?b !}", "set", &set, "publish", &publish) == 0 &&
+                (!set || json_is_array(set))) ||
                error_input(&error,
                            "the body must be empty, or like {\"set\": [\"training.epochs=5\"]}")) &&
               (subject.run = runs_create(subject.job, set, false, &error));
+    if (ok) {
+        subject.run->experiment = !publish;
+    }
     json_decref(body);
     conclude(r, subject, ok, &error);
 }
@@ -244,6 +298,10 @@ static const struct Route {
     {"GET", "/v1/jobs/*/models", get_models},
     {"GET", "/v1/jobs/*/forecast", get_forecast},
     {"GET", "/v1/jobs/*/history", get_history},
+    {"GET", "/v1/jobs/*/check", get_check},
+    {"GET", "/v1/jobs/*/risk", get_risk},
+    {"GET", "/v1/jobs/*/scores", get_scores},
+    {"GET", "/v1/jobs/*/exceptions", get_exceptions},
     {"POST", "/v1/jobs/*/start", start_job},
     {"POST", "/v1/jobs/*/stop", stop},
     {"POST", "/v1/jobs/*/rollback", roll_back},
@@ -255,6 +313,7 @@ static const struct Route {
     {"POST", "/v1/runs/*/stop", stop},
     {"POST", "/v1/runs/*/resume", resume},
     {"POST", "/v1/runs/*/promote", promote},
+    {"POST", "/v1/runs/*/compare", compare},
 };
 
 /* `name` gets what stood for the *, or "". */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/date.h"
 #include "base/macros.h"
@@ -17,7 +19,7 @@ struct Child {
     Text lines[STREAM_COUNT];
     ChildEvents events;
     ChildLimits limits;
-    bool running, stopping, hung;
+    bool running, stopping, hung, may_pass;
     int open_streams, open_handles;
     Error why;
     char last_line[sizeof(((Error *)NULL)->message)];
@@ -33,6 +35,7 @@ static void on_closed(uv_handle_t *handle) {
         snprintf(c->why.message, sizeof c->why.message, "%s",
                  *c->last_line ? c->last_line : "the worker failed and did not say why");
     }
+    c->why.passing = c->may_pass && c->why.kind == ERROR_FAILED;
     c->events.on_end(c->events.context, &c->why);
     text_free(&c->lines[OUTPUT]);
     text_free(&c->lines[ERRORS]);
@@ -66,7 +69,9 @@ static void set_deadline(Child *c, double seconds) {
 static void take_line(Child *c, int stream, char *line) {
     if (stream == OUTPUT) {
         json_t *message = json_loads(line, 0, NULL);
-        if (json_is_object(message) && c->events.on_message) {
+        if (json_is_true(json_at(message, "passing"))) {
+            c->may_pass = true;
+        } else if (json_is_object(message) && c->events.on_message) {
             c->events.on_message(c->events.context, message);
         }
         json_decref(message);
@@ -98,7 +103,7 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *buffer) {
         }
         return;
     }
-    if (c->running && !c->stopping) {
+    if (c->running && !c->stopping && !c->limits.in_all) {
         set_deadline(c, c->limits.hang_timeout);
     }
     for (char *at = buffer->base, *end = at + size; at < end;) {
@@ -152,12 +157,26 @@ static char **worker_environment(void) {
     return kept;
 }
 
+/* A file in memory, which unlike a pipe never makes its writer wait. */
+static int file_of(const char *text) {
+    int descriptor = memfd_create("input", MFD_CLOEXEC);
+    if (descriptor >= 0 && pwrite(descriptor, text, strlen(text), 0) < 0) {
+        close(descriptor);
+        return -1;
+    }
+    return descriptor;
+}
+
 static void spawn(Child *c, uv_loop_t *loop, const json_t *words, char **environment) {
     char *arguments[MAX_WORDS + 1] = {0};
     for (size_t i = 0; i < MIN(json_array_size(words), MAX_WORDS); i++) {
         arguments[i] = (char *)json_string_value(json_array_get(words, i));
     }
     uv_stdio_container_t streams[1 + STREAM_COUNT] = {{.flags = UV_IGNORE}};
+    int input = c->limits.input ? file_of(c->limits.input) : -1;
+    if (input >= 0) {
+        streams[0] = (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = input};
+    }
     for (int i = 0; i < STREAM_COUNT; i++) {
         uv_pipe_init(loop, &c->pipes[i], 0);
         streams[1 + i] = (uv_stdio_container_t){UV_CREATE_PIPE | UV_WRITABLE_PIPE,
@@ -166,16 +185,19 @@ static void spawn(Child *c, uv_loop_t *loop, const json_t *words, char **environ
     }
     /* In a group of its own, so that Ctrl-C reaches only the daemon, and a kill all that it
      * started. */
-    uv_process_options_t options = {on_exit_status,
-                                    arguments[0],
-                                    arguments,
-                                    environment,
+    uv_process_options_t options = {.exit_cb = on_exit_status,
+                                    .file = arguments[0],
+                                    .args = arguments,
+                                    .env = environment,
                                     .flags = UV_PROCESS_DETACHED,
                                     .stdio_count = COUNT_OF(streams),
                                     .stdio = streams};
     uv_timer_init(loop, &c->deadline);
     c->process.data = c->deadline.data = c;
     int status = uv_spawn(loop, &c->process, &options);
+    if (input >= 0) {
+        close(input);
+    }
     if (status < 0) {
         error_set(&c->why, "cannot run %s (%s)", arguments[0], uv_strerror(status));
         close_all(c);
@@ -204,7 +226,7 @@ Child *child_start(uv_loop_t *loop, json_t *words, ChildEvents events, ChildLimi
 void child_stop(Child *c) {
     if (c && c->running && !c->stopping) {
         c->stopping = true;
-        uv_process_kill(&c->process, SIGTERM);
+        uv_process_kill(&c->process, c->limits.stop_signal ? c->limits.stop_signal : SIGTERM);
         set_deadline(c, c->limits.stop_timeout);
     }
 }

@@ -5,6 +5,7 @@
 #include "base/system.h"
 #include "base/version.h"
 #include "config/schedule.h"
+#include "daemon/server/check.h"
 #include "daemon/server/gpus.h"
 #include "daemon/server/runs.h"
 
@@ -47,15 +48,17 @@ static json_t *describe_progress(const Run *run) {
 
 json_t *describe_run(const Run *run, bool in_full) {
     bool active = run_is_active(run);
-    json_t *out = json_pack(
-        "{sI so ss sI ss so so so sI so so sO? so so}", "id", (json_int_t)run->id, "job",
-        json_text(run->job->name), "state", run_state_names[run->state], "step",
-        (json_int_t)run->step, "trigger", run->scheduled ? "schedule" : "manual", "queued_at",
-        moment(run->queued_at), "started_at", moment(run->started_at), "ended_at",
-        moment(run->ended_at), "restarts", (json_int_t)run->restarts, "exit_status",
-        active ? json_null() : json_integer(run->exit_status), "message",
-        text_or_null(run->message), "verdict", json_at(run->summary, "verdict"), "pid",
-        run_id(child_pid(run->child)), "progress", active ? describe_progress(run) : json_null());
+    json_t *out =
+        json_pack("{sI so ss sI ss so so so sI so so sO? so so}", "id", (json_int_t)run->id, "job",
+                  json_text(run->job->name), "state", run_state_names[run->state], "step",
+                  (json_int_t)run->step, "trigger", run->scheduled ? "schedule" : "manual",
+                  "queued_at", moment(run->queued_at), "started_at", moment(run->started_at),
+                  "ended_at", moment(run->ended_at), "restarts", (json_int_t)run->restarts,
+                  "exit_status", active ? json_null() : json_integer(run->exit_status), "message",
+                  text_or_null(active ? "" : run->message), "verdict",
+                  json_at(run->summary, "verdict"), "pid", run_id(child_pid(run->child)),
+                  "progress", active ? describe_progress(run) : json_null());
+    json_put(&out, "publish", json_boolean(!run->experiment));
     if (in_full) {
         json_put(&out, "summary", run->summary ? json_incref(run->summary) : json_null());
         json_put(&out, "curve", run->curve ? json_incref(run->curve) : json_array());
@@ -86,6 +89,12 @@ json_t *describe_models(const JobState *job) {
     return list;
 }
 
+json_t *describe_check(const JobState *job) {
+    json_t *reasons = check_reasons(job);
+    return json_pack("{so sb so}", "job", json_text(job->name), "ok",
+                     reasons && json_array_size(reasons) == 0, "reasons", reasons);
+}
+
 json_t *describe_job(const JobState *job) {
     const Run *model = runs_find(job->server, serving_model(&job->standing));
     const Run *last = job->server->runs;
@@ -93,7 +102,8 @@ json_t *describe_job(const JobState *job) {
         last = last->next;
     }
     return json_pack(
-        "{so so sO? so so so so so sb sb sb sO? so}", "name", json_text(job->name), "error",
+        "{so so so sO? so so so so so sb sb sb sO? so}", "name", json_text(job->name), "check",
+        describe_check(job), "error",
         job->on_disk ? text_or_null(job->fault) : json_string("its file is gone"), "schedule",
         json_at(job->job.document, "schedule"), "next_run_at",
         moment(job->job.document ? schedule_next(&job->job, &job->zone, job->last_tick) : 0),

@@ -14,6 +14,8 @@ struct Listener {
     uv_poll_t poll;
     uv_timer_t timer;
     int open_handles;
+    struct MHD_Connection *idle[MAX_CONNECTIONS]; /* those without a request, the oldest first */
+    int idle_count, connections;
 };
 
 static void run(Listener *listener);
@@ -94,6 +96,33 @@ void http_refuse(Request *request, unsigned status, const char *format, ...) {
     http_reply_json(request, status, json_pack("{so}", "error", json_text(message)));
 }
 
+static void set_idle(Listener *l, struct MHD_Connection *connection, bool idle) {
+    int kept = 0;
+    for (int i = 0; i < l->idle_count; i++) {
+        l->idle[kept] = l->idle[i];
+        kept += l->idle[i] != connection;
+    }
+    l->idle_count = kept;
+    if (idle && kept < MAX_CONNECTIONS) {
+        l->idle[l->idle_count++] = connection;
+    }
+}
+
+/* Near the limit, the connection that has been idle longest gives way. */
+static void on_connection(void *listener, struct MHD_Connection *connection, void **state,
+                          enum MHD_ConnectionNotificationCode code) {
+    (void)state;
+    Listener *l = listener;
+    bool opened = code == MHD_CONNECTION_NOTIFY_STARTED;
+    l->connections += opened ? 1 : -1;
+    if (opened && l->connections > MAX_CONNECTIONS * 3 / 4 && l->idle_count > 0) {
+        shutdown(MHD_get_connection_info(l->idle[0], MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+                 SHUT_RDWR);
+        set_idle(l, l->idle[0], false);
+    }
+    set_idle(l, connection, opened);
+}
+
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *upload, size_t *upload_size, void **state) {
@@ -104,6 +133,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         if (!MEMORY_NEW(r, 1, &(Error){0})) {
             return MHD_NO;
         }
+        set_idle(listener, connection, false);
         *state = r;
         *r = (Request){.context = listener->context,
                        .method = method,
@@ -134,7 +164,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 
 static void on_completed(void *context, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode why) {
-    (void)context, (void)connection, (void)why;
+    set_idle(context, connection, why == MHD_REQUEST_TERMINATED_COMPLETED_OK);
     Request *r = *state;
     if (r && r->response) {
         MHD_destroy_response(r->response);
@@ -155,7 +185,8 @@ Listener *http_listen(uv_loop_t *loop, int socket, RequestHandler *handler, void
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, l,
         MHD_OPTION_LISTEN_SOCKET, socket, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-        (size_t)16 << 10, MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_END);
+        (size_t)64 << 10, MHD_OPTION_NOTIFY_CONNECTION, on_connection, l,
+        MHD_OPTION_NOTIFY_COMPLETED, on_completed, l, MHD_OPTION_END);
     if (!daemon) {
         free(l);
         error_set(error, "cannot start the HTTP server");

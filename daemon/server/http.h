@@ -16,6 +16,7 @@ typedef struct Request {
     void *context; /* the listener's */
     const char *method, *path;
     Text body;
+    json_t *result; /* for a handler that gets it before it can reply */
 
     Listener *listener;
     struct MHD_Connection *connection;

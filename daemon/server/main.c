@@ -12,6 +12,7 @@
 #include "daemon/server/api.h"
 #include "daemon/server/gpus.h"
 #include "daemon/server/jobs.h"
+#include "daemon/server/notifier.h"
 #include "daemon/server/runs.h"
 #include "daemon/server/sockets.h"
 #include "daemon/server/store.h"
@@ -42,7 +43,8 @@ static void notify(const Server *server) {
 }
 
 static bool is_quiet(const Server *server) {
-    bool quiet = !server->tasks.first && server->workers.helpers == 0;
+    bool quiet = !server->tasks.first && !server->reads.first && !server->notifier.notice &&
+                 server->workers.helpers == 0;
     for (const JobState *job = server->jobs; job; job = job->next) {
         quiet &= !job->active || !job->active->child;
     }
@@ -73,6 +75,8 @@ static void on_tick(uv_timer_t *timer) {
 static void stop(Server *server) {
     server->stopping = true;
     sd_notify(false, "STOPPING=1");
+    notifier_stop(server);
+    child_stop(server->comparison);
     for (JobState *job = server->jobs; job; job = job->next) {
         child_stop(job->publishing.worker);
         child_stop(job->active ? job->active->child : NULL);
@@ -200,6 +204,7 @@ static bool run(const Arguments *arguments, Error *error) {
     }
     jobs_free(server);
     gpus_close(server->gpus);
+    sqlite3_close(server->reads.db);
     sqlite3_close(server->tasks.db);
     service_free(&server->settings);
     free(d);

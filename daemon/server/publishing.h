@@ -34,6 +34,9 @@ typedef struct Publishing {
     int64_t model;
     bool baseline_only;
     struct Child *worker;
+    bool asked;            /* by a pin, so the next is stored whatever it has lost */
+    int retries;           /* after failures that may pass */
+    double retry_at;       /* by the monotonic clock; or 0 */
     int64_t ended, failed; /* since the daemon started */
     char fault[1024];      /* of the last that was not a fall-back; or "" */
 } Publishing;

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/macros.h"
 #include "base/memory.h"
+#include "config/schedule.h"
 
 enum { MAX_LOG_BYTES = 1 << 20 };
 
@@ -88,6 +89,22 @@ void runs_end(Run *run, RunState state, const Error *why) {
              run->job->name, run->id, run_state_names[state], run->message);
 }
 
+bool runs_retry(Run *run, const Error *why) {
+    JobState *job = run->job;
+    bool has_time = run->scheduled && job->job.document &&
+                    clock_now() < schedule_next(&job->job, &job->zone, run->queued_at);
+    if (!why->kind || !why->passing ||
+        (!has_time && run->retries >= job->server->settings.worker.restarts)) {
+        return false;
+    }
+    double wait = server_backoff(job->server, run->retries++);
+    run->not_before = clock_monotonic() + wait;
+    snprintf(run->message, sizeof run->message, "%s", why->message);
+    runs_log(run, "trying again in %s, as %s", span_format(wait).text, why->message);
+    log_warning("%s: run %" PRId64 " will try again, as %s", job->name, run->id, why->message);
+    return true;
+}
+
 static bool check_idle(const JobState *job, Error *error) {
     return !job->active ||
            error_set(error, "%s already has run %" PRId64 " %s; wait for it, or stop it", job->name,
@@ -125,7 +142,7 @@ Run *runs_create(JobState *job, const json_t *assignments, bool scheduled, Error
     }
     *run = (Run){.next = server->runs,
                  .job = job,
-                 .id = server->runs ? server->runs->id + 1 : 1,
+                 .id = ++server->last_run,
                  .scheduled = scheduled,
                  .queued_at = clock_now(),
                  .document = document,
@@ -141,7 +158,7 @@ bool runs_stop(Run *run, Error *error) {
         return error_set(error, "run %" PRId64 " has ended already (%s)", run->id,
                          run_state_names[run->state]);
     }
-    run->stop_asked = true;
+    run->stop_asked = run->dirty = true;
     child_stop(run->child);
     return true;
 }
@@ -157,7 +174,7 @@ bool runs_resume(Run *run, Error *error) {
     }
     runs_enter(run, RUN_QUEUED);
     run->stage = STAGE_PREPARE;
-    run->stop_asked = false;
+    run->stop_asked = run->retries = 0;
     run->scheduled = run->restarts = run->exit_status = 0;
     run->ended_at = run->not_before = 0;
     *run->message = '\0';

@@ -36,6 +36,38 @@ static const char *const migrations[] = {
     "CREATE TABLE history ("
     "  job TEXT NOT NULL, symbol TEXT NOT NULL, time TEXT NOT NULL, value REAL,"
     "  PRIMARY KEY (job, symbol, time)) WITHOUT ROWID;",
+
+    "ALTER TABLE jobs ADD COLUMN told TEXT;"
+    "ALTER TABLE runs ADD COLUMN stop_asked INTEGER;"
+    "ALTER TABLE runs ADD COLUMN experiment INTEGER;"
+    "ALTER TABLE publications ADD COLUMN checksum TEXT;"
+    "ALTER TABLE publications ADD COLUMN version TEXT;"
+    "ALTER TABLE publications ADD COLUMN data_fingerprint TEXT;"
+    "ALTER TABLE publications ADD COLUMN document TEXT;"
+    "ALTER TABLE publications ADD COLUMN next_due INTEGER;"
+    "ALTER TABLE publications ADD COLUMN interval INTEGER;"
+    "ALTER TABLE publications ADD COLUMN quantiles TEXT;"
+    "UPDATE publications SET quantiles = (SELECT json_group_array(quantile) FROM"
+    "  (SELECT DISTINCT quantile FROM forecasts WHERE publication = publications.publication"
+    "   ORDER BY 1));"
+    "ALTER TABLE forecasts ADD COLUMN baseline REAL;"
+    "ALTER TABLE forecasts ADD COLUMN kind TEXT;"
+    "ALTER TABLE forecasts ADD COLUMN target TEXT;"
+    "UPDATE forecasts SET (kind, target) ="
+    "  (SELECT kind, target FROM publications p WHERE p.publication = forecasts.publication);"
+    "ALTER TABLE scores ADD COLUMN baseline_loss REAL;"
+    "ALTER TABLE scores ADD COLUMN baseline_covered INTEGER;"
+    "CREATE TABLE risk ("
+    "  job TEXT NOT NULL, publication INTEGER NOT NULL, published_at TEXT NOT NULL,"
+    "  model INTEGER NOT NULL, symbol TEXT NOT NULL, origin TEXT NOT NULL, step INTEGER NOT NULL,"
+    "  time TEXT NOT NULL, level REAL NOT NULL, var REAL, es REAL, status TEXT NOT NULL,"
+    "  volatility REAL, PRIMARY KEY (publication, symbol, step, level)) WITHOUT ROWID;"
+    "CREATE VIEW latest_risk AS SELECT * FROM risk"
+    "  WHERE publication IN (SELECT max(publication) FROM publications GROUP BY job);"
+    "CREATE TABLE risk_scores ("
+    "  job TEXT NOT NULL, symbol TEXT NOT NULL, origin TEXT NOT NULL, step INTEGER NOT NULL,"
+    "  level REAL NOT NULL, publication INTEGER NOT NULL, var REAL, loss REAL, exception INTEGER,"
+    "  PRIMARY KEY (job, origin, symbol, step, level)) WITHOUT ROWID;",
 };
 
 bool schema_upgrade(sqlite3 *db, Error *error) {
@@ -58,6 +90,8 @@ bool schema_upgrade(sqlite3 *db, Error *error) {
                            "%s has schema version %d and this tftd knows up to %d; upgrade tftd",
                            path, version, COUNT_OF(migrations));
     }
+    /* A reader that may not write needs the WAL's files to be there while tftd is down. */
+    sqlite3_file_control(db, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
     ok = ok && sql_run(db, error,
                        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                        "PRAGMA journal_size_limit = 16777216");

@@ -1,6 +1,9 @@
 #include "daemon/server/server.h"
 
 #include <inttypes.h>
+#include <math.h>
+
+#define MOST_BACKOFF 300
 
 void server_wake(Server *server) {
     if (!uv_is_closing((uv_handle_t *)&server->waker)) {
@@ -10,4 +13,9 @@ void server_wake(Server *server) {
 
 json_t *server_run_file(const Server *server, int64_t run, const char *name) {
     return json_sprintf("%s/runs/%" PRId64 "%s", server->settings.state, run, name);
+}
+
+double server_backoff(const Server *server, int retries) {
+    double first = server->settings.worker.backoff;
+    return fmin(ldexp(first, retries), fmax(first, MOST_BACKOFF));
 }

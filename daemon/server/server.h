@@ -52,9 +52,11 @@ typedef struct JobState {
     double last_tick, last_success;
     char fingerprint[24]; /* of the data and the job at the last success */
     json_t *marks;        /* the last run's probe, and whether it "missed" the bars it waited for */
+    char told[64];        /* the state of its check that was last notified */
     bool dirty;
 
     Run *active;
+    bool lost_model; /* the file of the model that it serves was missing at the start */
     double last_forecast_tick;
     Publishing publishing;
     json_t *publication;                      /* about the newest, with the live scores */
@@ -66,7 +68,8 @@ struct Run {
     JobState *job;
 
     /* Stored. Times are 0 until they come. */
-    int64_t id, scheduled, step, restarts, exit_status;
+    int64_t id, scheduled, step, restarts, exit_status, stop_asked;
+    int64_t experiment; /* it trains and reports, and changes nothing that is served */
     RunState state;
     double queued_at, started_at, ended_at;
     char fingerprint[24];
@@ -76,14 +79,21 @@ struct Run {
     bool dirty;
 
     Stage stage;
-    bool busy; /* with a task or a child */
-    bool stop_asked;
+    bool busy;                     /* with a task or a child */
+    int retries;                   /* after failures that may pass */
     double not_before, wait_until; /* by the monotonic clock */
     int64_t first_publication;     /* it trains once the job has ended this many */
     Child *child;
     Error probe_fault;
     json_t *marks, *progress, *curve;
 };
+
+/* At most one notice is on its way. */
+typedef struct Notifier {
+    struct Notice *notice;
+    int failures; /* in a row */
+    double not_before;
+} Notifier;
 
 struct Server {
     uv_loop_t loop;
@@ -92,6 +102,10 @@ struct Server {
     uv_idle_cb on_wake;
     Workers workers;
     TaskQueue tasks;
+    TaskQueue reads;  /* with a connection of their own, so that none waits for a write */
+    int64_t last_run; /* the highest number that any row or folder has had */
+    Notifier notifier;
+    Child *comparison;
     JobState *jobs; /* by name */
     Run *runs;      /* the newest first */
     Listener *socket, *port;
@@ -108,6 +122,9 @@ void server_wake(Server *server);
 
 /* A file of a run's folder, as a JSON string. */
 json_t *server_run_file(const Server *server, int64_t run, const char *name);
+
+/* The wait before a retry: `worker.backoff`, doubled for each so far, up to a few minutes. */
+double server_backoff(const Server *server, int retries);
 
 static inline bool run_is_active(const Run *run) {
     return run->state == RUN_QUEUED || run->state == RUN_RUNNING;

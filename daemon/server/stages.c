@@ -40,7 +40,9 @@ static void on_prepared(Task *task) {
     run->stage = run->started_at > 0 ? STAGE_TRAIN : STAGE_PROBE;
     run->wait_until =
         clock_monotonic() + (run->scheduled ? fmin(wait, run->queued_at + wait - clock_now()) : 0);
-    if (!task->ok) {
+    if (!task->ok && runs_retry(run, &task->error)) {
+        run->stage = STAGE_PREPARE;
+    } else if (!task->ok) {
         runs_end(run, RUN_FAILED, &task->error);
     }
     server_wake(run->job->server);
@@ -96,8 +98,8 @@ static void on_probed(void *context, const Error *why) {
     if (left > 0 && (why->kind || !has_awaited_bars(run))) {
         run->not_before =
             clock_monotonic() + fmin(left, CLAMP((clock_now() - run->queued_at) / 10, 0.5, 60));
-    } else if (!job->server->stopping && !run->stop_asked) {
-        if (!why->kind) {
+    } else if (!job->server->stopping && !run->stop_asked && !runs_retry(run, why)) {
+        if (!why->kind && !run->experiment) {
             json_put(&run->marks, "missed", json_boolean(run->scheduled && !has_new_bars(run)));
             json_decref(job->marks);
             job->marks = json_incref(run->marks);
@@ -193,6 +195,8 @@ static void on_trained(void *context, const Error *why) {
         run->stage = STAGE_READ_REPORT;
     } else if (run->stop_asked || server->stopping) {
         runs_enter(run, RUN_QUEUED);
+    } else if (runs_retry(run, why)) {
+        runs_enter(run, RUN_QUEUED);
     } else if (why->kind == ERROR_INPUT || run->restarts >= server->settings.worker.restarts) {
         Error cause = *why;
         cause.kind = why->kind == ERROR_INPUT ? ERROR_INPUT : ERROR_FAILED;
@@ -211,23 +215,16 @@ static void on_trained(void *context, const Error *why) {
 
 static json_t *training_words(const Run *run) {
     const Server *server = run->job->server;
-    const json_t *launcher = json_object_get(server->settings.launchers,
-                                             json_text_at(run->document, "schedule.launcher", ""));
-    json_t *words = launcher ? json_deep_copy(launcher) : json_array();
-    json_t *own =
+    json_t *words =
         json_pack("[ssososss]", server->workers.program.text, "train",
                   server_run_file(server, run->id, "/job.json"), "--out",
                   server_run_file(server, run->id, ""), "--resume", "--restart", "--events");
     if (json_is_true(json_at(run->document, "training.warm_start")) && run->job->standing.current) {
-        json_push(&own, json_string("--parent"));
-        json_push(&own, server_run_file(server, run->job->standing.current, "/model.safetensors"));
+        json_push(&words, json_string("--parent"));
+        json_push(&words,
+                  server_run_file(server, run->job->standing.current, "/model.safetensors"));
     }
-    bool joined = json_array_extend(words, own) == 0;
-    json_decref(own);
-    if (!joined) {
-        json_decref(words);
-    }
-    return joined ? words : NULL;
+    return words;
 }
 
 static void train(Run *run) {
@@ -248,12 +245,18 @@ static void train(Run *run) {
 
 /* Keeps the report's main figures: all but its lists, and its parts on the data and the job. */
 static bool read_summary(Task *task, Error *error) {
-    static const char *const dropped[] = {"data", "job", "fans", "explanation"};
+    static const char *const dropped[] = {"data", "job",         "fans",        "explanation",
+                                          "risk", "risk_rivals", "risk_latest", "risk_charts"};
     static const char *const lists[] = {"by_quantile", "by_step", "by_symbol", "by_hour",
                                         "by_year",     "history", "ancestry"};
     const char *name = NULL;
     json_t *part = NULL;
     task->out = json_read_file(json_string_value(task->in), MAX_REPORT_BYTES, error);
+    if (task->out) {
+        json_put(&task->out, "reach",
+                 json_pack("{sO? sO?}", "last", json_at(task->out, "data.last"), "interval",
+                           json_at(task->out, "data.interval")));
+    }
     for (int i = 0; i < COUNT_OF(dropped); i++) {
         json_object_del(task->out, dropped[i]);
     }

@@ -3,10 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/macros.h"
 #include "base/memory.h"
 #include "base/sql_json.h"
-#include "daemon/server/forecast_store.h"
+#include "daemon/server/folders.h"
 #include "daemon/server/jobs.h"
+#include "daemon/server/live.h"
 #include "daemon/server/live_score.h"
 #include "daemon/server/runs.h"
 #include "daemon/server/schema.h"
@@ -32,6 +34,7 @@ static const Field job_fields[] = {
     FIELD(JobState, last_tick, REAL),
     FIELD(JobState, last_success, REAL),
     FIELD(JobState, fingerprint, TEXT),
+    FIELD(JobState, told, TEXT),
     {"marks", JSON, offsetof(JobState, marks)},
     {0},
 };
@@ -42,6 +45,8 @@ static const Field run_fields[] = {
     FIELD(Run, step, WHOLE),
     FIELD(Run, restarts, WHOLE),
     FIELD(Run, exit_status, WHOLE),
+    FIELD(Run, stop_asked, WHOLE),
+    FIELD(Run, experiment, WHOLE),
     FIELD(Run, queued_at, REAL),
     FIELD(Run, started_at, REAL),
     FIELD(Run, ended_at, REAL),
@@ -95,7 +100,7 @@ static bool load_jobs(Server *server, const json_t *rows, Error *error) {
             return false;
         }
         from_row(job, job_fields, row);
-        if (!forecast_store_describe(&job->publication, server->tasks.db, job->name, error)) {
+        if (!live_describe(&job->publication, server->tasks.db, job->name, error)) {
             return false;
         }
     }
@@ -141,8 +146,11 @@ bool store_open(Server *server, Error *error) {
     if (!schema_upgrade(server->tasks.db, error) || !live_score_register(server->tasks.db, error)) {
         return false;
     }
-    return load(server, "SELECT * FROM jobs", load_jobs, error) &&
-           load(server, "SELECT * FROM runs ORDER BY id", load_runs, error);
+    if (!load(server, "SELECT * FROM jobs", load_jobs, error) ||
+        !load(server, "SELECT * FROM runs ORDER BY id", load_runs, error)) {
+        return false;
+    }
+    return folders_survey(server, error) && sql_open(&server->reads.db, path.text, false, error);
 }
 
 static bool is_needed(const Run *run) {
@@ -191,7 +199,8 @@ json_t *store_take_changes(Server *server) {
         changed |= run->dirty;
         run->dirty = false;
     }
-    json_t *changes = json_pack("{so so so}", "jobs", jobs, "runs", runs, "retired", retired);
+    json_t *changes = json_pack("{si so so so}", "megabytes", server->settings.keep.megabytes,
+                                "jobs", jobs, "runs", runs, "retired", retired);
     if (!changed) {
         json_decref(changes);
     }
@@ -206,36 +215,20 @@ static bool run_for_each(sqlite3 *db, const char *sql, const json_t *rows, Error
     return ok;
 }
 
-/* Of each run in `rows` with that state, or of every one. */
-static bool remove_files(const Task *task, const char *rows, const char *state, const char *name,
-                         Error *error) {
-    bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(json_at(task->in, rows)); i++) {
-        const json_t *row = json_array_get(json_at(task->in, rows), i);
-        Path path;
-        ok = (state && strcmp(json_text_at(row, "state", ""), state) != 0) ||
-             (path_format(&path, error, "%s/runs/%" PRId64 "%s", task->tasks->folder,
-                          json_integer_at(row, "id"), name) &&
-              folder_remove(path.text, error));
-    }
-    return ok;
-}
-
 bool store_write(Task *task, Error *error) {
+    static const char *const steps[][2] = {
+        {"jobs", "REPLACE INTO jobs VALUES (:name, :current, :previous, :baseline, :pinned,"
+                 " :last_tick, :last_success, :fingerprint, :marks, :told)"},
+        {"runs", "REPLACE INTO runs VALUES (:id, :job, :state, :scheduled, :step, :restarts,"
+                 " :exit_status, :queued_at, :started_at, :ended_at, :fingerprint, :message,"
+                 " :document, :summary, :stop_asked, :experiment)"},
+        {"retired", "DELETE FROM runs WHERE id = :id"},
+    };
     sqlite3 *db = task->tasks->db;
-    return (json_is_object(task->in) || error_memory(error)) &&
-           sql_run(db, error, "BEGIN IMMEDIATE") &&
-           run_for_each(db,
-                        "REPLACE INTO jobs VALUES (:name, :current, :previous, :baseline, :pinned,"
-                        " :last_tick, :last_success, :fingerprint, :marks)",
-                        json_at(task->in, "jobs"), error) &&
-           run_for_each(db,
-                        "REPLACE INTO runs VALUES (:id, :job, :state, :scheduled, :step, :restarts,"
-                        " :exit_status, :queued_at, :started_at, :ended_at, :fingerprint, :message,"
-                        " :document, :summary)",
-                        json_at(task->in, "runs"), error) &&
-           run_for_each(db, "DELETE FROM runs WHERE id = :id", json_at(task->in, "retired"),
-                        error) &&
-           sql_run(db, error, "COMMIT") && remove_files(task, "retired", NULL, "", error) &&
-           remove_files(task, "runs", "succeeded", "/checkpoints", error);
+    bool ok =
+        (json_is_object(task->in) || error_memory(error)) && sql_run(db, error, "BEGIN IMMEDIATE");
+    for (int i = 0; ok && i < COUNT_OF(steps); i++) {
+        ok = run_for_each(db, steps[i][1], json_at(task->in, steps[i][0]), error);
+    }
+    return ok && sql_run(db, error, "COMMIT") && folders_tidy(task, error);
 }

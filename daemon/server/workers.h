@@ -20,5 +20,6 @@ static inline bool workers_have_room(const Workers *workers) {
 
 /* As child_start(). A helper's on_end calls workers_end_helper(). */
 Child *workers_start(Workers *workers, json_t *words, ChildEvents events);
+Child *workers_launch(Workers *workers, const json_t *launcher, json_t *words, ChildEvents events);
 Child *workers_start_helper(Workers *workers, json_t *words, ChildEvents events);
 void workers_end_helper(Workers *workers);

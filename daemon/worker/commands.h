@@ -9,8 +9,9 @@ typedef bool CommandFunction(const Arguments *arguments, Error *error);
 
 CommandFunction command_import, command_init, command_check, command_schema; /* prepare.c */
 CommandFunction command_train, command_backtest;                             /* train.c */
-CommandFunction command_predict, command_explain;                            /* predict.c */
-CommandFunction command_publish, command_probe;                              /* publish.c */
+CommandFunction command_predict, command_risk, command_explain;              /* predict.c */
+CommandFunction command_compare;                                             /* compare.c */
+CommandFunction command_publish, command_probe;                              /* service.c */
 CommandFunction command_bench, command_selftest, command_gradients;          /* diagnose.c */
 
 /* The job of the first operand, with each --set applied. Free it whether or not this succeeds. */
@@ -19,6 +20,9 @@ bool worker_load_job(Job *job, const Arguments *arguments, Error *error);
 /* The model of the first operand, reading from --database if that is given. */
 bool worker_load_model(Model *model, const Arguments *arguments, Error *error);
 
+/* The same for any of its operands. */
+bool worker_load_model_at(Model *model, const char *path, const Arguments *arguments, Error *error);
+
 /* The device that --device and --threads ask for, or else `options`. Close it in any case. */
 bool worker_open_device(DeviceChoice *device, const Arguments *arguments, OpsOptions options,
                         Error *error);
@@ -26,6 +30,9 @@ OpsOptions worker_job_options(const Job *job);
 
 /* Asks for SIGTERM when the parent dies, so that no worker outlives tftd. */
 void worker_follow_parent(void);
+
+/* For tftd: says so on the output if the failure may pass. Returns `ok`. */
+bool worker_conclude(bool ok, const Error *error);
 
 /* One line of JSON, at once. */
 bool worker_print_line(const json_t *value);

@@ -11,10 +11,14 @@ bool worker_load_job(Job *job, const Arguments *arguments, Error *error) {
 }
 
 bool worker_load_model(Model *model, const Arguments *arguments, Error *error) {
+    return worker_load_model_at(model, arguments->operands[0], arguments, error);
+}
+
+bool worker_load_model_at(Model *model, const char *path, const Arguments *arguments,
+                          Error *error) {
     const char *assignments[MAX_OPTIONS_GIVEN];
     const char *database = cli_text(arguments, "database", NULL);
     int count = cli_all(assignments, arguments, "set");
-    const char *path = arguments->operands[0];
     bool ok = model_load(model, path, error);
     if (!ok && error->kind == ERROR_INPUT && text_ends_with(path, ".json")) {
         return error_input(error, "%s is a job, not a model; name the folder that training wrote",
@@ -53,6 +57,13 @@ void worker_follow_parent(void) {
 bool worker_print_line(const json_t *value) {
     json_dumpf(value, stdout, JSON_COMPACT | JSON_REAL_PRECISION(8));
     return putchar('\n') != EOF && fflush(stdout) == 0;
+}
+
+bool worker_conclude(bool ok, const Error *error) {
+    if (!ok && error->passing) {
+        puts("{\"passing\": true}");
+    }
+    return ok;
 }
 
 bool worker_finish(json_t *result, const Arguments *arguments,

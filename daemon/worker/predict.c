@@ -1,4 +1,4 @@
-/* tft predict and explain. */
+/* tft predict, risk and explain. */
 #include "forecast/predict.h"
 
 #include "base/log.h"
@@ -54,14 +54,20 @@ static void give_warnings(const Model *model, const Dataset *d, const PredictReq
         log_warning("the newest bar is from %s; import newer ones for today's forecasts",
                     time_brief(d->newest).text);
     }
-    if (!request->baseline_only &&
-        serving_decide(&(Standing){0}, 1, model->about.outcome) == DECISION_FALL_BACK) {
+    if (!request->baseline_only && !serving_is_sound(model->about.outcome) &&
+        model->about.outcome != OUTCOME_UNKNOWN) {
         log_warning("this model was %s on its test dates; --baseline leaves it out",
                     model->about.verdict);
     }
 }
 
-bool command_predict(const Arguments *a, Error *error) {
+static bool check_risk(const Model *model, Error *error) {
+    return model->job.risk.levels.count > 0 ||
+           error_input(error,
+                       "this model's job has no risk; add \"risk\": {} to it, and train again");
+}
+
+static bool print_forecasts(const Arguments *a, bool risk, Error *error) {
     int format = cli_flag(a, "json") ? FORMAT_JSON : FORMAT_TABLE;
     const char *symbols[MAX_OPTIONS_GIVEN];
     PredictRequest request;
@@ -70,8 +76,9 @@ bool command_predict(const Arguments *a, Error *error) {
     DeviceChoice device = {0};
     bool ok = cli_choice(&format, a, "format", format_names, error) &&
               read_request(&request, symbols, a, error) && worker_load_model(&model, a, error) &&
-              open_device(&device, a, error) && predict_read(&dataset, &model, &request, error);
-    Output output = {.stream = stdout, .format = (Format)format};
+              (!risk || check_risk(&model, error));
+    ok = ok && open_device(&device, a, error) && predict_read(&dataset, &model, &request, error);
+    Output output = {.stream = stdout, .format = (Format)format, .risk = risk};
     ok = ok && predict_run(device.ops, &model, &dataset, &request, output_add, &output, error);
     bool written = output_finish(&output, ok, error);
     if (ok && written) {
@@ -81,6 +88,14 @@ bool command_predict(const Arguments *a, Error *error) {
     dataset_free(&dataset);
     model_free(&model);
     return written;
+}
+
+bool command_predict(const Arguments *a, Error *error) {
+    return print_forecasts(a, false, error);
+}
+
+bool command_risk(const Arguments *a, Error *error) {
+    return print_forecasts(a, true, error);
 }
 
 /* Lags are gathered in bands that double in width. */

@@ -8,13 +8,19 @@ bool command_publish(const Arguments *a, Error *error) {
     Model model = {0};
     Ops *ops = NULL;
     worker_follow_parent();
-    bool ok = cli_time(&since, a, "from", false, error) && worker_load_model(&model, a, error) &&
-              (ops = ops_open(&(OpsOptions){.device = "cpu", .threads = 1}, error)) &&
-              handover_write(cli_text(a, "out", NULL), ops, &model, cli_flag(a, "baseline"), since,
-                             error);
+    const char *checksum = cli_text(a, "checksum", NULL);
+    bool ok = cli_time(&since, a, "from", false, error) && worker_load_model(&model, a, error);
+    if (ok && checksum && strcmp(checksum, model.checksum) != 0) {
+        ok = error_input(
+            error, "%s is not the model that its run made (%s, not %s); restore it, or train again",
+            a->operands[0], model.checksum, checksum);
+    }
+    ok = ok && (ops = ops_open(&(OpsOptions){.device = "cpu", .threads = 1}, error));
+    ok = ok && handover_write(cli_text(a, "out", NULL), ops, &model, cli_flag(a, "baseline"), since,
+                              error);
     ops_close(ops);
     model_free(&model);
-    return ok;
+    return worker_conclude(ok, error);
 }
 
 bool command_probe(const Arguments *a, Error *error) {
@@ -25,5 +31,5 @@ bool command_probe(const Arguments *a, Error *error) {
                         error_errno(error, ERROR_FAILED, "cannot write the output"));
     json_decref(found);
     job_free(&job);
-    return ok;
+    return worker_conclude(ok, error);
 }

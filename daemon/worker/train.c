@@ -30,6 +30,7 @@ static void print_event(void *context, const json_t *progress) {
 static Watcher watch(ProgressView *view, const Arguments *a) {
     struct sigaction action = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
     sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGUSR1, &action, NULL); /* which mpirun forwards, where it would kill on SIGTERM */
     action.sa_flags |= (int)SA_RESETHAND;
     sigaction(SIGINT, &action, NULL);
     signal(SIGPIPE, SIG_IGN);
@@ -91,7 +92,7 @@ static bool end(Work *s, const Arguments *a, json_t *report, Error *error) {
     ranks_leave(s->ranks, ok ? 0 : (int)error->kind);
     job_free(&s->job);
     text_free(&s->page);
-    return ok;
+    return cli_flag(a, "events") ? worker_conclude(ok, error) : ok;
 }
 
 bool command_train(const Arguments *a, Error *error) {

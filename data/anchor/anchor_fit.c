@@ -200,15 +200,23 @@ static void find_garch(Frame *frames, const Panel *panel, const PanelSymbol *sym
     }
 }
 
-static bool fit_quantiles(Regression *r, const Panel *p, Time until, Error *error) {
+static bool fit_quantiles(Fit *fit, const Panel *p, Time until, Error *error) {
+    Regression *r = &fit->regression;
     int64_t count = (int64_t)p->job->horizon * p->job->quantiles.count;
-    if (!r->quantiles && (!MEMORY_NEW(r->quantiles, count, error) ||
-                          !MEMORY_NEW(r->garch_quantiles, count, error))) {
+    if (!r->quantiles &&
+        (!MEMORY_NEW(r->quantiles, count, error) || !MEMORY_NEW(r->garch_quantiles, count, error) ||
+         !MEMORY_NEW(r->tails, TAIL_COUNT * count, error))) {
         return false;
     }
-    return residuals_quantiles(r->quantiles, find_regression, p, until, error) &&
-           (!p->kind->relative ||
-            residuals_quantiles(r->garch_quantiles, find_garch, p, until, error));
+    if (!p->kind->relative) {
+        return residuals_quantiles(r->quantiles, NULL, find_regression, p, until, error);
+    }
+    return residuals_quantiles(r->quantiles, r->tails + TAIL_REGRESSION * count, find_regression, p,
+                               until, error) &&
+           residuals_quantiles(fit->baseline_quantiles, r->tails + TAIL_BASELINE * count,
+                               frames_as_they_came, p, until, error) &&
+           residuals_quantiles(r->garch_quantiles, r->tails + TAIL_GARCH * count, find_garch, p,
+                               until, error);
 }
 
 bool anchor_fit(Fit *fit, Panel *p, const Bars *bars, Time until, Error *error) {
@@ -228,5 +236,5 @@ bool anchor_fit(Fit *fit, Panel *p, const Bars *bars, Time until, Error *error) 
     sample_free(&sample);
     ok = ok && anchor_apply_terms(p, &terms, error);
     terms_free(&terms);
-    return ok && fit_quantiles(r, p, until, error);
+    return ok && fit_quantiles(fit, p, until, error);
 }

@@ -139,11 +139,6 @@ static void frames_of_naive(Frame *frames, const Panel *panel, const PanelSymbol
     }
 }
 
-static void frames_as_they_came(Frame *frames, const Panel *panel, const PanelSymbol *symbol,
-                                int64_t row) {
-    frames_of_baseline(frames, panel, symbol, row, NULL);
-}
-
 bool baseline_fit(Fit *fit, Panel *panel, Time until, Error *error) {
     if (!choose_symbols(fit, panel, until, error) || !fit_profiles(fit, panel, until, error)) {
         return false;
@@ -151,6 +146,7 @@ bool baseline_fit(Fit *fit, Panel *panel, Time until, Error *error) {
     if (fit->baseline->fit && !fit->baseline->fit(fit, panel, until, error)) {
         return false;
     }
-    return residuals_quantiles(fit->baseline_quantiles, frames_as_they_came, panel, until, error) &&
-           residuals_quantiles(fit->naive_quantiles, frames_of_naive, panel, until, error);
+    return residuals_quantiles(fit->baseline_quantiles, NULL, frames_as_they_came, panel, until,
+                               error) &&
+           residuals_quantiles(fit->naive_quantiles, NULL, frames_of_naive, panel, until, error);
 }

@@ -44,3 +44,8 @@ Frame frame_of_naive(const Panel *panel, const PanelSymbol *symbol, int64_t row)
                             : symbol->number < 0 ? bar->unit
                                                  : panel_fit(panel, symbol)->change};
 }
+
+void frames_as_they_came(Frame *frames, const Panel *panel, const PanelSymbol *symbol,
+                         int64_t row) {
+    frames_of_baseline(frames, panel, symbol, row, NULL);
+}

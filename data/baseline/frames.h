@@ -7,6 +7,8 @@
 void frames_of_baseline(Frame *frames, const Panel *panel, const PanelSymbol *symbol, int64_t row,
                         const uint8_t *slots);
 
+void frames_as_they_came(Frame *frames, const Panel *panel, const PanelSymbol *symbol, int64_t row);
+
 /* Step `h`, from 0. The panel holds the regression as a shift of the baseline's center, in
  * frame_unit(), and a factor of its scale; so it follows whatever times the steps turn out to have.
  */

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/sorted.h"
 
-enum { MOST_SAMPLES = 1 << 22 };
+enum { MOST_SAMPLES = 1 << 22, PRIOR_OUTCOMES = 10, MOST_RATIO = 10 };
 
 /* [horizon, room], and how many each step has. */
 typedef struct Samples {
@@ -22,8 +22,20 @@ static void add_samples(Samples *samples, const Frame *frames, const Panel *p, i
     }
 }
 
-bool residuals_quantiles(double *quantiles, FrameFinder *find, const Panel *p, Time until,
-                         Error *error) {
+/* A far tail has few outcomes, so it leans on what Student's t with five degrees of freedom has: a
+ * ratio that this follows within 3% for tails from 10% to 0.1%. */
+static double tail_of(const double *values, int64_t count, double quantile, double level) {
+    double sum = PRIOR_OUTCOMES * (1.26 + 0.95 * pow(fmin(level, 1 - level), 0.5));
+    double beyond = PRIOR_OUTCOMES;
+    for (int64_t i = 0; i < count && (level < 0.5 ? quantile < 0 : quantile > 0); i++) {
+        sum += values[i] / quantile > 1 ? fmin(values[i] / quantile, MOST_RATIO) : 0;
+        beyond += values[i] / quantile > 1;
+    }
+    return sum / beyond;
+}
+
+bool residuals_quantiles(double *quantiles, double *tails, FrameFinder *find, const Panel *p,
+                         Time until, Error *error) {
     const Job *job = p->job;
     int64_t rows = 0;
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
@@ -49,8 +61,13 @@ bool residuals_quantiles(double *quantiles, FrameFinder *find, const Panel *p, T
     }
     for (int h = 0; h < job->horizon; h++) {
         for (int q = 0; q < job->quantiles.count; q++) {
-            *quantiles++ = quantile_of(samples.values + h * samples.room, samples.counts[h],
-                                       job->quantiles.levels[q]);
+            int i = h * job->quantiles.count + q;
+            double *values = samples.values + h * samples.room;
+            quantiles[i] = quantile_of(values, samples.counts[h], job->quantiles.levels[q]);
+            if (tails) {
+                tails[i] =
+                    tail_of(values, samples.counts[h], quantiles[i], job->quantiles.levels[q]);
+            }
         }
     }
     free(samples.values);

@@ -5,6 +5,7 @@
 
 typedef void FrameFinder(Frame *frames, const Panel *panel, const PanelSymbol *symbol, int64_t row);
 
-/* [horizon, quantiles] of the standardised outcomes before `until`; NaN where there are none. */
-bool residuals_quantiles(double *quantiles, FrameFinder *find, const Panel *panel, Time until,
-                         Error *error);
+/* [horizon, quantiles] of the standardised outcomes before `until`; NaN where there are none.
+ * `tails`, unless it is NULL, gets the mean beyond each quantile, over that quantile. */
+bool residuals_quantiles(double *quantiles, double *tails, FrameFinder *find, const Panel *panel,
+                         Time until, Error *error);

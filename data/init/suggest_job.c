@@ -10,7 +10,7 @@
 #include "config/settings.h"
 #include "data/init/schema.h"
 
-enum { USUAL_LOOKBACK = 32, MOST_SIBLINGS = 400 /* in one UNION, as SQLite allows 500 */ };
+enum { USUAL_LOOKBACK = 16, MOST_SIBLINGS = 400 /* in one UNION, as SQLite allows 500 */ };
 
 typedef struct Suggestion {
     sqlite3 *db;
@@ -269,8 +269,7 @@ json_t *suggest_job(const char *database, const char *table, Error *error) {
                      : schema_choose(&s->schema, s->db, error)) &&
               (s->schema.time ||
                error_input(error, "%s has no column of times; choose another table", table)) &&
-              describe_source(s, !table, error) &&
-              settings_put(job, "training.refit", json_true(), error);
+              describe_source(s, !table, error);
     sqlite3_close(s->db);
     text_free(&s->select);
     text_free(&s->from);

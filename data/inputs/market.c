@@ -28,7 +28,11 @@ static bool compute(double *by_row, Panel *p, const Bars *bars, const Feature *f
 
 static bool has_several_symbols(const Bars *bars, const Fit *fit) {
     (void)fit;
-    return bars->symbols.count > 1;
+    int count = 0;
+    for (int i = 0; i < bars->symbols.count; i++) {
+        count += bars->series[i].count > 0;
+    }
+    return count > 1;
 }
 
 const InputFamily input_market = {

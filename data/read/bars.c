@@ -118,12 +118,16 @@ static bool sort_series(const Bars *bars, Series *s, Error *error) {
                        s->symbol, time_brief(bars_time(bars, s, twin)).text);
 }
 
+void bars_sort_series(Bars *bars) {
+    qsort(bars->series, (size_t)bars->symbols.count, sizeof *bars->series, compare_series);
+    names_sort(&bars->symbols);
+}
+
 bool bars_settle(Bars *bars, int64_t ahead, Error *error) {
     if (!bars->series) {
         return true;
     }
-    qsort(bars->series, (size_t)bars->symbols.count, sizeof *bars->series, compare_series);
-    names_sort(&bars->symbols);
+    bars_sort_series(bars);
     for (int i = 0; i < bars->symbols.count; i++) {
         Series *s = &bars->series[i];
         int64_t rows = s->count;

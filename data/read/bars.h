@@ -81,6 +81,9 @@ Series *bars_series(Bars *bars, const char *symbol, Error *error);
 /* Sorts the rows, refuses duplicates, and parts the bars from at most `ahead` rows after them. */
 bool bars_settle(Bars *bars, int64_t ahead, Error *error);
 
+/* By name, as bars_settle() does. There is at least one. */
+void bars_sort_series(Bars *bars);
+
 /* Drops bars before `time`. */
 void bars_trim(Bars *bars, Time time);
 

@@ -33,3 +33,14 @@ bool choice_takes(const Job *job, const char *symbol) {
     }
     return !job->data.symbols || choice_matches(job->data.symbols, symbol);
 }
+
+bool choice_reads(const Job *job, const char *symbol) {
+    const char *name = NULL;
+    json_t *members = NULL;
+    json_object_foreach((json_t *)job->data.baskets, name, members) {
+        if (json_object_get(members, symbol)) {
+            return true;
+        }
+    }
+    return choice_takes(job, symbol);
+}

@@ -20,13 +20,13 @@ static bool find_newest(Time *newest, Reader *r, Error *error) {
     return ok;
 }
 
-bool read_all(Bars *bars, const SourceTable *table, const Job *job, Time as_of, Error *error) {
+bool read_all(Bars *bars, const SourceTable *table, const Job *job, Time as_of, Time history,
+              Error *error) {
     Reader r = {.bars = bars, .table = table, .job = job, .as_of = as_of};
-    Time history = (Time)job->data.history;
     Time newest = TIME_MIN;
     bool ok = reader_open(&r, error) &&
               (!history || !r.example || find_newest(&newest, &r, error)) &&
-              reader_scan(&r, MAX(newest - history, TIME_MIN), error);
+              reader_scan(&r, history ? MAX(newest - history, TIME_MIN) : TIME_MIN, error);
     return reader_close(&r, ok, error);
 }
 

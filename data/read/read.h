@@ -5,8 +5,9 @@
 #include "data/read/bars.h"
 #include "data/read/table.h"
 
-/* All of the table, or at least the job's data.history of it. */
-bool read_all(Bars *bars, const SourceTable *table, const Job *job, Time as_of, Error *error);
+/* All of the table, or with a `history` at least that trailing span of it. */
+bool read_all(Bars *bars, const SourceTable *table, const Job *job, Time as_of, Time history,
+              Error *error);
 
 /* All of each series that bars_want_shared() has asked for. */
 bool read_shared(Bars *bars, const SourceTable *table, const Job *job, Time as_of, Error *error);

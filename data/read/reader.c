@@ -6,6 +6,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "data/read/choice.h"
+#include "data/read/resample.h"
 
 enum { TIME_COLUMN, SYMBOL_COLUMN, FIRST_CELL };
 
@@ -100,7 +101,7 @@ bool reader_series(Series **series, Reader *r, const char *symbol, Error *error)
         if (names_find(&r->passed_over, symbol) >= 0) {
             return true;
         }
-        if (r->only ? strcmp(symbol, r->only) != 0 : !choice_takes(r->job, symbol)) {
+        if (r->only ? strcmp(symbol, r->only) != 0 : !choice_reads(r->job, symbol)) {
             return names_add(&r->passed_over, symbol, error) >= 0;
         }
     }
@@ -174,7 +175,9 @@ bool reader_open(Reader *r, Error *error) {
     }
     for (int c = 0; c < r->bars->column_count; c++) {
         text_printf(&r->select, ", ");
-        text_quoted(&r->select, r->bars->columns[c].name, '"');
+        bool is_made =
+            job->data.resample > 0 && strcasecmp(r->bars->columns[c].name, REALIZED_VARIANCE) == 0;
+        text_quoted(&r->select, is_made ? "close" : r->bars->columns[c].name, '"');
         r->reads_ahead |= r->bars->columns[c].known;
     }
     text_printf(&r->select, " FROM %s", r->table->from.data);

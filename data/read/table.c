@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/macros.h"
+#include "data/read/resample.h"
 
 static bool refuse_table(SourceTable *table, const Job *job, Error *error) {
     sqlite3_stmt *list = NULL;
@@ -47,6 +48,9 @@ static bool read_columns(SourceTable *table, const Job *job, Error *error) {
         ok = name ? names_add(&table->columns, name, error) >= 0 : error_memory(error);
     }
     sqlite3_finalize(all);
+    if (ok && job->data.resample > 0 && table_column(table, "close")) {
+        ok = names_add(&table->columns, REALIZED_VARIANCE, error) >= 0;
+    }
     return ok;
 }
 
@@ -83,7 +87,7 @@ bool table_check_unchanged(const SourceTable *table, Error *error) {
     stat(table->unlocked, &now);
     return (now.st_mtim.tv_sec == table->before.st_mtim.tv_sec &&
             now.st_mtim.tv_nsec == table->before.st_mtim.tv_nsec) ||
-           error_set(error, "%s was written while it was read; try again", table->unlocked);
+           error_passing(error, "%s was written while it was read; try again", table->unlocked);
 }
 
 bool table_open(SourceTable *table, const Job *job, Error *error) {

@@ -14,7 +14,8 @@ bool score_create(Score *s, const Panel *panel, Time from, Time until, Error *er
     *s = (Score){.job = job,
                  .baseline = panel->fit->baseline->name,
                  .intraday = interval_is_intraday(panel->fit->interval),
-                 .until = until};
+                 .until = until,
+                 .is_volatility = !panel->kind->relative && !panel->kind->own_unit};
     if (!MEMORY_NEW(s->dates, end - first, error)) {
         return false;
     }
@@ -65,6 +66,16 @@ void tally_add(Tally *sum, const Tally *one) {
     }
 }
 
+/* A column is taken to be a variance, and any other volatility to be a deviation. */
+static void add_qlike(Score *s, const Forecast *f, const double levels[RIVAL_COUNT],
+                      double outcome) {
+    double power = s->job->target.column && !f->panel->kind->outcome ? 1 : 2;
+    for (int rival = 0; rival < RIVAL_COUNT; rival++) {
+        double log_ratio = power * (outcome - levels[rival]);
+        s->qlike[rival] += expm1(log_ratio) - log_ratio;
+    }
+}
+
 static void add_step(Score *s, Tally *own, int64_t date, const Forecast *f, int h, double outcome) {
     const Quantiles *quantiles = &s->job->quantiles;
     double unit = score_unit(f->panel, f->symbol, f->row);
@@ -87,6 +98,9 @@ static void add_step(Score *s, Tally *own, int64_t date, const Forecast *f, int 
                      .inside = outcome >= band[0] && outcome < band[quantiles->count - 1]};
         for (int rival = 0; rival < RIVAL_COUNT; rival++) {
             one.loss[rival] = pinball(levels[rival], outcome, quantiles->levels[q]) / unit;
+        }
+        if (s->is_volatility && quantiles->levels[q] == 0.5) {
+            add_qlike(s, f, levels, outcome);
         }
         tally_add(&s->cells[i], &one);
         tally_add(own, &one);

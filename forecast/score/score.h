@@ -37,7 +37,9 @@ typedef struct Score {
     Time until;     /* outcomes from this time on are not scored */
     Time *dates;    /* where each starts */
     int64_t date_count, windows;
-    Tally *cells; /* [horizon, quantiles] */
+    bool is_volatility;
+    double qlike[RIVAL_COUNT]; /* summed over the outcomes of a volatility, at the median */
+    Tally *cells;              /* [horizon, quantiles] */
     DateTally *by_date;
     float *breaches; /* [dates, all steps or the first, quantiles] */
     Names symbols;

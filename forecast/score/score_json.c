@@ -188,6 +188,16 @@ static json_t *describe_contests(const Score *s, double *series) {
     return list;
 }
 
+static json_t *describe_qlike(const Score *s, double outcomes) {
+    if (s->qlike[RIVAL_MODEL] == 0) {
+        return json_null();
+    }
+    return json_pack("{so so so so}", "model", json_figure(s->qlike[RIVAL_MODEL] / outcomes),
+                     "baseline", json_figure(s->qlike[RIVAL_BASELINE] / outcomes), "naive",
+                     json_figure(s->qlike[RIVAL_NAIVE] / outcomes), "regression",
+                     json_figure(s->qlike[RIVAL_REGRESSION] / outcomes));
+}
+
 json_t *score_describe(Verdict *verdict, const Score *s, Error *error) {
     const Quantiles *quantiles = &s->job->quantiles;
     double *series = NULL;
@@ -210,6 +220,7 @@ json_t *score_describe(Verdict *verdict, const Score *s, Error *error) {
         all);
     json_put(&out, "rivals", words.failed ? NULL : describe_contests(s, series));
     text_free(&words);
+    json_put(&out, "qlike", describe_qlike(s, all.count / quantiles->count));
     json_put(&out, "windows", json_integer(s->windows));
     json_put(&out, "diebold_mariano",
              json_pack("{so so sI}", "statistic", json_figure(test.statistic), "p",

@@ -8,24 +8,21 @@
 #include "base/memory.h"
 #include "base/sorted.h"
 #include "base/text.h"
-#include "base/version.h"
-#include "forecast/output.h"
-#include "forecast/score/fan_chart.h"
 #include "forecast/score/report.h"
-#include "forecast/score/score_json.h"
+#include "forecast/train/train.h"
+#include "forecast/train/walk.h"
 
-typedef struct Backtest {
-    DeviceChoice *device;
-    const Job *job;
-    const BacktestRequest *request;
-    Dataset whole; /* without data.history, which each fold applies for itself */
-    Time *starts;  /* [folds + 1] */
-    int folds;
-    Standing standing; /* as tftd would have had it; a fold's model is its number from 1 */
-    Score score;
-    FanChart fan_chart;
-    json_t *fold_reports;
-} Backtest;
+/* Counted from the first, and in whole years by the calendar, so that the starts do not drift. */
+static Time start_of(Time from, double every, int64_t ticks) {
+    double years = every / (365.25 * DAY);
+    if (years != floor(years)) {
+        return from + (Time)(every * (double)ticks);
+    }
+    Date date = date_of(from);
+    date.year = (int)fmin(date.year + years * (double)ticks, 9999);
+    date.day = MIN(date.day, date_month_length(date.year, date.month));
+    return date_to_time(date) + time_of_day(from);
+}
 
 static bool choose_folds(Backtest *b, Error *error) {
     const BacktestRequest *request = b->request;
@@ -42,13 +39,17 @@ static bool choose_folds(Backtest *b, Error *error) {
     if (!MEMORY_NEW(b->starts, MAX_FOLDS + 1, error)) {
         return false;
     }
-    for (int64_t at = first; at < p->grid_count - 1;) {
+    from = MAX(from, p->grid[0]);
+    for (int64_t at = first, ticks = 0; at < p->grid_count - 1;) {
         if (b->folds == MAX_FOLDS) {
             return error_input(error, "that is more than %d folds; raise --every", MAX_FOLDS);
         }
         b->starts[b->folds++] = p->grid[at];
+        while (request->every > 0 && start_of(from, request->every, ticks) <= p->grid[at]) {
+            ticks++;
+        }
         int64_t next = request->every > 0 ? times_before(p->grid, p->grid_count,
-                                                         p->grid[at] + (Time)request->every)
+                                                         start_of(from, request->every, ticks))
                                           : first + dates * b->folds / request->folds;
         at = MAX(next, at + 1);
     }
@@ -106,10 +107,6 @@ static bool claim_folder(const Backtest *b, Error *error) {
     return ok;
 }
 
-static bool fold_path(Path *path, const Backtest *b, int fold, const char *name, Error *error) {
-    return path_format(path, error, "%s/folds/%04d%s", b->request->folder, fold + 1, name);
-}
-
 /* Dates in the job's split would not move with the folds, so they become shares. */
 static bool fold_job(Job *job, const Backtest *b, Error *error) {
     *job = job_copy(b->job);
@@ -117,35 +114,14 @@ static bool fold_job(Job *job, const Backtest *b, Error *error) {
     return !dated || job_replace_key(job, "split", json_null(), error);
 }
 
-static bool load_fold(Model *model, const Backtest *b, int fold, Error *error) {
-    Path path;
-    return fold_path(&path, b, fold, "", error) && model_load(model, path.text, error);
-}
-
-/* Puts a trained fold before the serving policy, as tftd would its run. */
-static bool judge_fold(Backtest *b, int fold, Error *error) {
-    Model model = {0};
-    bool ok = load_fold(&model, b, fold, error);
-    if (ok) {
-        serving_apply(&b->standing, fold + 1,
-                      serving_decide(&b->standing, fold + 1, model.about.outcome));
-        json_push(&b->fold_reports,
-                  json_pack("{si ss ss sb ss}", "fold", fold + 1, "from",
-                            time_brief(b->starts[fold]).text, "verdict", model.about.verdict,
-                            "warm", model.about.ancestry != NULL, "served",
-                            b->standing.baseline ? "baseline" : "model"));
-    }
-    model_free(&model);
-    return ok;
-}
-
 static bool train_fold(const Backtest *b, int fold, Error *error) {
     Path folder;
     Path done;
     Path parent;
-    if (!fold_path(&folder, b, fold, "", error) ||
-        !fold_path(&done, b, fold, "/report.json", error) ||
-        !fold_path(&parent, b, (int)b->standing.current - 1, "/model.safetensors", error)) {
+    if (!backtest_fold_path(&folder, b, fold, "", error) ||
+        !backtest_fold_path(&done, b, fold, "/report.json", error) ||
+        !backtest_fold_path(&parent, b, (int)b->standing.current - 1, "/model.safetensors",
+                            error)) {
         return false;
     }
     if (path_exists(done.text)) {
@@ -153,13 +129,13 @@ static bool train_fold(const Backtest *b, int fold, Error *error) {
     }
     bool warm = b->job->training.warm_start && b->standing.current;
     TrainRequest request = {.folder = folder.text,
-                            .as_of = b->starts[fold],
+                            .as_of = dataset_as_of(&b->whole, b->starts[fold]),
                             .parent = warm ? parent.text : NULL,
                             .resume = path_exists(folder.text),
                             .backtest = true,
                             .page = b->request->page,
                             .watcher = b->request->watcher};
-    log_info("fold %d of %d, as of %s", fold + 1, b->folds, time_brief(request.as_of).text);
+    log_info("fold %d of %d, as of %s", fold + 1, b->folds, time_brief(b->starts[fold]).text);
     Job job = {0};
     json_t *report = fold_job(&job, b, error) ? train(b->device, &job, &request, error) : NULL;
     job_free(&job);
@@ -168,7 +144,7 @@ static bool train_fold(const Backtest *b, int fold, Error *error) {
         return error_stopped(error, "stopped in fold %d; the same command goes on", fold + 1);
     }
     return (report || error_prefix(error, "fold %d", fold + 1)) &&
-           fold_path(&folder, b, fold, "/checkpoints", error) &&
+           backtest_fold_path(&folder, b, fold, "/checkpoints", error) &&
            (!ranks_leads(ops_ranks(b->device->ops)) || folder_remove(folder.text, error));
 }
 
@@ -181,81 +157,13 @@ static bool train_folds(Backtest *b, Error *error) {
          fold += in_turn ? ranks->size : 1) {
         ok = train_fold(b, fold, error);
         if (ok && b->job->training.warm_start) { /* the next continues from what is served */
-            ok = judge_fold(b, fold, error);
+            ok = backtest_judge(b, fold, NULL, error);
         }
     }
     double stopped = !ok;
     return (ok || error->kind == ERROR_STOPPED) && ranks_meet(ranks, error) &&
            ranks_sum(ranks, &stopped, 1, error) && ok &&
            (stopped == 0 || error_stopped(error, "stopped; the same command goes on"));
-}
-
-static bool watch_forecast(void *context, const Forecast *forecast, Error *error) {
-    Backtest *b = context;
-    const volatile sig_atomic_t *stop = b->request->watcher.stop;
-    return score_add(&b->score, forecast, error) && fan_chart_add(&b->fan_chart, forecast, error) &&
-           (!stop || !*stop || error_stopped(error, "stopped; the same command goes on"));
-}
-
-static bool forecast_fold(Backtest *b, int fold, Output *output, Error *error) {
-    if (!judge_fold(b, fold, error)) {
-        return false;
-    }
-    PredictRequest request = {.as_of = b->whole.newest,
-                              .from = b->starts[fold],
-                              .to = b->starts[fold + 1] - 1,
-                              .baseline_only = b->standing.baseline != 0,
-                              .watch = watch_forecast,
-                              .watcher = b};
-    Model model = {0};
-    Dataset dataset = {0};
-    bool ok = load_fold(&model, b, (int)serving_model(&b->standing) - 1, error);
-    ok = ok && job_replace_key(&model.job, "data.database",
-                               json_string_nocheck(b->job->data.database), error);
-    ok = ok && predict_read(&dataset, &model, &request, error);
-    ok = ok && predict_run(b->device->ops, &model, &dataset, &request, output_add, output, error);
-    dataset_free(&dataset);
-    model_free(&model);
-    return ok;
-}
-
-static bool forecast_folds(Backtest *b, Error *error) {
-    AtomicFile file;
-    Path path;
-    if (!path_format(&path, error, "%s/forecasts.csv", b->request->folder) ||
-        !score_create(&b->score, &b->whole.panel, b->starts[0], TIME_MAX, error) ||
-        !atomic_file_open(&file, path.text, error)) {
-        return false;
-    }
-    Output output = {.stream = atomic_file_stream(&file), .format = FORMAT_CSV};
-    bool ok = output.stream || error_memory(error);
-    b->score.as_served = true;
-    b->standing = (Standing){0};
-    json_array_clear(b->fold_reports);
-    for (int fold = 0; ok && fold < b->folds; fold++) {
-        ok = forecast_fold(b, fold, &output, error);
-    }
-    ok = output_finish(&output, ok, error);
-    if (output.stream) {
-        fclose(output.stream);
-    }
-    if (!ok) {
-        atomic_file_abandon(&file);
-    }
-    return ok && atomic_file_commit(&file, error);
-}
-
-static json_t *describe(const Backtest *b, Error *error) {
-    Verdict verdict;
-    json_t *test = score_describe(&verdict, &b->score, error);
-    json_t *report =
-        json_pack("{sO sO ss ss sO sO so sO}", "verdict", json_at(test, "verdict"), "outcome",
-                  json_at(test, "outcome"), "baseline", b->score.baseline, "version", TFTD_VERSION,
-                  "test", test, "folds", b->fold_reports, "fans",
-                  b->fan_chart.by_symbol ? json_incref(b->fan_chart.by_symbol) : json_object(),
-                  "job", b->job->document);
-    json_decref(test);
-    return report || error_memory(error) ? report : NULL;
 }
 
 static bool open_folder(int *lock, const Backtest *b, Error *error) {
@@ -269,13 +177,13 @@ static bool conclude(json_t **report, Backtest *b, Error *error) {
         *report = json_null();
         return true;
     }
-    *report = forecast_folds(b, error) ? describe(b, error) : NULL;
+    *report = backtest_walk(b, error);
     return *report && report_write(b->request->folder, *report, b->request->page, error);
 }
 
 json_t *backtest(DeviceChoice *device, const Job *job, const BacktestRequest *request,
                  Error *error) {
-    Backtest b = {.device = device, .job = job, .request = request, .fold_reports = json_array()};
+    Backtest b = {.device = device, .job = job, .request = request};
     json_t *report = NULL;
     int lock = -1;
     Ranks *ranks = request->ranks;
@@ -289,9 +197,6 @@ json_t *backtest(DeviceChoice *device, const Job *job, const BacktestRequest *re
     if (lock >= 0) {
         close(lock);
     }
-    json_decref(b.fold_reports);
-    json_decref(b.fan_chart.by_symbol);
-    score_free(&b.score);
     free(b.starts);
     dataset_free(&b.whole);
     if (!ok) {

@@ -33,6 +33,7 @@ static const struct {
     WHOLE("steps_taken", steps_taken),
     WHOLE("steps_skipped", skipped),
     WHOLE("best_step", best_step),
+    WHOLE("refit_excuse", refit_excuse),
     WHOLE("validated_step", validated_step),
     REAL("best_loss", best_loss),
     REAL("baseline_loss", baseline_loss),
@@ -47,7 +48,8 @@ static json_t *state_to_json(const Training *run) {
     TrainingState state = run->state;
     state.seconds = training_seconds(run);
     json_t *json = json_pack("{ss sI sO}", "phase", phase_names[state.phase], "as_of",
-                             (json_int_t)run->data.newest, "history", state.history);
+                             (json_int_t)dataset_as_of(&run->data, run->data.newest), "history",
+                             state.history);
     for (int i = 0; i < COUNT_OF(numbers); i++) {
         const void *field = (const char *)&state + numbers[i].offset;
         json_put(&json, numbers[i].name,
@@ -71,6 +73,7 @@ bool training_read_state(Training *run, Error *error) {
             *(double *)field = json_figure_at(json, numbers[i].name);
         }
     }
+    state->refit_excuse = CLAMP(state->refit_excuse, 0, REFIT_EXCUSE_COUNT - 1);
     state->best_loss = isnan(state->best_loss) ? INFINITY : state->best_loss;
     json_decref(json);
     if (phase < 0 || !json_is_array(state->history) || state->clock.step < 0) {

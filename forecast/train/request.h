@@ -5,6 +5,7 @@
 
 #include "base/date.h"
 #include "base/json.h"
+#include "ops/ranks.h"
 
 /* How the caller watches a run, and stops it. */
 typedef struct Watcher {
@@ -23,3 +24,16 @@ typedef struct TrainRequest {
     const char *page;   /* see forecast/score/report.h */
     Watcher watcher;
 } TrainRequest;
+
+enum { MAX_FOLDS = 10000 };
+
+typedef struct BacktestRequest {
+    const char *folder;
+    Time from;    /* the first origin; TIME_MIN for the start of the job's test dates */
+    Time as_of;   /* the last bar to use */
+    double every; /* seconds between retrainings; 0 for `folds` equal shares of the dates */
+    int folds;
+    const char *page; /* see forecast/score/report.h */
+    Ranks *ranks;     /* or NULL */
+    Watcher watcher;
+} BacktestRequest;

@@ -12,7 +12,7 @@
 /* A job that states no length gets this many epochs, within these numbers of steps. */
 #define DEFAULT_EPOCHS 4
 #define LEAST_DEFAULT_STEPS 600
-#define MOST_DEFAULT_STEPS 3000
+#define MOST_DEFAULT_STEPS 1500
 
 #define FORGETTING 0.02f
 

@@ -10,7 +10,9 @@
 #define TELL_SECONDS 0.2
 #define BURST_SECONDS 0.05 /* a GPU is given this much work before it is asked how it went */
 
-enum { MOST_SKIPPED_IN_A_ROW = 20, MOST_HISTORY = 400 };
+enum { MOST_SKIPPED_IN_A_ROW = 20, MOST_HISTORY = 400, REFIT_SAMPLE = 8192 };
+
+#define REFIT_TOLERANCE 0.01
 
 /* A warm model may be at its best at once, but has still to see the last dates. */
 static int64_t refit_steps(const Training *run) {
@@ -236,16 +238,48 @@ static bool begin_phase(Training *run, Error *error) {
     return trainer_read_clock(&run->state.clock, run->trainer, error);
 }
 
+static bool loss_on_test(double *loss, Training *run, const Origins *origins, const float *weights,
+                         Error *error) {
+    Score score;
+    forecaster_load(run->validator, weights);
+    bool ok = score_create(&score, &run->data.panel, run->data.split.test, TIME_MAX, error) &&
+              forecaster_run(run->validator, origins, score_add, &score, error);
+    *loss = ok ? score_loss(&score, RIVAL_MODEL) : NAN;
+    score_free(&score);
+    return ok;
+}
+
+/* The refitted weights have trained on the test dates, so they should do no worse there. */
+static bool check_refit(Training *run, const float *refitted, Error *error) {
+    Origins sample = {0};
+    double before = 0;
+    double after = 0;
+    bool ok = split_origins(&sample, &run->data.panel, run->data.split.test, TIME_MAX, error);
+    origins_thin(&sample, REFIT_SAMPLE);
+    ok = ok && loss_on_test(&before, run, &sample, run->model.weights, error) &&
+         loss_on_test(&after, run, &sample, refitted, error);
+    run->state.refit_excuse =
+        after <= before * (1 + REFIT_TOLERANCE) || isnan(before) ? 0 : REFIT_WORSE;
+    free(sample.rows);
+    return ok;
+}
+
 /* A refit that time cut short is dropped: it is neither the model that was scored nor its like. */
 static bool end_refit(Training *run, Error *error) {
     Model *model = &run->model;
-    if (run->state.clock.step < refit_steps(run)) {
+    float *refitted = NULL;
+    run->state.refit_excuse = run->state.clock.step < refit_steps(run) ? REFIT_NO_TIME : 0;
+    bool ok = model_new_weights(&refitted, model, error) && download_average(refitted, run, error);
+    ok = ok &&
+         (run->state.refit_excuse || !model->fit.screened || check_refit(run, refitted, error));
+    if (!ok || run->state.refit_excuse) {
         model->seen.trained = model->seen.scored;
-        return true;
+        free(refitted);
+        return ok;
     }
     model->scored_weights = model->weights;
-    return model_new_weights(&model->weights, model, error) &&
-           download_average(model->weights, run, error);
+    model->weights = refitted;
+    return true;
 }
 
 static bool end_phase(Training *run, Error *error) {
@@ -257,6 +291,7 @@ static bool end_phase(Training *run, Error *error) {
     s->skipped += s->clock.skipped;
     s->clock.skipped = 0;
     bool refit = training && run->model.job.training.refit && refit_steps(run) > 0;
+    s->refit_excuse = training && run->model.job.training.refit && !refit ? REFIT_NO_STEPS : 0;
     s->phase = refit ? PHASE_REFITTING : PHASE_SCORING;
     return training || end_refit(run, error);
 }

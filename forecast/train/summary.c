@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "data/describe.h"
 #include "forecast/explain.h"
+#include "forecast/risk/ledger.h"
 #include "forecast/score/fan_chart.h"
 #include "forecast/score/score_json.h"
 #include "forecast/tracker.h"
@@ -14,6 +15,7 @@ typedef struct Reporter {
     Forecaster *forecaster;
     Score validation, test;
     FanChart fan_chart;
+    Ledger ledger;
     Verdict verdict; /* on the test dates */
     json_t *report;
 } Reporter;
@@ -24,7 +26,8 @@ static bool add_and_tell(void *context, const Forecast *f, Error *error) {
     if (!score_add(is_test ? &r->test : &r->validation, f, error)) {
         return false;
     }
-    return (!is_test || fan_chart_add(&r->fan_chart, f, error)) &&
+    return (!is_test ||
+            (fan_chart_add(&r->fan_chart, f, error) && ledger_add(&r->ledger, f, error))) &&
            training_tell(r->run, "scoring", false, error);
 }
 
@@ -68,15 +71,22 @@ static bool add_scores(Reporter *r, Error *error) {
     return ok;
 }
 
+static const char *const refit_excuses[REFIT_EXCUSE_COUNT] = {
+    [REFIT_NO_STEPS] = "no step did better than where training began",
+    [REFIT_NO_TIME] = "it ran out of time",
+    [REFIT_WORSE] = "its weights did worse than the scored ones, on dates that they had trained on",
+};
+
 static json_t *describe_training(const Training *run, bool calibrated, double table_error) {
     const TrainingState *s = &run->state;
     const Model *model = &run->model;
     return json_pack(
-        "{ss sI sI sI sI sI so so so sb sb sO? so ss sf sO}", "device", ops_info(run->ops)->name,
-        "parameters", (json_int_t)params_count(&model->network->params), "steps",
-        (json_int_t)s->steps_taken, "total_steps", (json_int_t)run->total_steps, "best_step",
-        (json_int_t)s->best_step, "skipped_steps", (json_int_t)s->skipped, "seconds",
-        json_figure(training_seconds(run)), "windows_per_second",
+        "{so ss sI sI sI sI sI so so so sb sb sO? so ss sf sO}", "refit_skipped",
+        json_text(refit_excuses[s->refit_excuse]), "device", ops_info(run->ops)->name, "parameters",
+        (json_int_t)params_count(&model->network->params), "steps", (json_int_t)s->steps_taken,
+        "total_steps", (json_int_t)run->total_steps, "best_step", (json_int_t)s->best_step,
+        "skipped_steps", (json_int_t)s->skipped, "seconds", json_figure(training_seconds(run)),
+        "windows_per_second",
         json_figure(model->job.training.batch * s->timed_steps / s->step_seconds), "baseline_loss",
         json_figure(s->baseline_loss), "calibrated", calibrated, "refitted",
         model->scored_weights != NULL, "ancestry", model->about.ancestry, "cold_start",
@@ -84,19 +94,15 @@ static json_t *describe_training(const Training *run, bool calibrated, double ta
         time_brief(model->seen.trained).text, "table_error", table_error, "history", s->history);
 }
 
-static bool add_all(Reporter *r, const float *weights, Error *error) {
+static bool add_all(Reporter *r, Error *error) {
     Training *run = r->run;
-    const Panel *panel = &run->data.panel;
     Split split = run->data.split;
     bool calibrated = false;
     double table_error = 0;
     bool ok = calibrate(&calibrated, &run->model, r->forecaster, &run->validation, split, error) &&
               add_scores(r, error) && forecaster_table_error(&table_error, r->forecaster, error);
-    origins_thin(&run->sample, EXPLAINED_WINDOWS);
-    ok = ok &&
-         add_part(r, "explanation",
-                  explain(run->ops, &run->model, weights, panel, &run->sample, error)) &&
-         add_part(r, "data", dataset_describe(&run->data, error));
+    ok = ok && add_part(r, "data", dataset_describe(&run->data, error));
+    ledger_describe(&r->report, &r->ledger);
     json_put(&r->report, "training",
              describe_training(run, calibrated || run->model.tracking.offsets, table_error));
     json_put(&r->report, "fans", r->fan_chart.by_symbol ? r->fan_chart.by_symbol : json_object());
@@ -121,6 +127,7 @@ json_t *training_report(Training *run, Error *error) {
     const float *weights = model->scored_weights ? model->scored_weights : model->weights;
     SharedSource source = forecaster_share(run->ops, model, &run->data.panel, NULL);
     Reporter r = {.run = run,
+                  .ledger = {.job = &model->job},
                   .report = json_pack("{sn sn ss ss}", "verdict", "outcome", "baseline",
                                       model->fit.baseline->name, "version", TFTD_VERSION)};
     r.forecaster = forecaster_create(run->ops, model, &run->data.panel, &source.views,
@@ -128,12 +135,23 @@ json_t *training_report(Training *run, Error *error) {
     if (r.forecaster) {
         forecaster_load(r.forecaster, weights);
     }
-    bool ok = r.forecaster && training_tell(run, "scoring", true, error) &&
-              add_all(&r, weights, error) && add_verdict(&r, error);
+    bool ok = r.forecaster && training_tell(run, "scoring", true, error) && add_all(&r, error) &&
+              add_verdict(&r, error);
+    ledger_free(&r.ledger);
     forecaster_destroy(r.forecaster);
     source_unshare(run->ops, &source);
     if (!ok) {
         json_decref(r.report);
     }
     return ok ? r.report : NULL;
+}
+
+bool training_explain(json_t **report, Training *run, Error *error) {
+    const Model *model = &run->model;
+    origins_thin(&run->sample, EXPLAINED_WINDOWS);
+    json_t *explanation =
+        explain(run->ops, model, model->scored_weights ? model->scored_weights : model->weights,
+                &run->data.panel, &run->sample, error);
+    json_put(report, "explanation", explanation);
+    return explanation && (*report || error_memory(error));
 }

@@ -44,11 +44,16 @@ static bool claim_folder(Training *run, Error *error) {
            file_replace(run->unfinished.text, "", 0, error);
 }
 
-static bool write_results(Training *run, const json_t *report, Error *error) {
+/* The model is saved first, so that it is there whatever happens to the rest. */
+static bool write_results(Training *run, json_t **report, Error *error) {
     Path path;
-    return path_format(&path, error, "%s/model.safetensors", run->request.folder) &&
-           model_save(&run->model, path.text, error) &&
-           report_write(run->request.folder, report, run->request.page, error) &&
+    if (!path_format(&path, error, "%s/model.safetensors", run->request.folder) ||
+        !model_save(&run->model, path.text, error)) {
+        return false;
+    }
+    json_put(report, "checksum", json_string(run->model.checksum));
+    return training_explain(report, run, error) &&
+           report_write(run->request.folder, *report, run->request.page, error) &&
            folder_remove(run->unfinished.text, error);
 }
 
@@ -148,7 +153,7 @@ static bool conclude(json_t **report, Training *run, Error *error) {
         return true;
     }
     *report = training_report(run, error);
-    return *report && write_results(run, *report, error);
+    return *report && write_results(run, report, error);
 }
 
 json_t *train(DeviceChoice *device, const Job *job, const TrainRequest *request, Error *error) {

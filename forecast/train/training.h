@@ -9,12 +9,15 @@
 
 typedef enum Phase { PHASE_TRAINING, PHASE_REFITTING, PHASE_SCORING } Phase;
 
+enum { REFIT_NO_STEPS = 1, REFIT_NO_TIME, REFIT_WORSE, REFIT_EXCUSE_COUNT };
+
 /* With the model and the trainer's vectors, all that a checkpoint holds. */
 typedef struct TrainingState {
     Phase phase;
     Clock clock;
     int64_t steps_taken, skipped; /* in the training phase, once that has ended */
     int64_t best_step, validated_step;
+    int64_t refit_excuse; /* why a refit that was asked for is not there; or 0 */
     double best_loss, baseline_loss, sharpe;
     double validated_loss_sum; /* the clock's, at the last validation */
     double seconds;            /* of all earlier sittings */
@@ -73,6 +76,8 @@ bool training_tell(Training *run, const char *activity, bool at_once, Error *err
 
 /* summary.c. Calibrates and scores the model, and returns the report. */
 json_t *training_report(Training *run, Error *error);
+
+bool training_explain(json_t **report, Training *run, Error *error);
 
 static inline double training_seconds(const Training *run) {
     return run->state.seconds + clock_monotonic() - run->started;

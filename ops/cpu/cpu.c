@@ -1,6 +1,7 @@
 /* The CPU back end's memory, and its choice of instruction set. */
 #include "ops/cpu/cpu.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +44,8 @@ static bool choose_variant(Variant *chosen, const OpsOptions *options, Error *er
 
 /* Ranks that the launcher did not bind to cores of their own share the machine's. */
 static int default_threads(const Ranks *ranks) {
-    int share = ranks ? (int)sysconf(_SC_NPROCESSORS_ONLN) / ranks->local_size : INT32_MAX;
+    double machine = fmin((double)sysconf(_SC_NPROCESSORS_ONLN), system_quota());
+    int share = ranks ? (int)machine / ranks->local_size : INT32_MAX;
     int cores = system_cores();
     return CLAMP(share, 1, cores);
 }

@@ -24,10 +24,26 @@ TEST(no_state_refuses_a_request_or_starts_a_second_worker) {
     }
 }
 
-static Decision offer(Standing *standing, int64_t candidate, Outcome outcome) {
-    Decision decision = serving_decide(standing, candidate, outcome);
-    serving_apply(standing, candidate, decision);
+/* A daily candidate whose data lead the current model's by `days`. */
+static Decision offer_after(Standing *standing, int64_t model, Outcome outcome, int days) {
+    Candidate candidate = {.model = model, .outcome = outcome, .interval = DAY, .lead = days * DAY};
+    Decision decision = serving_decide(standing, &candidate);
+    serving_apply(standing, model, decision);
     return decision;
+}
+
+static Decision offer(Standing *standing, int64_t model, Outcome outcome) {
+    return offer_after(standing, model, outcome, 1);
+}
+
+TEST(a_failed_candidate_leaves_a_sound_model_serving_while_that_is_recent) {
+    Standing s = {0};
+    offer(&s, 1, OUTCOME_BETTER);
+    assert_int_equal(offer_after(&s, 2, OUTCOME_WORSE, 30), DECISION_KEEP_SOUND);
+    assert_int_equal(offer(&s, 3, OUTCOME_UNKNOWN), DECISION_UNSCORED);
+    assert_int_equal(serving_model(&s), 1);
+    assert_int_equal(offer_after(&s, 4, OUTCOME_WORSE, 31), DECISION_FALL_BACK);
+    assert_int_equal(serving_model(&s), 4);
 }
 
 TEST(a_worse_model_serves_its_baseline_until_a_sound_one_comes) {
@@ -50,5 +66,6 @@ TEST(neither_a_pinned_nor_a_newer_model_is_displaced) {
 
 RUN_TESTS(CASE(requests_during_a_publication_are_served_once_after_it),
           CASE(no_state_refuses_a_request_or_starts_a_second_worker),
+          CASE(a_failed_candidate_leaves_a_sound_model_serving_while_that_is_recent),
           CASE(a_worse_model_serves_its_baseline_until_a_sound_one_comes),
           CASE(neither_a_pinned_nor_a_newer_model_is_displaced))

@@ -4,6 +4,7 @@ tests:
     interval: 1m
     input_series:
       - {series: tftd_build_info, values: 1+0x10}
+      - {series: 'tftd_job_ok{name="fx"}', values: 1+0x10}
       - {series: 'tftd_run_state{name="fx",state="failed"}', values: 0+0x10}
       - {series: 'tftd_data_age_seconds{name="fx"}', values: 345600+0x10}
       - {series: 'tftd_live_coverage_ratio{name="fx"}', values: 0.5+0x10}
@@ -15,6 +16,7 @@ tests:
     interval: 1m
     input_series:
       - {series: tftd_store_failing, values: 1+0x10}
+      - {series: 'tftd_job_ok{name="fx"}', values: 0+0x10}
       - {series: 'tftd_job_broken{name="fx"}', values: 1+0x10}
       - {series: 'tftd_run_state{name="fx",state="failed"}', values: 1+0x10}
       - {series: 'tftd_publication_failing{name="fx"}', values: 1+0x10}
@@ -26,4 +28,13 @@ tests:
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 10m
-        exp_samples: [{labels: "{}", value: 8}]
+        exp_samples: [{labels: "{}", value: 9}]
+  - name: a job that is no longer reported raises two
+    interval: 1m
+    input_series:
+      - {series: tftd_build_info, values: 1+0x90}
+      - {series: 'tftd_job_ok{name="fx"}', values: 1+0x60 stale}
+    promql_expr_test:
+      - expr: count(ALERTS{alertstate="firing"})
+        eval_time: 80m
+        exp_samples: [{labels: "{}", value: 2}]

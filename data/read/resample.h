@@ -1,0 +1,15 @@
+/* data.resample: longer bars from finer ones, in the market's zone. A bar of under a day is stamped
+ * with its start, a daily one with its date, and a longer one with the date of its last part. */
+#pragma once
+
+#include "base/zone.h"
+#include "data/read/bars.h"
+
+#define REALIZED_VARIANCE "realized_variance"
+
+/* A last bar is left out unless its period had ended by `now`, or no more of its parts are due.
+ * `is_input` lets bars that are too coarse stay as they are. */
+bool resample(Bars *bars, const Job *job, Time now, bool is_input, Error *error);
+
+/* An as-of time that takes in the whole of the bar with this stamp. */
+Time resample_end(const Job *job, const Zone *zone, Time stamp);

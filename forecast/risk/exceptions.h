@@ -1,0 +1,32 @@
+/* The tests that regulators ask for, on a run of losses against their VaR and ES. Start from {0}.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Exceptions {
+    int32_t observations, exceptions;
+    int32_t transitions[2][2]; /* from whether the last was an exception, to whether this is */
+    bool last;
+    double shortfalls; /* each exception's loss over its ES */
+} Exceptions;
+
+void exceptions_add(Exceptions *tally, double loss, double var, double es);
+
+/* `level` is the VaR's, such as 0.99. */
+
+/* Kupiec (1995): whether their share is right. */
+double exceptions_kupiec_p(const Exceptions *tally, double level);
+
+/* Christoffersen (1998): whether one makes the next more likely; and that together with Kupiec's.
+ */
+double exceptions_independence_p(const Exceptions *tally);
+double exceptions_conditional_p(const Exceptions *tally, double level);
+
+/* Basel's "green", "yellow" or "red": the chance of so many or fewer is under 95%, under 99.99%,
+ * or more. */
+const char *exceptions_zone(const Exceptions *tally, double level);
+
+/* Acerbi and Szekely's Z2 (2014): 0 is right, and below -0.7 in 250 days at 97.5% is too little. */
+double exceptions_es_z(const Exceptions *tally, double level);

@@ -1,0 +1,21 @@
+/* A risk job's forecasts against what was lost, for each symbol, level and step, over all dates and
+ * by year. Start with the job, and the rest zero. */
+#pragma once
+
+#include "forecast/risk/exceptions.h"
+#include "forecast/risk/risk.h"
+
+typedef struct Ledger {
+    const Job *job;
+    Names symbols;
+    struct Account *accounts;
+    int64_t capacity;
+} Ledger;
+
+/* A ForecastSink, which does nothing for a job without `risk`. Each symbol's origins come in order.
+ */
+bool ledger_add(void *ledger, const Forecast *forecast, Error *error);
+
+/* Adds "risk", "risk_rivals", "risk_latest" and "risk_charts" to a report: see docs/risk.md. */
+void ledger_describe(json_t **report, const Ledger *ledger);
+void ledger_free(Ledger *ledger);

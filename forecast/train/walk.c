@@ -1,0 +1,177 @@
+#include "forecast/train/walk.h"
+
+#include "base/version.h"
+#include "forecast/output.h"
+#include "forecast/risk/ledger.h"
+#include "forecast/score/fan_chart.h"
+#include "forecast/score/score_json.h"
+
+typedef struct CsvFile {
+    AtomicFile file;
+    Output output;
+} CsvFile;
+
+typedef struct Walk {
+    Backtest *backtest;
+    Score score, fold_score;
+    FanChart fan_chart;
+    Ledger ledger;
+    CsvFile forecasts, risk;
+    json_t *folds;
+} Walk;
+
+bool backtest_fold_path(Path *path, const Backtest *b, int fold, const char *name, Error *error) {
+    return path_format(path, error, "%s/folds/%04d%s", b->request->folder, fold + 1, name);
+}
+
+static bool load_fold(Model *model, const Backtest *b, int fold, Error *error) {
+    Path path;
+    return backtest_fold_path(&path, b, fold, "", error) && model_load(model, path.text, error);
+}
+
+bool backtest_judge(Backtest *b, int fold, json_t **about, Error *error) {
+    Model model = {0};
+    bool ok = load_fold(&model, b, fold, error);
+    Candidate candidate = {.model = fold + 1,
+                           .outcome = model.about.outcome,
+                           .interval = model.fit.interval,
+                           .lead = b->standing.current
+                                       ? b->starts[fold] - b->starts[b->standing.current - 1]
+                                       : TIME_MAX};
+    if (ok) {
+        serving_apply(&b->standing, candidate.model, serving_decide(&b->standing, &candidate));
+    }
+    if (ok && about) {
+        *about = json_pack("{si ss ss sb ss sI}", "fold", fold + 1, "from",
+                           time_brief(b->starts[fold]).text, "model_verdict", model.about.verdict,
+                           "warm", model.about.ancestry != NULL, "served",
+                           b->standing.baseline ? "baseline" : "model", "served_fold",
+                           (json_int_t)serving_model(&b->standing));
+    }
+    model_free(&model);
+    return ok;
+}
+
+static bool watch(void *walk, const Forecast *f, Error *error) {
+    Walk *w = walk;
+    const volatile sig_atomic_t *stop = w->backtest->request->watcher.stop;
+    if (stop && *stop) {
+        return error_stopped(error, "stopped; the same command goes on");
+    }
+    return score_add(&w->score, f, error) && score_add(&w->fold_score, f, error) &&
+           fan_chart_add(&w->fan_chart, f, error) && ledger_add(&w->ledger, f, error);
+}
+
+static bool write_rows(void *walk, const Published *published, Error *error) {
+    Walk *w = walk;
+    return output_add(&w->forecasts.output, published, error) &&
+           output_add(&w->risk.output, published, error);
+}
+
+static bool forecast(Walk *w, int fold, Error *error) {
+    const Backtest *b = w->backtest;
+    PredictRequest request = {.as_of = dataset_as_of(&b->whole, b->whole.newest),
+                              .from = b->starts[fold],
+                              .to = b->starts[fold + 1] - 1,
+                              .baseline_only = b->standing.baseline != 0,
+                              .watch = watch,
+                              .watcher = w};
+    Model model = {0};
+    Dataset dataset = {0};
+    w->forecasts.output.fold = w->risk.output.fold = fold + 1;
+    bool ok = load_fold(&model, b, (int)serving_model(&b->standing) - 1, error);
+    ok = ok && job_replace_key(&model.job, "data.database",
+                               json_string_nocheck(b->job->data.database), error);
+    ok = ok && predict_read(&dataset, &model, &request, error);
+    ok = ok && predict_run(b->device->ops, &model, &dataset, &request, write_rows, w, error);
+    dataset_free(&dataset);
+    model_free(&model);
+    return ok;
+}
+
+static bool open_score(Score *score, const Backtest *b, int first, int end, Error *error) {
+    bool ok = score_create(score, &b->whole.panel, b->starts[first], b->starts[end], error);
+    score->until = TIME_MAX; /* an origin's outcomes count, even if they come in the next fold */
+    score->as_served = true;
+    return ok;
+}
+
+static bool walk_fold(Walk *w, int fold, Error *error) {
+    static const char *const keys[] = {"verdict", "outcome", "skill", "coverage", NULL};
+    json_t *about = NULL;
+    Verdict verdict;
+    bool ok = backtest_judge(w->backtest, fold, &about, error);
+    ok = ok && open_score(&w->fold_score, w->backtest, fold, fold + 1, error);
+    ok = ok && forecast(w, fold, error);
+    json_t *score = ok ? score_describe(&verdict, &w->fold_score, error) : NULL;
+    for (const char *const *key = keys; *key; key++) {
+        json_put(&about, *key, json_incref(json_at(score, *key)));
+    }
+    json_push(&w->folds, about);
+    json_decref(score);
+    score_free(&w->fold_score);
+    return score != NULL;
+}
+
+static bool open_csv(CsvFile *csv, const Backtest *b, const char *name, Error *error) {
+    Path path;
+    if (!path_format(&path, error, "%s/%s", b->request->folder, name) ||
+        !atomic_file_open(&csv->file, path.text, error)) {
+        return false;
+    }
+    csv->output.stream = atomic_file_stream(&csv->file);
+    if (!csv->output.stream) {
+        atomic_file_abandon(&csv->file);
+    }
+    return csv->output.stream || error_memory(error);
+}
+
+static bool close_csv(CsvFile *csv, bool ok, Error *error) {
+    if (!csv->output.stream) {
+        return ok;
+    }
+    ok = output_finish(&csv->output, ok, error);
+    fclose(csv->output.stream);
+    if (!ok) {
+        atomic_file_abandon(&csv->file);
+    }
+    return ok && atomic_file_commit(&csv->file, error);
+}
+
+static json_t *describe(const Walk *w, Error *error) {
+    Verdict verdict;
+    json_t *test = score_describe(&verdict, &w->score, error);
+    if (!test) {
+        return NULL;
+    }
+    json_t *report =
+        json_pack("{ss ss ss ss so sO so sO}", "verdict", verdict.text, "outcome",
+                  outcome_name(verdict.outcome), "baseline", w->score.baseline, "version",
+                  TFTD_VERSION, "test", test, "folds", w->folds, "fans",
+                  w->fan_chart.by_symbol ? json_incref(w->fan_chart.by_symbol) : json_object(),
+                  "job", w->backtest->job->document);
+    ledger_describe(&report, &w->ledger);
+    return report || error_memory(error) ? report : NULL;
+}
+
+json_t *backtest_walk(Backtest *b, Error *error) {
+    Walk w = {.backtest = b,
+              .ledger = {.job = b->job},
+              .forecasts.output = {.format = FORMAT_CSV},
+              .risk.output = {.format = FORMAT_CSV, .risk = true},
+              .folds = json_array()};
+    b->standing = (Standing){0};
+    bool ok = open_score(&w.score, b, 0, b->folds, error);
+    ok = ok && open_csv(&w.forecasts, b, "forecasts.csv", error);
+    ok = ok && (b->job->risk.levels.count == 0 || open_csv(&w.risk, b, "risk.csv", error));
+    for (int fold = 0; ok && fold < b->folds; fold++) {
+        ok = walk_fold(&w, fold, error);
+    }
+    ok = close_csv(&w.risk, close_csv(&w.forecasts, ok, error), error);
+    json_t *report = ok ? describe(&w, error) : NULL;
+    json_decref(w.folds);
+    json_decref(w.fan_chart.by_symbol);
+    ledger_free(&w.ledger);
+    score_free(&w.score);
+    return report;
+}
