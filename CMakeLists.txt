@@ -25,6 +25,7 @@ set(warnings -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wf
              -Wundef -Wfloat-conversion -Wno-missing-field-initializers
              $<$<BOOL:${TFTD_WERROR}>:-Werror>)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings};-fstack-protector-strong>"
+                    $<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition>
                     "$<$<COMPILE_LANGUAGE:C,CXX>:-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=>")
 # Features and scores must not depend on whether the processor can fuse a multiply and an add.
 add_compile_options($<$<COMPILE_LANGUAGE:C>:-ffp-contract=off>)
@@ -70,7 +71,7 @@ tftd_library(model FOLDERS model USES ops)
 tftd_library(checkpoints FOLDERS checkpoints USES ops)
 tftd_library(config FOLDERS config USES base)
 tftd_library(data FOLDERS data data/read data/target data/baseline data/anchor data/inputs data/init data/import
-             USES config PkgConfig::libarchive PkgConfig::zlib ${CSV_LIBRARY})
+             USES config Threads::Threads PkgConfig::libarchive PkgConfig::zlib ${CSV_LIBRARY})
 # Vectors that keep the order of every sum, and so change no result.
 target_compile_options(data PRIVATE -O3 -fno-math-errno)
 tftd_library(forecast FOLDERS forecast forecast/train forecast/score forecast/risk forecast/diagnose

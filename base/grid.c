@@ -1,5 +1,6 @@
 #include "base/grid.h"
 
+#include <errno.h>
 #include <libsmartcols.h>
 #include <math.h>
 #include <stdarg.h>
@@ -81,7 +82,8 @@ bool grid_print(Grid *grid, FILE *stream, Error *error) {
         scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
         scols_table_enable_noheadings(table, true);
         scols_table_enable_minout(table, true);
-        ok = scols_print_table(table) == 0;
+        errno = 0; /* the only sign that it left a cell out, for want of memory */
+        ok = scols_print_table(table) == 0 && errno != ENOMEM;
     }
     scols_unref_table(table);
     text_clear(&grid->text);

@@ -23,6 +23,7 @@ void progress_describe(Text *text, const json_t *p) {
     const char *activity = json_text_at(p, "activity", "starting");
     text_printf(text, "%s", activity);
     if (strcmp(activity, "training") != 0 && strcmp(activity, "refitting") != 0) {
+        add_figure(text, "", 0, "%", 100 * json_figure_at(p, "share_done"));
         return;
     }
     text_printf(text, " %.0f/%.0f", json_figure_at(p, "step"), json_figure_at(p, "total_steps"));
@@ -58,8 +59,8 @@ void progress_show(void *context, const json_t *progress) {
     Text line = {0};
     progress_describe(&line, progress);
     if (isatty(STDERR_FILENO)) {
-        progress_bar(text_string(&line),
-                     json_figure_at(progress, "step") / json_figure_at(progress, "total_steps"));
+        double steps = json_figure_at(progress, "step") / json_figure_at(progress, "total_steps");
+        progress_bar(text_string(&line), fmin(json_figure_at(progress, "share_done"), steps));
     } else if (strcmp(activity, view->activity) != 0 ||
                clock_monotonic() - view->printed >= PLAIN_SECONDS) {
         log_info("%s", text_string(&line));

@@ -1,5 +1,6 @@
 #include "data/averages.h"
 
+#include "base/macros.h"
 #include "data/read/bars.h"
 
 Decay averages_half_life(double bars) {
@@ -20,15 +21,24 @@ void averages_sum(double *x, int64_t count, Decay decay) {
     }
 }
 
+/* The weights' sum stops changing once the last hole is out of reach. */
 void averages_decay(double *x, int64_t count, Decay decay, double *scratch) {
-    for (int64_t i = 0; i < count; i++) {
+    int64_t whole_from = count;
+    while (whole_from > 0 && !isnan(x[whole_from - 1])) {
+        whole_from--;
+    }
+    int64_t changing = MIN(whole_from + decay.bars, count);
+    for (int64_t i = 0; i < changing; i++) {
         scratch[i] = !isnan(x[i]);
         x[i] = isnan(x[i]) ? 0 : x[i];
     }
     averages_sum(x, count, decay);
-    averages_sum(scratch, count, decay);
-    for (int64_t i = 0; i < count; i++) {
+    averages_sum(scratch, changing, decay);
+    for (int64_t i = 0; i < changing; i++) {
         x[i] = scratch[i] > 0 ? x[i] / scratch[i] : NAN;
+    }
+    for (int64_t i = changing; i < count; i++) {
+        x[i] /= scratch[changing - 1];
     }
 }
 

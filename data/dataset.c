@@ -9,6 +9,7 @@
 #include "data/baseline/fitting.h"
 #include "data/holidays.h"
 #include "data/inputs/inputs.h"
+#include "data/lay_out.h"
 #include "data/read/baskets.h"
 #include "data/read/query.h"
 #include "data/read/read.h"
@@ -150,7 +151,6 @@ static bool read_and_resolve(Dataset *d, const Job *given, Time as_of, Error *er
         return false;
     }
     warn_of_idle_patterns(d);
-    d->fingerprint = bars_fingerprint(&d->bars);
     return fit_allocate(&d->draft, d->job.horizon, d->job.quantiles.count, error);
 }
 
@@ -158,7 +158,10 @@ static bool lay_out(Dataset *d, const Fit *fit, Error *error) {
     if (d->job.data.resample > 0 && !zone_load(&d->zone, d->job.data.timezone, error)) {
         return false;
     }
-    return panel_create(&d->panel, &d->job, target_kind_of(&d->job), fit, &d->bars, error);
+    d->fingerprint = bars_fingerprint(&d->bars);
+    d->panel =
+        (Panel){.job = &d->job, .kind = target_kind_of(&d->job), .fit = fit, .threads = d->threads};
+    return lay_out_panel(&d->panel, &d->bars, error);
 }
 
 bool dataset_load(Dataset *d, const Job *job, Time as_of, Error *error) {
@@ -188,7 +191,7 @@ bool dataset_apply(Dataset *d, const Fit *fit, Error *error) {
     if (!fit->regression.weights) {
         return true;
     }
-    return anchor_apply(&d->panel, &d->bars, error) &&
+    return anchor_apply(&d->panel, error) &&
            inputs_fill_anchored(&d->panel, &d->bars, NULL, 0, error);
 }
 
@@ -222,7 +225,7 @@ static bool refuse_history(const Dataset *d, const Fit *fit, Error *error) {
 bool dataset_fit(Dataset *d, Fit *fit, Error *error) {
     Panel *panel = &d->panel;
     take_fit(panel, fit);
-    fit->rhythm = rhythm_of(&d->bars, fit->interval, d->split.validation);
+    fit->rhythm = rhythm_of(panel, fit->interval, d->split.validation);
     if (!holidays_learn(fit, panel, error) ||
         !calendar_add_holidays(&panel->calendar, fit->holidays, fit->holiday_count, error) ||
         !baseline_fit(fit, panel, d->split.validation, error)) {
@@ -232,7 +235,7 @@ bool dataset_fit(Dataset *d, Fit *fit, Error *error) {
         return refuse_history(d, fit, error);
     }
     if (!inputs_fill(panel, &d->bars, fit, d->split.validation, error) ||
-        !anchor_fit(fit, panel, &d->bars, d->split.validation, error)) {
+        !anchor_fit(fit, panel, d->split.validation, error)) {
         return false;
     }
     return inputs_fill_anchored(panel, &d->bars, fit, d->split.validation, error);
@@ -250,8 +253,11 @@ bool dataset_load_recent(Dataset *d, const Job *job, Time as_of, Error *error) {
     if (!read_and_resolve(d, job, as_of, error)) {
         return false;
     }
+    uint64_t of_all = bars_fingerprint(&d->bars);
     bars_trim(&d->bars, d->newest - active_span(&d->draft) - PATTERN_SPAN);
-    return lay_out(d, &d->draft, error);
+    bool ok = lay_out(d, &d->draft, error);
+    d->fingerprint = of_all;
+    return ok;
 }
 
 static int history_of(const Fit *fit) {

@@ -8,8 +8,9 @@
 #define AS_OF_NOW TIME_MAX
 
 typedef struct Dataset {
-    Job job;   /* the given one, with every default written in */
-    Fit draft; /* the features that it implies, with nothing fitted */
+    int threads; /* that may prepare it, for the caller to set */
+    Job job;     /* the given one, with every default written in */
+    Fit draft;   /* the features that it implies, with nothing fitted */
     Bars bars;
     Panel panel;
     Split split;

@@ -57,6 +57,14 @@ bool fit_has(const Fit *fit, const InputFamily *family) {
     return found;
 }
 
+bool fit_has_whole_bar(const Fit *fit) {
+    bool found = false;
+    for (int i = 0; i < fit->feature_count; i++) {
+        found |= fit->features[i].family->group != NULL;
+    }
+    return found;
+}
+
 bool fit_is_across(const Fit *fit) {
     bool across = false;
     for (int i = 0; i < fit->feature_count; i++) {

@@ -76,6 +76,8 @@ int fit_count_role(const Fit *fit, Role role);
 
 bool fit_has(const Fit *fit, const InputFamily *family);
 
+bool fit_has_whole_bar(const Fit *fit); /* a part of the group `bar` */
+
 /* Whether a symbol's forecast depends on the other symbols. */
 bool fit_is_across(const Fit *fit);
 

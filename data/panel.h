@@ -33,6 +33,11 @@ typedef struct Bar {
     bool unfilled : 1;  /* a row ahead whose known input is only an older value, carried forward */
 } Bar;
 
+/* What a bar's open, high, low, close and volume say by themselves: see data/whole_bar.h. */
+typedef struct Candle {
+    float move, body, spread, place, volume;
+} Candle;
+
 /* What was odd about a symbol's data. */
 typedef struct Notes {
     int64_t missing, no_logarithm, carried, unreadable, gaps, jumps, flat;
@@ -41,7 +46,7 @@ typedef struct Notes {
 
 struct PanelSymbol {
     const char *name;
-    const Series *series;
+    Series *series;
     int64_t first, count, ahead; /* rows of the panel */
     int number;                  /* in the fit, or -1 for a symbol that was not trained on */
     Notes notes;
@@ -54,21 +59,19 @@ struct Panel {
     Calendar calendar;
     PanelSymbol *symbols;
     int symbol_count;
+    int threads;           /* see data/parts.h; 0 is one */
     int64_t rows, longest; /* in all, with a horizon of padding at the end; of one symbol */
     Time *times;
     Bar *bars;
-    float *values;     /* [rows, features] */
-    float *anchors;    /* [rows, horizon, 2]: see frame_of_regression(); or NULL */
+    float *values;           /* [rows, features] */
+    float *factors, *shifts; /* [rows, horizon]: see frame_of_regression(); each may be NULL */
+    Candle *candles;   /* [rows], if an input needs them, until the regression has read them */
     float *garch;      /* [rows] of a price: the next bar's variance; or NULL */
     uint64_t *squares; /* [rows]: see data/target/squares.h; or NULL */
     Time *grid;        /* every time at which some symbol has a bar, rising */
     int64_t grid_count;
 };
 
-/* Lays out the rows with their times, values and levels. It borrows all of its arguments, but needs
- * no more of the bars than their symbols' names once the features are filled. */
-bool panel_create(Panel *panel, const Job *job, const TargetKind *kind, const Fit *fit,
-                  const Bars *bars, Error *error);
 void panel_free(Panel *panel);
 
 static inline const SymbolFit *panel_fit(const Panel *panel, const PanelSymbol *symbol) {

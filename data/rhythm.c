@@ -3,7 +3,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/sorted.h"
-#include "data/calendar.h"
+#include "data/panel.h"
 
 enum { INTERVAL_SAMPLES = 1 << 16, SPAN_SAMPLES = 255 };
 
@@ -28,42 +28,29 @@ bool rhythm_interval(Time *interval, bool *dates_only, const Bars *bars, Error *
     return true;
 }
 
-static int64_t bars_before(const Bars *bars, const Series *s, Time time) {
-    int64_t low = 0;
-    for (int64_t high = s->count; low < high;) {
-        int64_t middle = low + (high - low) / 2;
-        if (bars_time(bars, s, middle) < time) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
 /* In a full span, as many are cut short by a weekend or a holiday. */
-static int bars_in(const Bars *bars, Time span, Time interval, Time until) {
+static int bars_in(const Panel *p, Time span, Time interval, Time until) {
     double counts[SPAN_SAMPLES];
     int found = 0;
     for (int i = 0; i < SPAN_SAMPLES; i++) {
-        const Series *s = &bars->series[i % bars->symbols.count];
-        int64_t row = bars_before(bars, s, until) * i / SPAN_SAMPLES;
-        Time end = row < s->count ? bars_time(bars, s, row) + span - interval / 2 : TIME_MAX;
+        const PanelSymbol *s = &p->symbols[i % p->symbol_count];
+        int64_t row = s->first + (panel_row_at(p, s, until) - s->first) * i / SPAN_SAMPLES;
+        Time end = p->times[row] + span - interval / 2;
         if (end < until) {
-            counts[found++] = (double)(bars_before(bars, s, end) - row);
+            counts[found++] = (double)(panel_row_at(p, s, end) - row);
         }
     }
     return found ? (int)quantile_of(counts, found, 0.75) : (int)(span / interval);
 }
 
-Rhythm rhythm_of(const Bars *bars, Time interval, Time until) {
+Rhythm rhythm_of(const Panel *panel, Time interval, Time until) {
     if (interval > 3 * DAY) {
         double per_year = 365.25 * DAY / (double)interval;
         per_year = per_year > 0.9 && per_year < 53 ? round(per_year) : per_year;
         return (Rhythm){.season = per_year >= 2 ? (int)per_year : 0, .per_year = per_year};
     }
-    int week = MAX(bars_in(bars, WEEK, interval, until), 1);
-    int day = interval_is_intraday(interval) ? MAX(bars_in(bars, DAY, interval, until), 1) : 1;
+    int week = MAX(bars_in(panel, WEEK, interval, until), 1);
+    int day = interval_is_intraday(interval) ? MAX(bars_in(panel, DAY, interval, until), 1) : 1;
     double days = (double)week / day;
     return (Rhythm){.season = day > 1 ? day : week,
                     .long_season = day > 1 ? week : 0,

@@ -3,6 +3,8 @@
 
 #include "data/read/bars.h"
 
+typedef struct Panel Panel;
+
 typedef struct Rhythm {
     int season, long_season; /* bars in a day and a week, or a week and a year; or 0 */
     double per_year;         /* 252 for weekday bars, as volatilities are quoted */
@@ -12,4 +14,4 @@ typedef struct Rhythm {
 bool rhythm_interval(Time *interval, bool *dates_only, const Bars *bars, Error *error);
 
 /* From the bars before `until`. */
-Rhythm rhythm_of(const Bars *bars, Time interval, Time until);
+Rhythm rhythm_of(const Panel *panel, Time interval, Time until);

@@ -62,7 +62,7 @@ bool origins_add(Origins *origins, int64_t first, int64_t end, Error *error) {
     return true;
 }
 
-int64_t origins_find(const Origins *origins, int64_t row) {
+int64_t origins_before(const Origins *origins, int64_t row) {
     int64_t low = 0;
     for (int64_t high = origins->count; low < high;) {
         int64_t middle = low + (high - low) / 2;
@@ -72,7 +72,12 @@ int64_t origins_find(const Origins *origins, int64_t row) {
             high = middle;
         }
     }
-    return low < origins->count && origins->rows[low] == row ? low : -1;
+    return low;
+}
+
+int64_t origins_find(const Origins *origins, int64_t row) {
+    int64_t at = origins_before(origins, row);
+    return at < origins->count && origins->rows[at] == row ? at : -1;
 }
 
 bool split_origins(Origins *origins, const Panel *p, Time from, Time until, Error *error) {

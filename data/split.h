@@ -25,6 +25,7 @@ bool origins_add(Origins *origins, int64_t first, int64_t end, Error *error);
 
 /* The position of a row, or -1. */
 int64_t origins_find(const Origins *origins, int64_t row);
+int64_t origins_before(const Origins *origins, int64_t row); /* how many are */
 
 /* Keeps at most `most`, evenly spread. */
 void origins_thin(Origins *origins, int64_t most);

@@ -28,30 +28,38 @@ void whole_bar_free(WholeBar *b) {
     *b = (WholeBar){0};
 }
 
-void whole_bar_read(const WholeBar *b, const Bars *bars, const PanelSymbol *symbol, int64_t first,
-                    int64_t count) {
+void candles_fill(Candle *candles, const Bars *bars, const Series *series) {
     int columns[FIELD_COUNT];
     double last[FIELD_COUNT] = {[CLOSE] = NAN, [ADJUSTED] = NAN};
     for (int f = 0; f < FIELD_COUNT; f++) {
         columns[f] = bars_find(bars, whole_bar_columns[f], false);
     }
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < series->count; i++) {
         double x[FIELD_COUNT];
         for (int f = 0; f < FIELD_COUNT; f++) {
-            double cell = columns[f] < 0 ? NAN
-                                         : bars_cell(bars, symbol->series,
-                                                     first - symbol->first + i, columns[f]);
+            double cell = columns[f] < 0 ? NAN : bars_cell(bars, series, i, columns[f]);
             x[f] = cell > 0 ? cell : NAN;
         }
         double ratio = x[ADJUSTED] / last[ADJUSTED];
         bool is_sound = x[HIGH] > x[LOW] && x[CLOSE] <= x[HIGH] && x[CLOSE] >= x[LOW];
-        b->move[i] = log(isnan(ratio) ? x[CLOSE] / last[CLOSE] : ratio);
-        b->body[i] =
-            x[OPEN] <= x[HIGH] && x[OPEN] >= x[LOW] && is_sound ? log(x[CLOSE] / x[OPEN]) : NAN;
-        b->spread[i] = x[HIGH] > x[LOW] ? log(x[HIGH] / x[LOW]) : NAN;
-        b->place[i] = is_sound ? (x[CLOSE] - x[LOW]) / (x[HIGH] - x[LOW]) - 0.5 : NAN;
-        b->volume[i] = log(x[VOLUME]);
+        bool has_body = is_sound && x[OPEN] <= x[HIGH] && x[OPEN] >= x[LOW];
+        candles[i] = (Candle){
+            .move = (float)log(isnan(ratio) ? x[CLOSE] / last[CLOSE] : ratio),
+            .body = has_body ? (float)log(x[CLOSE] / x[OPEN]) : NAN,
+            .spread = x[HIGH] > x[LOW] ? (float)log(x[HIGH] / x[LOW]) : NAN,
+            .place = is_sound ? (float)((x[CLOSE] - x[LOW]) / (x[HIGH] - x[LOW]) - 0.5) : NAN,
+            .volume = (float)log(x[VOLUME])};
         memcpy(last, x, sizeof last);
+    }
+}
+
+void whole_bar_read(const WholeBar *b, const Candle *candles, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        b->move[i] = i ? candles[i].move : NAN;
+        b->body[i] = candles[i].body;
+        b->spread[i] = candles[i].spread;
+        b->place[i] = candles[i].place;
+        b->volume[i] = candles[i].volume;
     }
     averages_carry(b->volume, count, CARRY_BARS);
     ticks_screen(b->move, b->marks, count, SPLIT_SIZED, b->scratch);

@@ -19,9 +19,11 @@ extern const char *const whole_bar_columns[]; /* ends with NULL */
 bool whole_bar_create(WholeBar *bar, int64_t room, Error *error);
 void whole_bar_free(WholeBar *bar);
 
-/* `count` rows of the panel from `first`, with no restart among them. */
-void whole_bar_read(const WholeBar *bar, const Bars *bars, const PanelSymbol *symbol, int64_t first,
-                    int64_t count);
+/* One for each bar of the series. */
+void candles_fill(Candle *candles, const Bars *bars, const Series *series);
+
+/* `count` rows of the panel, with no restart among them. */
+void whole_bar_read(const WholeBar *bar, const Candle *candles, int64_t count);
 
 /* Garman and Klass's variance from the open to the close; and that with the gap before the open. */
 double whole_bar_session(const WholeBar *bar, int64_t i);

@@ -8,48 +8,46 @@
 
 static const char *const group_names[GROUP_COUNT] = {"static", "past", "future"};
 
-/* The windows are copied out, end to end, so that one input at a time can be blanked. */
+enum { MOST_FLOATS = 1 << 22 }; /* of a chunk's windows and their attention */
+
+/* The windows are copied out a chunk at a time, end to end, so that one input at a time can be
+ * blanked. Only sums outlast a chunk. */
 typedef struct Explainer {
     Ops *ops;
     const Model *model;
-    int64_t count, steps, columns, outputs;
-    float *windows, *blanked; /* [count * steps, columns] */
+    int64_t chunk, count, steps, columns, outputs; /* `count` windows are in the chunk */
+    float *windows, *blanked;                      /* [chunk * steps, columns] */
+    float *known;
     int32_t *origins;
     HostOutputs plain;
     float *moved; /* the predictions with an input blanked */
     Tensor device_windows;
     Predictor *predictor;
+
+    int64_t total; /* windows */
+    double effects[GROUP_COUNT][MAX_VARIABLES], selections[GROUP_COUNT][MAX_VARIABLES];
+    double *attention; /* [steps] */
 } Explainer;
 
-static bool copy_windows(Explainer *e, const Panel *panel, const Origins *origins, Error *error) {
+static void copy_window(Explainer *e, const Panel *panel, int64_t row) {
     const ModelShape *shape = &e->model->network->shape;
     int64_t known = shape->known.count;
     Time times[MAX_HORIZON];
     Frame frames[MAX_HORIZON];
-    Future future = {.times = times, .frames = frames};
-    bool ok = MEMORY_NEW(e->windows, origins->count * e->steps * e->columns, error) &&
-              MEMORY_NEW(e->blanked, origins->count * e->steps * e->columns, error) &&
-              MEMORY_NEW(e->origins, origins->count, error) &&
-              MEMORY_NEW(future.known, shape->horizon * known, error);
-    for (int64_t i = 0; ok && i < origins->count; i++) {
-        int64_t row = origins->rows[i];
-        if (!panel_has_window(panel, row) ||
-            !future_fill(&future, panel, panel_symbol_of(panel, row), row)) {
-            continue;
-        }
-        float *window = e->windows + e->count * e->steps * e->columns;
-        memcpy(window, panel->values + (row + 1 - shape->lookback) * e->columns,
-               sizeof *window * (size_t)(shape->lookback * e->columns));
-        for (int64_t h = 0; h < shape->horizon; h++) {
-            memcpy(window + (shape->lookback + h + 1) * e->columns - known,
-                   future.known + h * known, sizeof *window * (size_t)known);
-        }
-        e->origins[e->count] = (int32_t)(e->count * e->steps + shape->lookback - 1);
-        e->count++;
+    Future future = {.times = times, .frames = frames, .known = e->known};
+    if (!panel_has_window(panel, row) ||
+        !future_fill(&future, panel, panel_symbol_of(panel, row), row)) {
+        return;
     }
-    free(future.known);
-    return ok && (e->count > 0 || error_input(error, "the network has no forecast to explain "
-                                                     "there; choose another symbol or origin"));
+    float *window = e->windows + e->count * e->steps * e->columns;
+    memcpy(window, panel->values + (row + 1 - shape->lookback) * e->columns,
+           sizeof *window * (size_t)(shape->lookback * e->columns));
+    for (int64_t h = 0; h < shape->horizon; h++) {
+        memcpy(window + (shape->lookback + h + 1) * e->columns - known, future.known + h * known,
+               sizeof *window * (size_t)known);
+    }
+    e->origins[e->count] = (int32_t)(e->count * e->steps + shape->lookback - 1);
+    e->count++;
 }
 
 static int64_t selection_size(const Network *network, Group group) {
@@ -58,15 +56,20 @@ static int64_t selection_size(const Network *network, Group group) {
 
 static bool start(Explainer *e, const float *weights, Error *error) {
     const Network *network = e->model->network;
-    bool ok = MEMORY_NEW(e->moved, e->count * e->outputs, error) &&
-              MEMORY_NEW(e->plain.prediction, e->count * e->outputs, error) &&
-              MEMORY_NEW(e->plain.attention, e->count * network->shape.horizon * e->steps, error);
+    bool ok =
+        MEMORY_NEW(e->windows, e->chunk * e->steps * e->columns, error) &&
+        MEMORY_NEW(e->blanked, e->chunk * e->steps * e->columns, error) &&
+        MEMORY_NEW(e->known, (int64_t)network->shape.horizon * network->shape.known.count, error) &&
+        MEMORY_NEW(e->origins, e->chunk, error) && MEMORY_NEW(e->attention, e->steps, error) &&
+        MEMORY_NEW(e->moved, e->chunk * e->outputs, error) &&
+        MEMORY_NEW(e->plain.prediction, e->chunk * e->outputs, error) &&
+        MEMORY_NEW(e->plain.attention, e->chunk * network->shape.horizon * e->steps, error);
     for (Group group = 0; ok && group < GROUP_COUNT; group++) {
-        ok = MEMORY_NEW(e->plain.selections[group], e->count * selection_size(network, group),
+        ok = MEMORY_NEW(e->plain.selections[group], e->chunk * selection_size(network, group),
                         error);
     }
-    e->device_windows = ops_allocate(e->ops, DTYPE_F32, SHAPE(e->count * e->steps, e->columns));
-    PredictorOptions options = {.batch = predictor_batch(e->ops, network, e->count),
+    e->device_windows = ops_allocate(e->ops, DTYPE_F32, SHAPE(e->chunk * e->steps, e->columns));
+    PredictorOptions options = {.batch = predictor_batch(e->ops, network, e->chunk),
                                 .source = source_views(&network->shape, e->device_windows),
                                 .explanations = true};
     e->predictor = ok ? predictor_create(e->ops, network, &options, error) : NULL;
@@ -82,7 +85,7 @@ static bool predict(Explainer *e, const HostOutputs *out, float *windows, Error 
     return predictor_run(out, e->predictor, (WindowList){e->origins, e->origins, e->count}, error);
 }
 
-static bool find_effect(double *effect, Explainer *e, Group group, int column, Error *error) {
+static bool add_effect(double *effect, Explainer *e, Group group, int column, Error *error) {
     int64_t lookback = e->model->job.lookback;
     memcpy(e->blanked, e->windows, sizeof(float) * (size_t)(e->count * e->steps * e->columns));
     for (int64_t row = 0; row < e->count * e->steps; row++) {
@@ -91,32 +94,55 @@ static bool find_effect(double *effect, Explainer *e, Group group, int column, E
         }
     }
     bool ok = predict(e, &(HostOutputs){.prediction = e->moved}, e->blanked, error);
-    *effect = 0;
     for (int64_t i = 0; ok && i < e->count * e->outputs; i++) {
-        *effect += fabsf(e->moved[i] - e->plain.prediction[i]) / (double)(e->count * e->outputs);
+        *effect += fabsf(e->moved[i] - e->plain.prediction[i]) / (double)e->outputs;
     }
     return ok;
 }
 
-/* The mean of every `stride`th of `count` values. */
-static double strided_mean(const float *values, int64_t count, int64_t stride) {
+static double strided_sum(const float *values, int64_t count, int64_t stride) {
     double sum = 0;
     for (int64_t i = 0; i < count; i++) {
         sum += values[i * stride];
     }
-    return sum / (double)count;
+    return sum;
 }
 
-static json_t *describe_group(Explainer *e, Group group, Error *error) {
+static int first_column(const Explainer *e, Group group) {
+    return group == GROUP_STATIC
+               ? 0
+               : (int)e->columns - e->model->network->selections[group].variables.count;
+}
+
+static bool add_chunk(Explainer *e, Error *error) {
     const Network *network = e->model->network;
-    int count = network->selections[group].variables.count;
-    int first = group == GROUP_STATIC ? 0 : (int)e->columns - count;
-    double effects[MAX_VARIABLES];
+    int64_t horizon = network->shape.horizon;
+    bool ok = predict(e, &e->plain, e->windows, error);
+    for (int64_t step = 0; ok && step < e->steps; step++) {
+        e->attention[step] +=
+            strided_sum(e->plain.attention + step, e->count * horizon, e->steps) / (double)horizon;
+    }
+    for (Group group = 0; group < GROUP_COUNT; group++) {
+        int count = network->selections[group].variables.count;
+        int64_t steps = network_steps(network, group);
+        for (int v = 0; ok && v < count; v++) {
+            e->selections[group][v] +=
+                strided_sum(e->plain.selections[group] + v, e->count * steps, count) /
+                (double)steps;
+            ok = add_effect(&e->effects[group][v], e, group, first_column(e, group) + v, error);
+        }
+    }
+    e->total += e->count;
+    e->count = 0;
+    return ok;
+}
+
+static json_t *describe_group(Explainer *e, Group group) {
+    int count = e->model->network->selections[group].variables.count;
+    const Feature *features = e->model->fit.features + first_column(e, group);
+    double *effects = e->effects[group];
     double total = 0;
     for (int v = 0; v < count; v++) {
-        if (!find_effect(&effects[v], e, group, first + v, error)) {
-            return NULL;
-        }
         total += effects[v];
     }
     json_t *list = json_array();
@@ -125,34 +151,26 @@ static json_t *describe_group(Explainer *e, Group group, Error *error) {
         for (int other = 1; other < count; other++) {
             v = effects[other] > effects[v] ? other : v;
         }
-        double weight = strided_mean(e->plain.selections[group] + v,
-                                     e->count * network_steps(network, group), count);
         json_push(&list,
-                  json_pack("{so so so so}", "input",
-                            json_text(feature_label(&e->model->fit.features[first + v]).text),
+                  json_pack("{so so so so}", "input", json_text(feature_label(&features[v]).text),
                             "importance", json_figure(total > 0 ? effects[v] / total : 0), "effect",
-                            json_figure(effects[v]), "selection", json_figure(weight)));
+                            json_figure(effects[v] / (double)e->total), "selection",
+                            json_figure(e->selections[group][v] / (double)e->total)));
         effects[v] = -1;
     }
-    return list || error_memory(error) ? list : NULL;
+    return list;
 }
 
 static json_t *describe(Explainer *e, Error *error) {
-    const Job *job = &e->model->job;
-    json_t *out = json_pack("{sI}", "windows", (json_int_t)e->count);
+    json_t *out = json_pack("{sI}", "windows", (json_int_t)e->total);
     for (Group group = 0; group < GROUP_COUNT; group++) {
-        json_t *inputs = describe_group(e, group, error);
-        if (!inputs) {
-            json_decref(out);
-            return NULL;
-        }
-        json_put(&out, group_names[group], inputs);
+        json_put(&out, group_names[group], describe_group(e, group));
     }
     json_t *attention = json_array();
     for (int64_t step = e->steps - 1; step >= 0; step--) {
-        double weight = strided_mean(e->plain.attention + step, e->count * job->horizon, e->steps);
-        json_push(&attention, json_pack("{sI so}", "lag", (json_int_t)(job->lookback - 1 - step),
-                                        "weight", json_figure(weight)));
+        json_push(&attention,
+                  json_pack("{sI so}", "lag", (json_int_t)(e->model->job.lookback - 1 - step),
+                            "weight", json_figure(e->attention[step] / (double)e->total)));
     }
     json_put(&out, "attention", attention);
     return out || error_memory(error) ? out : NULL;
@@ -166,8 +184,18 @@ json_t *explain(Ops *ops, const Model *model, const float *weights, const Panel 
                    .steps = job->lookback + job->horizon,
                    .columns = model->fit.feature_count,
                    .outputs = model_outputs(model)};
-    bool ok = copy_windows(&e, panel, origins, error) && start(&e, weights, error) &&
-              predict(&e, &e.plain, e.windows, error);
+    e.chunk = MAX(MIN(MOST_FLOATS / (e.steps * (job->horizon + 4 * e.columns)), origins->count), 1);
+    bool ok = start(&e, weights, error);
+    for (int64_t i = 0; ok && i < origins->count; i++) {
+        copy_window(&e, panel, origins->rows[i]);
+        bool is_due = e.count == e.chunk || (e.count > 0 && i + 1 == origins->count);
+        ok = !is_due || add_chunk(&e, error);
+    }
+    ok = ok &&
+         (e.total > 0 ||
+          error_input(
+              error,
+              "the network has no forecast to explain there; choose another symbol or origin"));
     json_t *out = ok ? describe(&e, error) : NULL;
     predictor_destroy(e.predictor);
     ops_release(ops, &e.device_windows);
@@ -177,6 +205,8 @@ json_t *explain(Ops *ops, const Model *model, const float *weights, const Panel 
     free(e.plain.prediction);
     free(e.plain.attention);
     free(e.moved);
+    free(e.known);
+    free(e.attention);
     free(e.origins);
     free(e.blanked);
     free(e.windows);

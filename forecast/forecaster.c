@@ -19,6 +19,7 @@ struct Forecaster {
     Frame *frames;
     float *future, *predictions; /* the future's first row stands for every window's origin */
     int32_t *origins, *future_origins;
+    bool *follows;
     double *levels;  /* [the four of a Forecast, outputs], and then its scales */
     float **sources; /* of each origin of the chunk: where its prediction is */
     const Origins *remembered;
@@ -40,7 +41,7 @@ static bool allocate(Forecaster *f, Error *error) {
            MEMORY_NEW(f->predictions, f->chunk * f->outputs, error) &&
            MEMORY_NEW(f->origins, f->chunk, error) &&
            MEMORY_NEW(f->future_origins, f->chunk, error) &&
-           MEMORY_NEW(f->sources, f->chunk, error) &&
+           MEMORY_NEW(f->sources, f->chunk, error) && MEMORY_NEW(f->follows, f->chunk, error) &&
            MEMORY_NEW(f->levels, 4 * f->outputs + f->horizon, error);
 }
 
@@ -94,25 +95,9 @@ void forecaster_destroy(Forecaster *f) {
     free(f->future_origins);
     free(f->levels);
     free(f->sources);
+    free(f->follows);
     free(f->memory);
     free(f);
-}
-
-bool forecaster_remember(Forecaster *f, const Origins *origins, Error *error) {
-    free(f->memory);
-    f->memory = NULL;
-    f->remembered = NULL;
-    if (!origins || origins->count * f->outputs > MOST_REMEMBERED) {
-        return true;
-    }
-    if (!MEMORY_NEW(f->memory, origins->count * f->outputs, error)) {
-        return false;
-    }
-    for (int64_t i = 0; i < origins->count; i++) {
-        f->memory[i * f->outputs] = NAN;
-    }
-    f->remembered = origins;
-    return true;
 }
 
 static float *memory_of(const Forecaster *f, int32_t row) {
@@ -127,8 +112,16 @@ static Author author_of(const Forecaster *f, int32_t row, bool has_future) {
     return f->predictor && has_future && panel_has_window(f->panel, row) ? BY_NETWORK : BY_BASELINE;
 }
 
+static bool follows(const Forecaster *f, int32_t row, int32_t last) {
+    int64_t width = f->model->fit.feature_count;
+    size_t statics = sizeof(float) * (size_t)f->model->network->shape.statics.count;
+    const float *values = f->panel->values;
+    return row == last + 1 && memcmp(values + row * width, values + last * width, statics) == 0;
+}
+
 static bool predict_chunk(Forecaster *f, const int32_t *rows, int64_t count, Error *error) {
-    WindowList windows = {.origins = f->origins, .future_origins = f->future_origins};
+    WindowList windows = {
+        .origins = f->origins, .future_origins = f->future_origins, .follows = f->follows};
     for (int64_t i = 0; i < count; i++) {
         int64_t first = i * f->horizon;
         Future future = {.times = f->times + first,
@@ -139,6 +132,8 @@ static bool predict_chunk(Forecaster *f, const int32_t *rows, int64_t count, Err
         f->sources[i] = f->authors[i] == BY_NETWORK ? memory_of(f, rows[i]) : NULL;
         if (f->authors[i] == BY_NETWORK && (!f->sources[i] || isnan(*f->sources[i]))) {
             f->sources[i] = f->predictions + windows.count * f->outputs;
+            f->follows[windows.count] =
+                windows.count > 0 && follows(f, rows[i], f->origins[windows.count - 1]);
             f->origins[windows.count] = rows[i];
             f->future_origins[windows.count++] = (int32_t)first;
         }
@@ -159,6 +154,27 @@ static bool predict_chunk(Forecaster *f, const int32_t *rows, int64_t count, Err
         }
     }
     return true;
+}
+
+bool forecaster_remember(Forecaster *f, const Origins *origins, Error *error) {
+    free(f->memory);
+    f->memory = NULL;
+    f->remembered = NULL;
+    if (!origins || origins->count * f->outputs > MOST_REMEMBERED) {
+        return true;
+    }
+    if (!MEMORY_NEW(f->memory, origins->count * f->outputs, error)) {
+        return false;
+    }
+    for (int64_t i = 0; i < origins->count; i++) {
+        f->memory[i * f->outputs] = NAN;
+    }
+    f->remembered = origins;
+    bool ok = true;
+    for (int64_t first = 0; ok && first < origins->count; first += f->chunk) {
+        ok = predict_chunk(f, origins->rows + first, MIN(f->chunk, origins->count - first), error);
+    }
+    return ok;
 }
 
 void forecast_settle(double *levels, const Panel *panel, int64_t row) {

@@ -39,8 +39,8 @@ void forecaster_destroy(Forecaster *forecaster);
 /* Copies in flat weights from the host, for the runs that follow. */
 void forecaster_load(Forecaster *forecaster, const float *weights);
 
-/* Keeps the network's output for these origins once it is known, if there is room, so that a second
- * run over them costs little. It borrows them, until the next call or the next load. */
+/* Finds and keeps the network's output for these origins, if there is room, so that runs over
+ * them in any order cost little. It borrows them, until the next call or the next load. */
 bool forecaster_remember(Forecaster *forecaster, const Origins *origins, Error *error);
 
 /* Calls `sink` for each origin in turn. */

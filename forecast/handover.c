@@ -142,7 +142,7 @@ static bool add_about(const Writer *w, const Model *model, const Dataset *d, Err
              w->db, error, "INSERT INTO about VALUES (%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %lld)",
              target_kind_names[job->target.kind], job->target.column ? job->target.column : "",
              time_format(d->newest, model->fit.dates_only).text, text_of_hash(w->fingerprint).text,
-             model->checksum, TFTD_VERSION, text_of_hash(bars_fingerprint(&d->bars)).text, document,
+             model->checksum, TFTD_VERSION, text_of_hash(d->fingerprint).text, document,
              (long long)next_due(d, &zone), (long long)model->fit.interval);
     zone_free(&zone);
     free(document);

@@ -7,6 +7,9 @@
 /* Fewer windows than this do not repay the summing of another copy of the gradient. */
 enum { LEAST_WORKER_WINDOWS = 4 };
 
+/* With this many windows and steps, a sliding pass needs less of the arena than a plain one. */
+enum { LEAST_SLIDING = 4 };
+
 /* A fixed range of the batch, so that sums do not depend on which thread came first. */
 struct Worker {
     int64_t first, count;
@@ -88,9 +91,12 @@ static Tensor gather(Pass *pass, const Engine *e, Group group) {
     const Variables *variables = &e->network->selections[group].variables;
     int64_t steps = network_steps(e->network, group);
     bool future = group == GROUP_FUTURE;
-    GatherArgs args = {.out = pass_take(pass, variables->count, steps * pass->windows),
+    bool shared = group == GROUP_PAST && pass->sliding; /* as one long window */
+    int64_t rows = shared ? steps + pass->windows - 1 : steps * pass->windows;
+    Tensor origins = shard_of(pass, future ? e->future_origins : e->origins, 0);
+    GatherArgs args = {.out = pass_take(pass, variables->count, rows),
                        .source = e->options.source.groups[group],
-                       .origins = shard_of(pass, future ? e->future_origins : e->origins, 0),
+                       .origins = shared ? tensor_narrow(origins, 0, 0, 1) : origins,
                        .shift = future ? 1 : 1 - steps,
                        .variables = variables,
                        .dropout = pass_dropout(pass, e->network->params.dropout_sites + group)};
@@ -143,6 +149,14 @@ static void run_shard(Pass *pass, const Engine *e, NetworkState *state) {
     }
 }
 
+static bool can_slide(const Engine *e, const Pass *pass) {
+    bool can = e->follows && MIN(pass->windows, e->network->shape.lookback) >= LEAST_SLIDING;
+    for (int64_t w = 1; can && w < pass->windows; w++) {
+        can = e->follows[pass->first_slot + w];
+    }
+    return can;
+}
+
 static void worker_task(Ops *stream, void *context, int index) {
     Engine *e = context;
     Worker *worker = &e->workers[index];
@@ -157,6 +171,7 @@ static void worker_task(Ops *stream, void *context, int index) {
     }
     for (int64_t left = worker->count; left > 0; left -= pass.windows) {
         pass.windows = CEIL_DIV(left, CEIL_DIV(left, most));
+        pass.sliding = can_slide(e, &pass);
         worker->arena.used = 0;
         run_shard(&pass, e, &worker->state);
         pass.first_slot += pass.windows;

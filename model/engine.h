@@ -41,8 +41,9 @@ typedef struct Engine {
     const Network *network;
     EngineOptions options;
     Tensor origins,
-        future_origins; /* I32 [batch], for the caller to fill; one tensor in training */
-    Tensor gradient;    /* all regions, after engine_finish() */
+        future_origins;  /* I32 [batch], for the caller to fill; one tensor in training */
+    const bool *follows; /* [batch] on the host, or NULL: see WindowList */
+    Tensor gradient;     /* all regions, after engine_finish() */
     Outputs outputs;
 
     Tensor derived, packed[LSTM_COUNT];

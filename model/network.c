@@ -176,6 +176,20 @@ static void horizon_backward(Pass *pass, EnrichmentGradients *d, const NetworkSt
     ops_add(pass->ops, &(AddArgs){part_of(pass, n, d->enriched, DECODER), d_x});
 }
 
+/* A bar's selection depends on nothing else of its window but the static context, so it is made
+ * once for all the windows that hold the bar. Each row is computed just as it would be in its
+ * window. */
+static void select_sliding(Pass *pass, Tensor out, NetworkState *s, const Network *n, Tensor values,
+                           Tensor context) {
+    Pass one = *pass;
+    one.windows = 1;
+    Tensor bars = pass_take(pass, values.shape[1], n->shape.hidden);
+    selection_forward(&one, bars, &s->selections[GROUP_PAST], &n->selections[GROUP_PAST], values,
+                      tensor_narrow(context, 0, 0, 1));
+    Tensor steps = tensor_slide(bars, pass->windows);
+    ops_copy(pass->ops, &(CopyArgs){.out = tensor_reshape(out, tensor_shape(steps)), .x = steps});
+}
+
 Tensor network_forward(Pass *pass, NetworkState *s, const Network *n,
                        const Tensor values[GROUP_COUNT], const Tensor packed[LSTM_COUNT]) {
     Tensor contexts[CONTEXT_COUNT];
@@ -188,8 +202,12 @@ Tensor network_forward(Pass *pass, NetworkState *s, const Network *n,
     for (int i = ENCODER; i <= DECODER; i++) {
         int group = GROUP_PAST + i;
         Tensor x = part_of(pass, n, selected, i);
-        selection_forward(pass, x, &s->selections[group], &n->selections[group], values[group],
-                          contexts[CONTEXT_SELECTION]);
+        if (group == GROUP_PAST && pass->sliding) {
+            select_sliding(pass, x, s, n, values[group], contexts[CONTEXT_SELECTION]);
+        } else {
+            selection_forward(pass, x, &s->selections[group], &n->selections[group], values[group],
+                              contexts[CONTEXT_SELECTION]);
+        }
         memory = lstm_forward(pass, part_of(pass, n, recurrent, i), &s->lstms[i], &n->lstms[i],
                               packed[i], x, memory);
     }

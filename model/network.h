@@ -56,7 +56,8 @@ int64_t network_steps(const Network *network, Group group);
 /* Random first weights. With `zero_head` the network's first output is zero everywhere. */
 void network_initialise(float *weights, const Network *network, uint32_t seed, bool zero_head);
 
-/* From each group's values, [variables, steps * windows], to [horizon * windows, quantiles]. */
+/* From each group's values, [variables, steps * windows], to [horizon * windows, quantiles]. In a
+ * sliding pass the past has each bar once: [variables, lookback + windows - 1]. */
 Tensor network_forward(Pass *pass, NetworkState *state, const Network *network,
                        const Tensor values[GROUP_COUNT], const Tensor packed[LSTM_COUNT]);
 

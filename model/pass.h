@@ -17,6 +17,7 @@ typedef struct Pass {
     Tensor clock;
     float dropout;
     bool training; /* there will be a backward pass */
+    bool sliding;  /* each window is the one before it, a bar on, so they share their past */
     bool forked;   /* blocks run abreast, so none may reuse another's memory */
 } Pass;
 

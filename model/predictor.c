@@ -97,6 +97,8 @@ bool predictor_run(const HostOutputs *out, Predictor *predictor, WindowList wind
         int64_t count = MIN(engine->options.batch, windows.count - first);
         upload(engine, engine->origins, windows.origins + first, count, first == 0);
         upload(engine, engine->future_origins, windows.future_origins + first, count, first == 0);
+        bool is_full = count == engine->options.batch;
+        engine->follows = windows.follows && is_full ? windows.follows + first : NULL;
         engine_shards(engine);
         if (!download_all(out, engine, first, count, error)) {
             return false;

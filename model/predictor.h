@@ -20,6 +20,9 @@ typedef struct Predictor {
 typedef struct WindowList {
     const int32_t *origins, *future_origins;
     int64_t count;
+    /* Whether a window's origin is the row after the last window's, with the same static inputs;
+     * or NULL. It only saves work. Explanations need NULL. */
+    const bool *follows;
 } WindowList;
 
 /* Laid out like Outputs, with a row for each window. Those that are NULL are not filled. */

@@ -43,9 +43,17 @@ static void require(Check *check, bool holds, const char *name, const Tensor *te
     }
 }
 
+static bool has_shape(const Tensor *tensor, const Shape *shape) {
+    bool same = tensor->rank == shape->rank;
+    for (int i = 0; same && i < shape->rank; i++) {
+        same = tensor->shape[i] == shape->sizes[i];
+    }
+    return same;
+}
+
 static void expect(Check *check, const char *name, const Tensor *tensor, Layout layout, DType type,
                    Shape shape) {
-    if (!tensor->storage || tensor->type != type || !shape_equal(tensor_shape(*tensor), shape)) {
+    if (!tensor->storage || tensor->type != type || !has_shape(tensor, &shape)) {
         require(check, false, name, tensor, tensor_describe(tensor_wrap(NULL, type, shape)).text);
         return;
     }

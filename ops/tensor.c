@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 static const Tensor invalid = {.rank = -1};
 
@@ -93,6 +94,17 @@ Tensor tensor_transpose(Tensor tensor) {
     return tensor_swap(tensor, tensor.rank - 2, tensor.rank - 1);
 }
 
+Tensor tensor_slide(Tensor matrix, int64_t rows) {
+    if (matrix.rank != 2 || !tensor_is_contiguous(matrix) || rows < 1 || rows > matrix.shape[0]) {
+        return invalid;
+    }
+    matrix.strides[0] = matrix.shape[1];
+    matrix.strides[1] = 1;
+    matrix.shape[0] -= rows - 1;
+    matrix.shape[1] *= rows;
+    return matrix;
+}
+
 /* From the innermost dimension outwards, each new dimension is cut from a run of evenly spaced
  * elements. A run that is too short grows by the next old dimension, if that continues it. */
 Tensor tensor_reshape(Tensor tensor, Shape shape) {
@@ -128,14 +140,16 @@ Tensor tensor_reshape(Tensor tensor, Shape shape) {
 
 Shape tensor_shape(Tensor tensor) {
     Shape shape = {.rank = tensor.rank};
-    for (int i = 0; i < tensor.rank; i++) {
-        shape.sizes[i] = tensor.shape[i];
-    }
+    memcpy(shape.sizes, tensor.shape, sizeof shape.sizes);
     return shape;
 }
 
 int64_t tensor_count(Tensor tensor) {
-    return shape_count(tensor_shape(tensor));
+    int64_t count = tensor.rank > 0;
+    for (int i = 0; i < tensor.rank; i++) {
+        count *= tensor.shape[i];
+    }
+    return count;
 }
 
 bool tensor_is_contiguous(Tensor tensor) {

@@ -52,6 +52,9 @@ Tensor tensor_swap(Tensor tensor, int first, int second);
 Tensor tensor_transpose(Tensor tensor); /* swaps the last two dimensions */
 Tensor tensor_reshape(Tensor tensor, Shape shape);
 
+/* Row i of the result is `rows` rows of a contiguous matrix, from row i, end to end. */
+Tensor tensor_slide(Tensor matrix, int64_t rows);
+
 Shape tensor_shape(Tensor tensor);
 int64_t tensor_count(Tensor tensor);
 

@@ -27,54 +27,64 @@ static double sum_step(const float *terms, const double *weights) {
     return sum;
 }
 
-static void apply_tile(float *anchors, const Terms *t, int64_t row, int64_t count) {
-    const Regression *r = &t->sources.panel->fit->regression;
-    int64_t horizon = t->sources.panel->job->horizon;
+static void apply_tile(const Terms *t, int64_t row, int64_t count) {
+    const Panel *p = t->sources.panel;
+    const Regression *r = &p->fit->regression;
+    int horizon = p->job->horizon;
+    float *const outputs[] = {[LOCATION] = p->shifts, [SCALE] = p->factors};
     float sums[TILE];
     float steps[MAX_HORIZON * STEP_TERMS];
-    for (int k = 0; k < 2 * horizon; k++) {
-        sum_shared(sums, t, anchor_weights(r, k / 2, k % 2), row - t->sources.first, count);
-        for (int64_t i = 0; i < count; i++) {
-            anchors[(row + i) * 2 * horizon + k] = sums[i];
+    for (int which = p->shifts ? LOCATION : SCALE; which <= SCALE; which++) {
+        for (int h = 0; h < horizon; h++) {
+            sum_shared(sums, t, anchor_weights(r, h, which), row - t->sources.first, count);
+            for (int64_t i = 0; i < count; i++) {
+                outputs[which][(row + i) * horizon + h] = sums[i];
+            }
         }
     }
-    for (int64_t i = 0; i < count; i++) {
-        terms_by_step(steps, t, row + i);
+    for (int64_t at = row * horizon; at < (row + count) * horizon; at += horizon) {
+        terms_by_step(steps, t, at / horizon);
         for (int h = 0; h < horizon; h++) {
-            float *anchor = anchors + ((row + i) * horizon + h) * 2;
             const float *own = steps + (int64_t)h * STEP_TERMS;
-            double shift =
-                anchor[LOCATION] + sum_step(own, anchor_weights(r, h, LOCATION) + t->count);
-            double scale = anchor[SCALE] + sum_step(own, anchor_weights(r, h, SCALE) + t->count);
-            anchor[LOCATION] = (float)(shift - own[0]);
-            anchor[SCALE] = (float)exp(CLAMP(scale, -LOG_SCALE_LIMIT, LOG_SCALE_LIMIT));
+            double scale =
+                p->factors[at + h] + sum_step(own, anchor_weights(r, h, SCALE) + t->count);
+            p->factors[at + h] = (float)exp(CLAMP(scale, -LOG_SCALE_LIMIT, LOG_SCALE_LIMIT));
+            if (p->shifts) {
+                double rest = sum_step(own, anchor_weights(r, h, LOCATION) + t->count);
+                p->shifts[at + h] = (float)(p->shifts[at + h] + rest - own[0]);
+            }
         }
     }
 }
 
-static void apply_run(void *anchors, const Terms *t, int64_t from) {
+static void apply_run(void *context, const Terms *t, int64_t from) {
+    (void)context;
     int64_t end = t->sources.first + t->sources.count;
     for (int64_t row = from; row < end; row += TILE) {
-        apply_tile(anchors, t, row, MIN(TILE, end - row));
+        apply_tile(t, row, MIN(TILE, end - row));
     }
 }
 
-bool anchor_apply_terms(Panel *p, Terms *terms, Error *error) {
-    if (terms->count + STEP_TERMS != p->fit->regression.terms) {
+bool anchor_apply_terms(Panel *p, const TermPlan *plan, Error *error) {
+    int64_t count = p->rows * p->job->horizon;
+    if (plan->count + STEP_TERMS != p->fit->regression.terms) {
         return error_input(error, "the model's regression does not match its inputs");
     }
-    if (!p->anchors && !MEMORY_NEW(p->anchors, p->rows * p->job->horizon * 2, error)) {
+    if (!MEMORY_NEW(p->factors, count, error) ||
+        (!p->kind->relative && !MEMORY_NEW(p->shifts, count, error))) {
         return false;
     }
-    terms_visit(terms, TIME_MAX, apply_run, p->anchors);
-    return true;
+    bool ok = terms_visit(plan, TIME_MAX, apply_run, NULL, error);
+    free(p->candles);
+    p->candles = NULL;
+    return ok;
 }
 
-bool anchor_apply(Panel *panel, const Bars *bars, Error *error) {
-    Terms terms = {0};
+bool anchor_apply(Panel *panel, Error *error) {
+    TermPlan plan = {0};
     bool ok = !panel->kind->prices || garch_apply(panel, error);
-    ok = ok && terms_create(&terms, panel, bars, error);
-    ok = ok && anchor_apply_terms(panel, &terms, error);
-    terms_free(&terms);
+    ok = ok && terms_plan(&plan, panel, error);
+    ok = ok && anchor_apply_terms(panel, &plan, error);
+    terms_free_plan(&plan);
     return ok;
 }

@@ -3,18 +3,18 @@
  * and one for the logarithm of the scale. docs/accuracy.md describes it. */
 #pragma once
 
-#include "data/anchor/terms.h"
+#include "data/anchor/walk.h"
 
 enum { ANCHOR_REACH = 512 }; /* a bar's terms depend on the market this many bars back */
 enum { LOCATION, SCALE };
 
 #define LOG_SCALE_LIMIT 2.5
 
-/* Fills panel->anchors, once the panel's other inputs are there. */
-bool anchor_apply(Panel *panel, const Bars *bars, Error *error);
+/* Fills the panel's factors and shifts, once its other inputs are there, and frees its candles. */
+bool anchor_apply(Panel *panel, Error *error);
 
-/* The same, with terms that are made already. */
-bool anchor_apply_terms(Panel *panel, Terms *terms, Error *error);
+/* The same, with a plan that is made already. */
+bool anchor_apply_terms(Panel *panel, const TermPlan *plan, Error *error);
 
 /* The shared terms' weights, then the step's own, then the constant. */
 static inline double *anchor_weights(const Regression *r, int h, int which) {

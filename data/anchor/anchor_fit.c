@@ -29,7 +29,6 @@ typedef struct Sample {
     Time until;
     Origins origins;
     int32_t *places; /* of each origin, among the ridge's rows */
-    int64_t taken;
     Ridge ridge;
     float *steps; /* [horizon, STEP_VALUES, rows] */
 } Sample;
@@ -126,11 +125,9 @@ static void take_row(Sample *s, const Terms *t, int64_t row, int64_t place, int6
 static void take_run(void *sample, const Terms *t, int64_t from) {
     Sample *s = sample;
     int64_t end = panel_row_at(t->sources.panel, t->sources.symbol, s->until);
-    (void)from;
-    for (; s->taken < s->origins.count &&
-           s->origins.rows[s->taken] < t->sources.first + t->sources.count;
-         s->taken++) {
-        take_row(s, t, s->origins.rows[s->taken], s->places[s->taken], end);
+    int64_t stop = origins_before(&s->origins, t->sources.first + t->sources.count);
+    for (int64_t i = origins_before(&s->origins, from); i < stop; i++) {
+        take_row(s, t, s->origins.rows[i], s->places[i], end);
     }
 }
 
@@ -154,10 +151,10 @@ static void fit_step(Regression *r, Sample *s, int h, bool has_location) {
     ridge_fit(anchor_weights(r, h, SCALE), ridge, responses, RIDGE_GAMMA);
 }
 
-static bool fit_weights(Regression *r, Sample *s, Terms *terms, Error *error) {
-    const Panel *p = terms->sources.panel;
+static bool fit_weights(Regression *r, Sample *s, const TermPlan *plan, Error *error) {
+    const Panel *p = plan->panel;
     int64_t horizon = p->job->horizon;
-    r->terms = s->ridge.width = terms->count + STEP_TERMS;
+    r->terms = s->ridge.width = plan->count + STEP_TERMS;
     free(r->weights);
     if (!MEMORY_NEW(r->weights, 2 * horizon * (r->terms + 1), error)) {
         return false;
@@ -169,7 +166,9 @@ static bool fit_weights(Regression *r, Sample *s, Terms *terms, Error *error) {
         !MEMORY_NEW(s->steps, horizon * STEP_VALUES * s->ridge.rows, error)) {
         return false;
     }
-    terms_visit(terms, s->until, take_run, s);
+    if (!terms_visit(plan, s->until, take_run, s, error)) {
+        return false;
+    }
     for (int h = 0; h < horizon; h++) {
         fit_step(r, s, h, !p->kind->relative);
     }
@@ -219,22 +218,19 @@ static bool fit_quantiles(Fit *fit, const Panel *p, Time until, Error *error) {
                                until, error);
 }
 
-bool anchor_fit(Fit *fit, Panel *p, const Bars *bars, Time until, Error *error) {
+bool anchor_fit(Fit *fit, Panel *p, Time until, Error *error) {
     Regression *r = &fit->regression;
     Sample sample = {.until = until};
-    Terms terms = {0};
-    if (p->kind->prices) {
-        garch_fit(fit, p, until);
-    }
-    bool ok = !p->kind->prices || garch_apply(p, error);
+    TermPlan plan = {0};
+    bool ok = !p->kind->prices || (garch_fit(fit, p, until, error) && garch_apply(p, error));
     ok = ok && split_origins(&sample.origins, p, TIME_MIN, until, error);
     r->windows = sample.origins.count;
     origins_thin(&sample.origins, MIN(MOST_ROWS, MOST_OUTCOMES / p->job->horizon));
     r->returns = find_returns(p, &sample.origins);
-    ok = ok && terms_create(&terms, p, bars, error);
-    ok = ok && fit_weights(r, &sample, &terms, error);
+    ok = ok && terms_plan(&plan, p, error);
+    ok = ok && fit_weights(r, &sample, &plan, error);
     sample_free(&sample);
-    ok = ok && anchor_apply_terms(p, &terms, error);
-    terms_free(&terms);
+    ok = ok && anchor_apply_terms(p, &plan, error);
+    terms_free_plan(&plan);
     return ok && fit_quantiles(fit, p, until, error);
 }

@@ -4,4 +4,4 @@
 #include "data/panel.h"
 
 /* Once the baseline is fitted and the inputs are filled. It leaves the anchor applied. */
-bool anchor_fit(Fit *fit, Panel *panel, const Bars *bars, Time until, Error *error);
+bool anchor_fit(Fit *fit, Panel *panel, Time until, Error *error);

@@ -4,6 +4,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "data/averages.h"
+#include "data/parts.h"
 
 enum { LEAST_RETURNS = 250, MOST_RETURNS = 4000, ROUNDS = 12 };
 enum { OMEGA, ALPHA, GAMMA, BETA, PARAMETERS };
@@ -107,15 +108,27 @@ static Garch fit_one(Returns r) {
     return isfinite(g.omega + persistence(g)) ? g : (Garch){0};
 }
 
-void garch_fit(Fit *fit, const Panel *p, Time until) {
+typedef struct Fitting {
+    Fit *fit;
+    Time until;
+} Fitting;
+
+static bool fit_part(Panel *p, void *fitting, Error *error) {
+    (void)error;
+    const Fitting *f = fitting;
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        int64_t end = panel_row_at(p, s, until);
+        int64_t end = panel_row_at(p, s, f->until);
         int64_t count = MIN(end - s->first, MOST_RETURNS);
         if (s->number >= 0) {
-            fit->by_symbol[s->number].garch =
+            f->fit->by_symbol[s->number].garch =
                 fit_one((Returns){.bars = p->bars + end - count, .count = count, .freedom = 6.5});
         }
     }
+    return true;
+}
+
+bool garch_fit(Fit *fit, const Panel *panel, Time until, Error *error) {
+    return parts_run(panel, fit_part, &(Fitting){.fit = fit, .until = until}, error);
 }
 
 static Garch garch_at(const Panel *panel, const PanelSymbol *symbol, int64_t row) {
@@ -136,10 +149,10 @@ static void apply_stretch(Panel *p, const PanelSymbol *s, int64_t first, int64_t
     }
 }
 
-bool garch_apply(Panel *p, Error *error) {
+static bool apply_part(Panel *p, void *context, Error *error) {
+    (void)context;
     double *scratch = NULL;
-    if ((!p->garch && !MEMORY_NEW(p->garch, p->rows, error)) ||
-        !MEMORY_NEW(scratch, 2 * p->longest, error)) {
+    if (!MEMORY_NEW(scratch, 2 * p->longest, error)) {
         return false;
     }
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
@@ -150,6 +163,10 @@ bool garch_apply(Panel *p, Error *error) {
     }
     free(scratch);
     return true;
+}
+
+bool garch_apply(Panel *p, Error *error) {
+    return MEMORY_NEW(p->garch, p->rows, error) && parts_run(p, apply_part, NULL, error);
 }
 
 void garch_factors(double *factors, const Panel *panel, const PanelSymbol *symbol, int64_t row) {

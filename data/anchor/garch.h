@@ -6,7 +6,7 @@
 
 /* By maximum likelihood, on the last returns before `until`. A symbol with too few keeps zeros, and
  * is then given usual coefficients around its own slow volatility. */
-void garch_fit(Fit *fit, const Panel *panel, Time until);
+bool garch_fit(Fit *fit, const Panel *panel, Time until, Error *error);
 
 /* Fills panel->garch. */
 bool garch_apply(Panel *panel, Error *error);

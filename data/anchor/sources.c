@@ -9,11 +9,8 @@
 
 enum { ARRAYS = 8 };
 
-bool sources_create(Sources *s, const Panel *panel, const Bars *bars, int64_t room, Error *error) {
-    *s = (Sources){.panel = panel, .bars = bars};
-    for (int i = 0; i < panel->fit->feature_count; i++) {
-        s->has_bar |= panel->fit->features[i].family->group != NULL;
-    }
+bool sources_create(Sources *s, const Panel *panel, int64_t room, Error *error) {
+    *s = (Sources){.panel = panel, .has_bar = panel->candles != NULL};
     if (!MEMORY_NEW(s->held, ARRAYS * room, error) ||
         (s->has_bar && !whole_bar_create(&s->bar, room, error))) {
         return false;
@@ -89,7 +86,7 @@ void sources_read(Sources *s, const PanelSymbol *symbol, int64_t first, int64_t 
     s->first = first;
     s->count = count;
     if (s->has_bar) {
-        whole_bar_read(&s->bar, s->bars, symbol, first, count);
+        whole_bar_read(&s->bar, s->panel->candles + first, count);
     }
     stretch_hold(s->held, s->panel->bars + first, count, s->panel->fit,
                  panel_fit(s->panel, symbol));

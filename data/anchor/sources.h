@@ -6,7 +6,6 @@
 
 typedef struct Sources {
     const Panel *panel;
-    const Bars *bars;
     const PanelSymbol *symbol;
     int64_t first, count; /* rows of the panel */
     bool has_bar;
@@ -21,8 +20,7 @@ typedef struct Sources {
     double *scratch;    /* 2 * room */
 } Sources;
 
-bool sources_create(Sources *sources, const Panel *panel, const Bars *bars, int64_t room,
-                    Error *error);
+bool sources_create(Sources *sources, const Panel *panel, int64_t room, Error *error);
 void sources_free(Sources *sources);
 
 void sources_read(Sources *sources, const PanelSymbol *symbol, int64_t first, int64_t count);

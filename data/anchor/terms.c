@@ -3,19 +3,15 @@
 #include <assert.h>
 
 #include "base/macros.h"
-#include "base/memory.h"
 #include "data/anchor/garch.h"
 #include "data/averages.h"
 #include "data/baseline/frames.h"
 #include "data/inputs/families.h"
 
-/* Long series are worked through in runs, each with the history that its terms depend on. */
-enum { RUN_BARS = 16384, RUN_HISTORY = 1152 };
-
 enum { MOST_INPUTS = 12, SEASON_BARS = 512 };
 
 /* The first terms, whose means over the market are terms too. */
-enum { LEVEL_0, LEVEL_1, SHOCK_0 = 5, SHOCK_2, SHOCK_8, OWN_TERMS = 9 };
+enum { LEVEL_0, LEVEL_1, SHOCK_0 = 5, SHOCK_2, SHOCK_8 };
 
 #define TERM_LIMIT 10
 #define EACH_BAR for (int64_t i = 0; i < t->sources.count; i++)
@@ -248,12 +244,16 @@ static void find_season(double *out, const Terms *t, const double *x, int season
     }
 }
 
-static void find_all(Terms *t) {
-    const Sources *s = &t->sources;
-    const Fit *fit = s->panel->fit;
-    double *link = t->across ? t->work[1] : NULL;
+void terms_find_own(Terms *t) {
     t->count = 0;
     add_own(t);
+}
+
+void terms_find(Terms *t) {
+    const Sources *s = &t->sources;
+    const Fit *fit = s->panel->fit;
+    double *link = t->market.totals ? t->work[1] : NULL;
+    terms_find_own(t);
     if (link) {
         add_market(t, link);
     }
@@ -321,72 +321,4 @@ void terms_by_step(float *out, const Terms *t, int64_t row) {
         out[6] = then < 0 ? 0 : bounded((t->seasons[0][then] - level[i]) / unit);
         out[7] = then < 0 ? 0 : bounded(t->seasons[3][then] - s->base[i]);
     }
-}
-
-static void walk(Terms *t, Time until, void (*find)(Terms *), TermsVisitor *visit, void *context) {
-    const Panel *p = t->sources.panel;
-    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        int64_t end = panel_row_at(p, s, until);
-        for (int64_t from = s->first, stop = 0; from < end; from = stop) {
-            int64_t first = from - MIN(p->bars[from].age - 1, RUN_HISTORY);
-            stop = panel_stretch_end(p, from, MIN(end, from + RUN_BARS));
-            sources_read(&t->sources, s, first, stop - first);
-            find(t);
-            visit(context, t, from);
-        }
-    }
-}
-
-void terms_visit(Terms *t, Time until, TermsVisitor *visit, void *context) {
-    walk(t, until, find_all, visit, context);
-}
-
-static void find_own(Terms *t) {
-    t->count = 0;
-    add_own(t);
-}
-
-static void add_to_market(void *market, const Terms *t, int64_t from) {
-    const Sources *s = &t->sources;
-    for (int64_t row = from; s->symbol->number >= 0 && row < s->first + s->count; row++) {
-        double values[OWN_TERMS];
-        for (int k = 0; k < OWN_TERMS; k++) {
-            values[k] = column(t, k)[row - s->first];
-        }
-        if (s->panel->bars[row].age > 5) {
-            market_add(market, s->panel, s->symbol, row, values);
-        }
-    }
-}
-
-bool terms_create(Terms *t, const Panel *panel, const Bars *bars, Error *error) {
-    *t = (Terms){.across = fit_is_across(panel->fit),
-                 .room = MIN(panel->longest, RUN_BARS + RUN_HISTORY)};
-    if (!sources_create(&t->sources, panel, bars, t->room, error) ||
-        !MEMORY_NEW(t->columns, MAX_TERMS * t->room, error) ||
-        !MEMORY_NEW(t->work[0], (COUNT_OF(t->work) + COUNT_OF(t->seasons)) * t->room, error) ||
-        (t->across && !market_create(&t->market, panel, OWN_TERMS, error))) {
-        return false;
-    }
-    for (int k = 0; k < COUNT_OF(t->work); k++) {
-        t->work[k] = t->work[0] + k * t->room;
-    }
-    for (int k = 0; k < COUNT_OF(t->seasons); k++) {
-        t->seasons[k] = t->work[0] + (COUNT_OF(t->work) + k) * t->room;
-    }
-    if (t->across) {
-        walk(t, TIME_MAX, find_own, add_to_market, &t->market);
-        market_settle(&t->market, panel);
-    }
-    sources_read(&t->sources, panel->symbols, 0, 0); /* no bars, only to count the terms */
-    find_all(t);
-    return true;
-}
-
-void terms_free(Terms *t) {
-    sources_free(&t->sources);
-    free(t->market.totals);
-    free(t->columns);
-    free(t->work[0]);
-    *t = (Terms){0};
 }

@@ -5,13 +5,12 @@
 #include "data/anchor/sources.h"
 #include "data/market.h"
 
-enum { MAX_TERMS = 160, STEP_TERMS = 8 };
+enum { MAX_TERMS = 160, OWN_TERMS = 9, STEP_TERMS = 8 };
 
 /* Terms over a run of bars, a column for each. */
 typedef struct Terms {
     Sources sources;
-    bool across;
-    Market market;
+    Market market; /* the plan's */
     int64_t room;
     int count;       /* of those that every step shares */
     float *columns;  /* [MAX_TERMS, room] */
@@ -19,15 +18,10 @@ typedef struct Terms {
     double *seasons[4];
 } Terms;
 
-/* Called for each run of bars; its rows before `from` are only there as history. */
-typedef void TermsVisitor(void *context, const Terms *terms, int64_t from);
-
-/* Free them whether or not this succeeds. */
-bool terms_create(Terms *terms, const Panel *panel, const Bars *bars, Error *error);
-void terms_free(Terms *terms);
-
-/* All bars before `until`. */
-void terms_visit(Terms *terms, Time until, TermsVisitor *visit, void *context);
+/* Fill the columns from the sources: all of them, or the first OWN_TERMS, whose means over the
+ * market are terms too. */
+void terms_find(Terms *terms);
+void terms_find_own(Terms *terms);
 
 /* [horizon, STEP_TERMS]: the terms that differ by step. The first is how far the baseline's center
  * lies from the plain guess that the regression corrects, in frame_unit(). */

@@ -17,12 +17,12 @@ double frame_unit(const Panel *panel, int64_t row) {
 }
 
 Frame frame_of_regression(const Panel *panel, int64_t row, int h, Frame baseline) {
-    if (!panel->anchors) {
+    if (!panel->factors) {
         return baseline;
     }
-    const float *anchor = panel->anchors + (row * panel->job->horizon + h) * 2;
-    return (Frame){.center = baseline.center + frame_unit(panel, row) * anchor[0],
-                   .scale = baseline.scale * anchor[1]};
+    int64_t at = row * panel->job->horizon + h;
+    double shift = panel->shifts ? frame_unit(panel, row) * panel->shifts[at] : 0;
+    return (Frame){.center = baseline.center + shift, .scale = baseline.scale * panel->factors[at]};
 }
 
 Frame frame_of_network(const Panel *panel, const PanelSymbol *symbol, int64_t row, int h,

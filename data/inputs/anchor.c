@@ -4,8 +4,9 @@
 enum { SHIFT, FACTOR };
 
 static void copy_anchor(double *cells, const Panel *p, int which) {
+    const float *anchors = which == FACTOR ? p->factors : p->shifts;
     for (int64_t row = 0; row < p->rows; row++) {
-        float x = p->anchors ? p->anchors[row * p->job->horizon * 2 + which] : NAN;
+        float x = anchors ? anchors[row * p->job->horizon] : 0;
         cells[row] = !panel_has_baseline(p, row) ? NAN : which == FACTOR ? log((double)x) : x;
     }
 }

@@ -2,6 +2,7 @@
 #include "base/macros.h"
 #include "data/averages.h"
 #include "data/inputs/transform.h"
+#include "data/parts.h"
 #include "data/read/table.h"
 #include "data/target/kinds.h"
 #include "data/target/ticks.h"
@@ -19,14 +20,20 @@ static bool want(Bars *bars, const Feature *feature, const SourceTable *table, E
     return table_require(table, "close", "observed", error);
 }
 
-static bool compute(double *cells, Panel *p, const Bars *bars, Part *part, Error *error) {
+typedef struct Filling {
+    double *cells;
+    Part *part;
+} Filling;
+
+static bool compute(Panel *p, void *filling, Error *error) {
+    const Filling *f = filling;
     WholeBar whole = {0};
     bool ok = whole_bar_create(&whole, p->longest, error);
     for (const PanelSymbol *s = p->symbols; ok && s < p->symbols + p->symbol_count; s++) {
         for (int64_t row = s->first, count = 0; row < s->first + s->count; row += count) {
             count = panel_stretch_end(p, row, s->first + s->count) - row;
-            whole_bar_read(&whole, bars, s, row, count);
-            part(cells + row, &whole, p->bars + row, count);
+            whole_bar_read(&whole, p->candles + row, count);
+            f->part(f->cells + row, &whole, p->bars + row, count);
         }
     }
     whole_bar_free(&whole);
@@ -97,8 +104,8 @@ static bool has_columns(bool *has, const SourceTable *table, const char *first, 
 #define PART(part, is_news, first, second)                                                         \
     static bool compute_##part(double *cells, Panel *panel, const Bars *bars, const Feature *f,    \
                                Error *error) {                                                     \
-        (void)f;                                                                                   \
-        return compute(cells, panel, bars, part, error);                                           \
+        (void)bars, (void)f;                                                                       \
+        return parts_run(panel, compute, &(Filling){cells, part}, error);                          \
     }                                                                                              \
     static bool offers_##part(bool *offered, const Job *job, const SourceTable *table,             \
                               Error *error) {                                                      \

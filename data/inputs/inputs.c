@@ -76,6 +76,9 @@ static float score(const Panel *panel, const PanelSymbol *symbol, int feature, d
 }
 
 static const char *label_of(char number[32], double cell, const Names *texts) {
+    if (cell >= 0 && cell < 10 && cell == floor(cell) && !signbit(cell)) { /* often, and quickly */
+        return memcpy(number, (char[]){(char)('0' + (int)cell), '\0'}, 2);
+    }
     snprintf(number, 32, "%.15g", cell);
     return texts->count > 0 && cell_text(cell) >= 0 ? texts->items[cell_text(cell)] : number;
 }

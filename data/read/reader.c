@@ -5,10 +5,12 @@
 #include "base/log.h"
 #include "base/macros.h"
 #include "base/memory.h"
+#include "base/system.h"
 #include "data/read/choice.h"
 #include "data/read/resample.h"
 
 enum { TIME_COLUMN, SYMBOL_COLUMN, FIRST_CELL };
+enum { ROWS_PER_LOOK = 1 << 16 }; /* at the memory that is left */
 
 /* "none" may be a category, so in an input it is kept; but it does not make the column text. */
 static bool read_text_cell(double *cell, Column *column, bool is_target, const char *text,
@@ -67,8 +69,21 @@ static bool has_come(const Reader *r, Time time) {
     return time <= MIN(r->as_of, r->last_possible);
 }
 
+/* What is made of the rows takes more room than they do. */
+static bool check_room(const Bars *bars, Error *error) {
+    int64_t limit = system_memory_limit();
+    return system_memory_used() < limit / 10 * 8 ||
+           error_input(error,
+                       "the first %" PRId64 " rows fill most of the %.0f MB that this process may "
+                                            "use; keep fewer with data.history or data.symbols",
+                       bars->row_count, (double)limit / 1e6);
+}
+
 bool reader_add(Reader *r, Series *s, Time time, sqlite3_stmt *row, Error *error) {
     Bars *bars = r->bars;
+    if (++r->added % ROWS_PER_LOOK == 0 && !check_room(bars, error)) {
+        return false;
+    }
     if (!MEMORY_RESERVE(s->rows, s->capacity, (s->count + 1) * (bars->column_count + 1), error)) {
         return false;
     }

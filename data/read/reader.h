@@ -22,6 +22,7 @@ typedef struct Reader {
     char unreadable[64];    /* a time that could not be read */
     Time last_possible;     /* no bar can be later than this yet */
     char premature[160];    /* a bar that is */
+    int64_t added;          /* rows */
 } Reader;
 
 /* Start with the first four or five members set. Close it whether or not it opens, passing whether

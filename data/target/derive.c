@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "data/parts.h"
 #include "data/target/squares.h"
 #include "data/target/ticks.h"
 
@@ -95,7 +96,10 @@ static void screen_stretch(const Stretch *s, Notes *notes) {
     screen(s);
 }
 
-static bool visit(Panel *p, void (*work)(const Stretch *, Notes *), Error *error) {
+typedef void StretchWork(const Stretch *stretch, Notes *notes);
+
+static bool visit(Panel *p, void *context, Error *error) {
+    StretchWork *work = *(StretchWork **)context;
     int64_t n = p->longest;
     double *room = NULL;
     if (!MEMORY_NEW(room, (STRETCH_ARRAYS + 1) * n, error)) {
@@ -124,9 +128,9 @@ static bool visit(Panel *p, void (*work)(const Stretch *, Notes *), Error *error
 }
 
 bool target_screen(Panel *panel, Error *error) {
-    return visit(panel, screen_stretch, error);
+    return parts_run(panel, visit, &(StretchWork *){screen_stretch}, error);
 }
 
 bool target_derive(Panel *panel, Error *error) {
-    return visit(panel, derive_stretch, error);
+    return parts_run(panel, visit, &(StretchWork *){derive_stretch}, error);
 }

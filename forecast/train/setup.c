@@ -9,7 +9,8 @@
 #include "forecast/train/warm.h"
 #include "forecast/upgrade.h"
 
-/* A job that states no length gets this many epochs, within these numbers of steps. */
+/* A job that states no length gets this many epochs, within these numbers of steps; and stops once
+ * half of that has brought nothing. */
 #define DEFAULT_EPOCHS 4
 #define LEAST_DEFAULT_STEPS 600
 #define MOST_DEFAULT_STEPS 1500
@@ -57,7 +58,9 @@ static bool start_afresh(Training *run, const Job *job, Error *error) {
                                  .sharpe = NAN,
                                  .history = json_array()};
     Model parent = {0};
-    bool ok = (run->state.history || error_memory(error)) && make_model(run, &parent, error);
+    bool ok = run->state.history || error_memory(error);
+    ok = ok && training_tell(run, "fitting", true, error);
+    ok = ok && make_model(run, &parent, error);
     model_free(&parent);
     return ok;
 }
@@ -89,6 +92,10 @@ static bool plan_steps(Training *run, Error *error) {
                        : limited            ? job->training.max_steps
                                             : by_default;
     run->total_steps = limited ? MIN(run->total_steps, job->training.max_steps) : run->total_steps;
+    run->patience = job->training.patience * run->epoch_steps;
+    if (!limited && !job->training.epochs) {
+        run->patience = MIN(run->patience, run->total_steps / 2);
+    }
     run->validation_interval =
         MAX(MIN(run->total_steps / VALIDATIONS, run->epoch_steps / VALIDATIONS_PER_EPOCH),
             LEAST_INTERVAL);
@@ -161,6 +168,8 @@ static void forget_data(Training *run) {
 bool training_setup(Training *run, const Job *job, Error *error) {
     const TrainRequest *request = &run->request;
     bool resuming = false;
+    const DeviceInfo *device = ops_info(run->ops);
+    run->data.threads = device->device == DEVICE_CPU ? device->streams : system_cores();
     bool ok = (!request->folder || training_find_checkpoint(run, &resuming, error)) &&
               (!resuming || resume(run, job, error));
     if (!ok && request->restart && error->kind == ERROR_INPUT) {

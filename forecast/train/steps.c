@@ -65,6 +65,9 @@ bool training_tell(Training *run, const char *activity, bool at_once, Error *err
     const Watcher *watcher = &run->request.watcher;
     if (watcher->on_progress && (at_once || clock_monotonic() - run->told >= TELL_SECONDS)) {
         json_t *progress = describe_progress(run, activity);
+        if (run->share_done > 0) {
+            json_put(&progress, "share_done", json_real(run->share_done));
+        }
         watcher->on_progress(watcher->context, progress);
         json_decref(progress);
         run->told = clock_monotonic();
@@ -194,9 +197,8 @@ static bool take_steps(Training *run, Error *error) {
 
 static bool is_over(const Training *run) {
     const TrainingState *s = &run->state;
-    bool tired =
-        s->phase == PHASE_TRAINING && s->validated_step == s->clock.step &&
-        s->clock.step - s->best_step >= run->model.job.training.patience * run->epoch_steps;
+    bool tired = s->phase == PHASE_TRAINING && s->validated_step == s->clock.step &&
+                 s->clock.step - s->best_step >= run->patience;
     return s->clock.step >= last_step(run) || tired;
 }
 

@@ -22,6 +22,7 @@ typedef struct Reporter {
 
 static bool add_and_tell(void *context, const Forecast *f, Error *error) {
     Reporter *r = context;
+    r->run->share_done = (double)(f->row + 1) / (double)f->panel->rows;
     bool is_test = f->panel->times[f->row] >= r->run->data.split.test;
     if (!score_add(is_test ? &r->test : &r->validation, f, error)) {
         return false;
@@ -148,6 +149,8 @@ json_t *training_report(Training *run, Error *error) {
 
 bool training_explain(json_t **report, Training *run, Error *error) {
     const Model *model = &run->model;
+    run->share_done = 0;
+    training_tell(run, "explaining", true, error); /* it is too late to stop */
     origins_thin(&run->sample, EXPLAINED_WINDOWS);
     json_t *explanation =
         explain(run->ops, model, model->scored_weights ? model->scored_weights : model->weights,

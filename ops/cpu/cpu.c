@@ -100,7 +100,7 @@ static void transfer(Stream *stream, void *to, const void *from, size_t bytes) {
 /* An LSTM step is a GEMM with a row for each window, which needs about this many to be efficient.
  * More would only push the shard's activations out of the cache. */
 static int64_t shard_windows(int64_t steps, int64_t width) {
-    return steps * width > 32768 ? 8 : 16;
+    return steps * width > 32768 ? 8 : steps * width > 1024 ? 16 : 32;
 }
 
 static int64_t block_rows(int64_t width) {

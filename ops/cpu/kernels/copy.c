@@ -17,6 +17,10 @@ KERNEL(copy, CopyArgs) {
     for (int64_t first = 0; first < count; first += a->x.shape[last]) {
         int64_t to = offset_of(&a->out, first);
         const char *from = (const char *)a->x.storage + offset_of(&a->x, first) * size;
+        if (a->out.type == a->x.type && a->out.strides[last] == 1 && a->x.strides[last] == 1) {
+            memcpy((char *)a->out.storage + to * size, from, (size_t)(a->x.shape[last] * size));
+            continue;
+        }
         for (int64_t i = 0; i < a->x.shape[last]; i++, to += a->out.strides[last]) {
             const char *element = from + i * a->x.strides[last] * size;
             if (a->out.type == a->x.type) {
