@@ -51,8 +51,9 @@ static void print_training(const json_t *training) {
 static void print_rivals(const json_t *rivals) {
     for (size_t i = 1; i < json_array_size(rivals); i++) {
         const json_t *rival = json_array_get(rivals, i);
-        printf("Against %s: %+.1f%% (p = %.3f).\n", json_text_at(rival, "name", ""),
-               100 * json_figure_at(rival, "skill"), json_figure_at(rival, "p"));
+        double p = json_figure_at(rival, "p");
+        printf("Against %s: %+.2f%% (p %s %.3f).\n", json_text_at(rival, "name", ""),
+               100 * json_figure_at(rival, "skill"), p < 0.001 ? "<" : "=", p < 0.001 ? 0.001 : p);
     }
 }
 

@@ -296,7 +296,7 @@ static bool check_rows_ahead(const Bars *bars, Error *error) {
     for (int c = 0; c < bars->column_count; c++) {
         bool found = !bars->columns[c].known;
         for (const Series *s = bars->series; s < bars->series + bars->symbols.count; s++) {
-            for (int64_t i = s->count; i < s->count + s->ahead; i++) {
+            for (int64_t i = s->count; !found && i < s->count + s->ahead; i++) {
                 found |= !cell_is_empty(bars_cell(bars, s, i, c));
             }
         }

@@ -1,5 +1,6 @@
 """A private tftd."""
 
+import glob
 import http.client
 import json
 import os
@@ -12,6 +13,27 @@ from pathlib import Path
 from support import PATIENCE, job, run, sql, start, wait_for
 
 LONG = {"max_steps": 10**6, "patience": 10**6, "checkpoint_every": "50ms"}
+WORSE = [
+    "--set",
+    "target.anchor=false",
+    "--set",
+    "training.max_steps=0",
+    "--set",
+    "training.calibrate=never",
+]
+
+
+def set_clock(text):
+    """Sets the clock of the programs that were given the environment that this returns."""
+    Path("clock.new").write_text(f"@{text}\n")
+    Path("clock.new").rename("clock")
+    return {
+        "LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")[0],
+        "TZ": "UTC",
+        "FAKETIME_TIMESTAMP_FILE": str(Path("clock").resolve()),
+        "FAKETIME_NO_CACHE": "1",
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+    }
 
 
 class UnixConnection(http.client.HTTPConnection):

@@ -19,7 +19,7 @@ from safetensors.numpy import load_file
 ROOT = Path(__file__).parents[1]
 BUILD = ROOT / os.environ.get("TFTD_BUILD", "build")
 SANITIZED = "TFTD_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
-PATIENCE = 400 if SANITIZED else 120
+PATIENCE = int(os.environ.get("PATIENCE", 400 if SANITIZED else 120))
 os.environ["PATH"] = f"{BUILD / 'bin'}:{ROOT / 'build/prometheus/usr/bin'}:{os.environ['PATH']}"
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
 
@@ -76,6 +76,18 @@ def wait_for(condition):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+def shim(fault, program="tft"):
+    """The environment in which that program meets a fault of faults/shim.c."""
+    here = Path().resolve()
+    return {
+        "LD_PRELOAD": str(BUILD / "tests/libshim.so"),
+        "FAULT": fault,
+        "FAULT_PROGRAM": program,
+        "FAULT_MARK": f"{here}/struck",
+        "FAULT_FLAG": f"{here}/full",
+    }
 
 
 def prices(symbols="ABC", days=400, seed=0, times=None):

@@ -231,10 +231,13 @@ static void train(Run *run) {
     if (!is_device_free(run)) {
         return;
     }
-    run->child = workers_start(
-        &run->job->server->workers, training_words(run),
-        (ChildEvents){
-            .on_message = on_progress, .on_log = on_log, .on_end = on_trained, .context = run});
+    Server *server = run->job->server;
+    const json_t *launcher = json_object_get(server->settings.launchers,
+                                             json_text_at(run->document, "schedule.launcher", ""));
+    ChildEvents events = {
+        .on_message = on_progress, .on_log = on_log, .on_end = on_trained, .context = run};
+    run->child = launcher ? workers_launch(&server->workers, launcher, training_words(run), events)
+                          : workers_start(&server->workers, training_words(run), events);
     run->busy = run->child != NULL;
     run->started_at = run->started_at > 0 ? run->started_at : clock_now();
     runs_enter(run, RUN_RUNNING);

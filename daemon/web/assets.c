@@ -13,6 +13,7 @@ EMBED(dashboard_html, "dashboard.html");
 EMBED(dashboard_js, "dashboard.js");
 EMBED(report_html, "report.html");
 EMBED(report_js, "report.js");
+EMBED(risk_js, "risk.js");
 EMBED(parts_js, "parts.js");
 EMBED(style_css, "style.css");
 EMBED(chart_js, "chart.min.js");
@@ -22,6 +23,7 @@ static const Asset assets[] = {
     {"/style.css", "text/css; charset=utf-8", style_css},
     {"/chart.js", "text/javascript; charset=utf-8", chart_js},
     {"/parts.js", "text/javascript; charset=utf-8", parts_js},
+    {"/risk.js", "text/javascript; charset=utf-8", risk_js},
     {"/report.js", "text/javascript; charset=utf-8", report_js},
     {"/dashboard.js", "text/javascript; charset=utf-8", dashboard_js},
 };
@@ -38,8 +40,8 @@ const Asset *assets_find(const char *path) {
 bool assets_report_page(Text *page, Error *error) {
     static const char mark[] = "<!-- style and scripts -->";
     const char *at = strstr(report_html, mark);
-    text_printf(page, "%.*s<style>%s</style><script>%s</script><script>%s%s</script>%s",
-                (int)(at - report_html), report_html, style_css, chart_js, parts_js, report_js,
-                at + strlen(mark));
+    text_printf(page, "%.*s<style>%s</style><script>%s</script><script>%s%s%s</script>%s",
+                (int)(at - report_html), report_html, style_css, chart_js, parts_js, risk_js,
+                report_js, at + strlen(mark));
     return text_check(page, error);
 }

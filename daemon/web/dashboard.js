@@ -1,6 +1,7 @@
 // The daemon's pages. Each part is drawn again only when what it shows has changed, so that polling
 // takes neither the focus nor the scroll position from the reader.
 /* global el, card, figures, badge, table, bar, empty, picker, format, fanChart, lossChart, reportView, verdictTone */
+/* global riskTable, exceptionChart, zonesCard */
 "use strict";
 
 const POLL_MILLISECONDS = 1000;
@@ -43,8 +44,7 @@ const when = (seconds) => new Date(1000 * seconds).toLocaleString([], { dateStyl
 function jobCard(job, now, title) {
   const run = job.active_run || job.last_run;
   const { model, publication } = job;
-  const failure = run && run.state === "failed" && `Run ${run.id} failed: ${run.message}`;
-  const marks = [job.pinned && "pinned", job.baseline && "baseline", job.error ? "broken" : run ? run.state : "new"];
+  const marks = [job.check.ok ? "ok" : "needs_a_look", job.pinned && "pinned", job.baseline && "baseline", job.error ? "broken" : run ? run.state : "new"];
   return el("section.card",
     el("div.head",
       el("div", title, model
@@ -53,13 +53,13 @@ function jobCard(job, now, title) {
           ? ["Mend the job's file, then run ", el("code", "tftctl reload")]
           : ["Train one with ", el("code", `tftctl start ${job.name}`)])),
       el("div.head", marks.filter(Boolean).map(badge))),
-    [job.error, job.publication_error, failure].filter(Boolean).map((words) => el("p.fault", words)),
+    job.check.reasons.map(({ text }) => el("p.fault", text[0].toUpperCase() + text.slice(1))),
     figures([
       ["Newest bar", publication ? publication.newest : "–"],
       ["Published", publication ? `${format.span(now - secondsOf(publication.published_at))} ago` : "never"],
       ["Next run", job.next_run_at ? `in ${format.span(Math.max(job.next_run_at - now, 0))}` : "by hand"],
       publication && publication.outcomes > 0
-        ? ["Live coverage", format.percent(publication.coverage)]
+        ? ["Live coverage", el("a", { href: `#/scores/${encodeURIComponent(job.name)}` }, format.percent(publication.coverage))]
         : ["Test coverage", format.percent(model && model.coverage)],
     ]));
 }
@@ -128,6 +128,49 @@ async function forecastCard(job) {
   return card("Forecast", [`From the model of run ${job.publication.model}`, select], box);
 }
 
+async function riskPart(job) {
+  const rows = job.publication ? await get("jobs", job.name, "risk") : [];
+  if (!rows.length) {
+    return null;
+  }
+  const { step } = rows[0];
+  const level = rows.reduce((highest, row) => Math.max(highest, row.level), 0);
+  const box = el("div");
+  const select = picker("Symbol", [...new Set(rows.map((row) => row.symbol))], null, async (symbol) => {
+    const outcomes = await get("jobs", job.name, "exceptions", new URLSearchParams({ symbol })).catch(() => []);
+    const points = outcomes.filter((row) => row.step === step && row.level === level).map((row) => [row.origin, row.loss, row.var]);
+    box.replaceChildren(points.length ? exceptionChart(points.slice(-250)) : empty("No published VaR has an outcome yet."));
+  });
+  const report = await get("runs", job.publication.model, "report").catch(() => ({}));
+  return [
+    riskTable(rows, "As published"),
+    card("Returns against published VaR", [format.quantile(level), select], box),
+    report.risk && zonesCard(report, `Exceptions on the test dates of run ${job.publication.model}`),
+  ];
+}
+
+async function scoresCard(name, by) {
+  const rows = await get("jobs", name, "scores", new URLSearchParams({ by }));
+  return card(`By ${by}`, null, rows.length ? table(rows, [
+    [by[0].toUpperCase() + by.slice(1), (row) => row[by], null, by],
+    ["Outcomes", (row) => format.count(row.outcomes), "number", "outcomes"],
+    ["Loss", (row) => format.figure(row.loss), "number", "loss"],
+    ["Baseline's", (row) => format.figure(row.baseline_loss), "number", "baseline_loss"],
+    ["Skill", (row) => format.skill(row.skill), "number", "skill"],
+    ["Coverage", (row) => format.percent(row.coverage), "number", "coverage"],
+    ["Baseline's", (row) => format.percent(row.baseline_coverage), "number", "baseline_coverage"],
+    ["VaR exceptions", (row) => format.count(row.exceptions), "number", "exceptions"],
+  ]) : empty("No published forecast has an outcome yet."));
+}
+
+async function scoresPage(status, name) {
+  const { publication } = await get("jobs", name);
+  await part("scores", publication, async () => [
+    el("h1", "Live scores of ", jobLink(name)),
+    ...await Promise.all(["month", "step", "symbol"].map((by) => scoresCard(name, by))),
+  ]);
+}
+
 async function overview(status) {
   await part("jobs", [status.jobs, status.now], () => (status.jobs.length
     ? [el("h1", "Jobs"), el("div.columns", status.jobs.map((job) => jobCard(job, status.now, el("h2", jobLink(job.name)))))]
@@ -150,6 +193,7 @@ async function jobPage(status, name) {
   const job = await get("jobs", name);
   await part("job", [job, status.now], () => jobCard(job, status.now, el("h1", name)));
   await livePart(name, job.active_run);
+  await part("risk", job.publication && job.publication.publication, () => riskPart(job));
   await part("forecast", job.publication && job.publication.publication, () => forecastCard(job));
   await historyPart(await get("runs", new URLSearchParams({ job: name })));
 }
@@ -179,7 +223,7 @@ async function refresh() {
   }
   document.getElementById("link").textContent = `version ${status.version}`;
   try {
-    await ({ jobs: jobPage, runs: runPage }[kind] || overview)(status, name);
+    await ({ jobs: jobPage, runs: runPage, scores: scoresPage }[kind] || overview)(status, name);
     await part("refusal", null, () => null);
   } catch (error) {
     if (!(error instanceof Refusal)) {

@@ -1,6 +1,6 @@
 // The pieces that the dashboard and the report are built from. Data only ever becomes text nodes.
 /* global Chart */
-/* exported el, card, figures, badge, table, bar, empty, picker, format, fanChart, lossChart, barChart */
+/* exported el, card, figures, badge, table, bar, empty, picker, format, chart, line, colour, fanChart, lossChart, barChart */
 "use strict";
 
 /** `name` is a tag and its classes, as in "p.soft". */
@@ -25,6 +25,8 @@ const format = {
   figure: orDash((x) => (Math.abs(x) >= 1e6 ? x.toFixed(0) : x.toPrecision(5))),
   percent: orDash((x) => `${(100 * x).toFixed(1)}%`),
   skill: orDash((x) => `${x < 0 ? "−" : "+"}${Math.abs(100 * x).toFixed(1)}%`),
+  loss: orDash((x) => `${(100 * x).toFixed(2)}%`),
+  change: orDash((x) => `${x < 0 ? "−" : "+"}${Math.abs(100 * x).toFixed(2)}`),
   p: orDash((x) => (x < 0.001 ? "< 0.001" : x.toFixed(3))),
   ratio: orDash((x) => x.toFixed(2)),
   quantile: (q) => `${Number((100 * q).toPrecision(6))}%`,
@@ -49,18 +51,27 @@ function badge(state) {
     good: ["succeeded", "ok"],
     busy: ["running", "queued"],
     warn: ["stopped", "stale", "suspect", "baseline", "new_symbol", "in_sample", "irregular", "short_history", "pinned"],
-    bad: ["failed", "unavailable", "broken"],
+    bad: ["failed", "unavailable", "broken", "needs_a_look"],
   };
   const tone = Object.keys(tones).find((name) => tones[name].includes(state));
-  return el(tone ? `span.badge.${tone}` : "span.badge", state.replace("_", " "));
+  return el(tone ? `span.badge.${tone}` : "span.badge", state.replaceAll("_", " "));
 }
 
-/** A column is [heading, cell(row), class]. */
+/** A column is [heading, cell(row), class, key]. The reader can sort by one that has a key of the rows. */
 function table(rows, columns) {
   const cell = (tag, kind, content) => el(kind ? `${tag}.${kind}` : tag, content);
-  const head = el("tr", columns.map(([name, , kind]) => cell("th", kind, name)));
-  const body = rows.map((row) => el("tr", columns.map(([, get, kind]) => cell("td", kind, get(row)))));
-  return el("div.scroll", { tabindex: 0 }, el("table", el("thead", head), el("tbody", body)));
+  const lines = new Map(rows.map((row) => [row, el("tr", columns.map(([, get, kind]) => cell("td", kind, get(row))))]));
+  const body = el("tbody", [...lines.values()]);
+  const heads = columns.map(([name, , kind, key]) => cell("th", kind, key ? el("button", name) : name));
+  columns.forEach(([, , kind, key], i) => key && heads[i].firstChild.addEventListener("click", () => {
+    const before = heads[i].getAttribute("aria-sort");
+    const sign = (before ? before === "ascending" : kind === "number") ? -1 : 1;
+    const order = (a, b) => (a === null) - (b === null) || sign * ((a > b) - (a < b));
+    heads.forEach((head) => head.removeAttribute("aria-sort"));
+    heads[i].setAttribute("aria-sort", sign < 0 ? "descending" : "ascending");
+    body.replaceChildren(...[...rows].sort((a, b) => order(a[key], b[key])).map((row) => lines.get(row)));
+  }));
+  return el("div.scroll", { tabindex: 0 }, el("table", el("thead", el("tr", heads)), body));
 }
 
 function bar(share, label) {
@@ -109,13 +120,16 @@ function chart(kind, label, type, data, scales) {
 
 const line = (label, data, name, more) => ({ label, data, borderColor: colour(name), backgroundColor: colour(name), ...more });
 
-/** `bands` has the values of each quantile in turn. */
+/** `bands` has the values of each quantile in turn. Two whose levels add up to one make a band. */
 function fanChart(times, happened, quantiles, bands) {
   const sets = bands.map((values, i) => {
-    const partner = quantiles.length - 1 - i;
+    const partner = quantiles.findIndex((other) => Math.abs(other + quantiles[i] - 1) < 1e-9);
     const name = format.quantile(quantiles[i]);
     if (partner === i) {
       return line(`${name} forecast`, values, "accent");
+    }
+    if (partner < 0) {
+      return line(name, values, "warn", { borderWidth: 1, borderDash: [2 + 2 * i, 3] });
     }
     const backgroundColor = `${colour("accent")}33`;
     const label = i < partner ? `${name} to ${format.quantile(quantiles[partner])}` : name;

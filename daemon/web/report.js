@@ -1,5 +1,5 @@
 // A run's or a backtest's report.json as a page.
-/* global el, card, figures, table, bar, picker, format, fanChart, lossChart, barChart */
+/* global el, card, figures, table, bar, picker, format, fanChart, lossChart, barChart, riskCards */
 /* exported reportView, verdictTone */
 "use strict";
 
@@ -9,13 +9,15 @@ function verdictTone(outcome) {
 
 function verdictCard(report) {
   const { test, training, job } = report;
+  const [headline, share] = report.verdict.split("; ").map((words) => words[0].toUpperCase() + words.slice(1));
   const dates = report.folds
     ? `${report.folds.length} folds from ${report.folds[0].from}`
     : `test dates from ${report.data.split.test.from}`;
   return el("section.card",
     el("div",
-      el(`h1${verdictTone(report.outcome)}`, report.verdict[0].toUpperCase() + report.verdict.slice(1)),
-      el("p.soft", `${job.target.column || "Range"} as a ${job.target.kind}, ${job.horizon} bars ahead, on ${dates}`,
+      el(`h1${verdictTone(report.outcome)}`, headline),
+      share && el("p", share),
+      el("p.soft", `${job.target.column || "Range"} as a ${job.target.kind.replace("_", " ")}, ${job.horizon} bars ahead, on ${dates}`,
         training && training.refitted ? ", scored before the refit" : "")),
     figures([
       [`Skill over ${report.baseline}`, format.skill(test.skill)],
@@ -23,6 +25,7 @@ function verdictCard(report) {
       [`Inside ${format.quantile(test.nominal_coverage)} band`, format.percent(test.coverage)],
       test.sharpe !== null && ["Sharpe, net of costs", format.ratio(test.sharpe)],
       test.sharpe !== null && [`${report.baseline}'s Sharpe`, format.ratio(test.baseline_sharpe)],
+      test.qlike && ["QLIKE", format.figure(test.qlike.model)],
       ["Forecasts scored", format.count(test.windows)],
       training && ["Trained through", training.trained_through],
     ]));
@@ -54,6 +57,24 @@ function coverageCard(test) {
     ]));
 }
 
+function rivalsCard(test) {
+  return card("Rivals", "Loss saved against each; a small p says that is not chance", table(test.rivals, [
+    ["Rival", (rival) => rival.name],
+    ["Its loss", (rival) => format.figure(rival.loss), "number"],
+    ["Skill", (rival) => format.skill(rival.skill), "number"],
+    ["p", (rival) => format.p(rival.p), "number"],
+  ]));
+}
+
+function groupsCard(test, by) {
+  return card(`Coverage by ${by}`, `Outcomes inside the ${format.quantile(test.nominal_coverage)} band`, table(test[`by_${by}`], [
+    [by[0].toUpperCase() + by.slice(1), (row) => row[by], null, by],
+    ["Outcomes", (row) => format.count(row.outcomes), "number", "outcomes"],
+    ["Inside", (row) => format.percent(row.coverage), "number", "coverage"],
+    ["Skill", (row) => format.skill(row.skill), "number", "skill"],
+  ]));
+}
+
 function explanationCards(explanation) {
   const inputs = ["past", "future", "static"].flatMap((group) => explanation[group].map((input) => ({ group, ...input })));
   const largest = Math.max(...inputs.map((input) => input.effect));
@@ -80,13 +101,16 @@ function reportView(report) {
     card("Skill by symbol", against, barChart("Skill", symbols.map((s) => s.symbol), symbols.map((s) => s.skill), "symbol")),
     training && card("Training", `Step ${training.best_step} of ${training.steps} was kept`, lossChart(training.history, training.baseline_loss)),
     coverageCard(test),
+    ...(test.rivals ? [rivalsCard(test), groupsCard(test, "year"), groupsCard(test, "symbol")] : []),
     report.folds && card("Folds", "Each is trained as of its first date", table(report.folds, [
       ["Fold", (fold) => fold.fold],
       ["From", (fold) => fold.from],
       ["Start", (fold) => (fold.warm ? "warm" : "cold")],
-      ["On its own test dates", (fold) => fold.verdict],
+      ["Served", (fold) => fold.served],
+      ["On its dates", (fold) => fold.verdict, "prose"],
     ])),
     ...(report.explanation ? explanationCards(report.explanation) : []),
   ];
-  return [verdictCard(report), outcomesCard(report), el("div.columns", cards)].filter(Boolean);
+  const risk = report.risk_latest && report.risk_latest.length ? riskCards(report) : [];
+  return [verdictCard(report), ...risk, outcomesCard(report), el("div.columns", cards)].filter(Boolean);
 }

@@ -184,12 +184,19 @@ static void add_bar(Terms *t) {
     TERM(mean[i] - base[i]);
 }
 
-/* A value's distances from its own means. */
+/* A value's distances from its own means. A slow mean that lies further from the one before it than
+ * the training dates ever saw is of a level that the series has left, and gives way to that one. */
 static void add_distances(Terms *t) {
     static const double lives[] = {0.5, 1.5, 4, 10, 30, 120};
     const Sources *s = &t->sources;
+    double reach = 2 * panel_fit(s->panel, s->symbol)->level.deviation;
+    double *mean = t->work[2];
     for (int k = 0; k < COUNT_OF(lives); k++) {
-        const double *mean = decayed(t, s->held, lives[k]);
+        const double *own = decayed(t, s->held, lives[k]);
+        bool may_be_left = lives[k] >= 10 && s->symbol->number >= 0;
+        EACH_BAR {
+            mean[i] = may_be_left && fabs(own[i] - mean[i]) > reach ? mean[i] : own[i];
+        }
         TERM(asinh((s->held[i] - mean[i]) / (3 * frame_unit(s->panel, s->first + i))));
     }
 }

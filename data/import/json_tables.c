@@ -192,7 +192,7 @@ static void find_tables(json_t *found, const char *name, json_t *value, int dept
         char word[40];
         snprintf(word, sizeof word, " %s ", key);
         if (depth < MOST_DEPTH) { /* {"AAPL": {"values": [...]}} */
-            find_tables(found, *name && strstr(wrappers, word) ? name : key, inner, depth + 1);
+            find_tables(found, strstr(wrappers, word) ? name : key, inner, depth + 1);
         }
     }
 }
@@ -236,8 +236,9 @@ bool json_tables_each(const Unpacked *text, TableVisitor *visit, void *context, 
         FILE *table = unpacked_temporary(error);
         ok = table && (json_is_array(json_array_get(rows, 0)) ? write_rows(table, rows, error)
                                                               : write_records(table, rows, error));
-        ok = table && unpacked_hand_over(table, ok, json_array_size(found) > 1 ? name : NULL, visit,
-                                         context, error);
+        ok = table &&
+             unpacked_hand_over(table, ok, json_array_size(found) > 1 && *name ? name : NULL, visit,
+                                context, error);
     }
     json_decref(found);
     json_decref(document);

@@ -93,7 +93,7 @@ def test_python_opens_the_model_and_may_save_it_again(market):
     assert "is damaged" in refusal("predict", "copy")
     resave(weights | {"head.bias": weights["head.bias"] * np.nan}, checksum="none")
     assert "not finite" in refusal("predict", "copy")
-    resave(weights, format_version="2")
+    resave(weights, format_version="99")
     assert "upgrade tftd" in refusal("predict", "copy")
 
 

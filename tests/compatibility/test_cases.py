@@ -1,13 +1,15 @@
 """A model of each kind of job, written by f52c365 with the forecasts that it gave."""
 
+import itertools
 import json
 import shutil
+import signal
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from service import stored
-from support import predict, tft
+from support import predict, shim, tft, wait_for
 
 CASES = Path(__file__).with_name("format1") / "cases"
 NAMES = sorted(path.parent.name for path in CASES.glob("*/job.json"))
@@ -57,3 +59,27 @@ def test_a_state_with_runs_a_pin_and_scores_opens_whole(daemon):
     assert daemon.ask("rollback", "fx")["publication"]["model"] == 3
     rescored = stored(f"SELECT {columns} FROM scores")
     assert len(scores) == 8 and rescored == [pytest.approx(row) for row in scores]
+
+
+@pytest.mark.unsanitized
+def test_a_migration_that_is_killed_at_any_write_loses_no_row(daemon):
+    def rows(columns):
+        return {t: stored(f"SELECT {names} FROM {t}") for t, names in columns.items()}
+
+    shutil.copytree(CASES / "service/state", "state")
+    listing = "SELECT group_concat(name) FROM pragma_table_info(?)"
+    tables = ("runs", "publications", "forecasts", "scores", "history")
+    columns = {table: stored(listing, table)[0][0] for table in tables}
+    before = rows(columns)
+    for write in itertools.count(step=3):
+        shutil.rmtree("state")
+        shutil.copytree(CASES / "service/state", "state")
+        process = daemon.start(env=shim(f"kill:{write}", "tftd"), wait=False).process
+        wait_for(lambda p=process: p.poll() or daemon.ctl("status", status=None).returncode == 0)
+        assert rows(columns) == before
+        if not process.poll():
+            break
+        assert stored("PRAGMA user_version") in ([(1,)], [(2,)])
+    daemon.stop(signal.SIGKILL)
+    assert write > 10 and stored("PRAGMA user_version") == [(2,)]
+    assert len(daemon.start().ask("models", "fx")) == 3 and rows(columns) == before

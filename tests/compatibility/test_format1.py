@@ -56,7 +56,7 @@ def test_the_state_opens_whole_and_goes_on(daemon):
         list(pd.read_csv(FORMAT1 / "forecasts.csv").value)
     )
     assert daemon.train()["id"] == 2 and daemon.ask("rollback", "fx")["publication"]["model"] == 1
-    assert stored("SELECT * FROM forecasts WHERE publication = 1") == before
+    assert [row[:12] for row in stored("SELECT * FROM forecasts WHERE publication = 1")] == before
 
 
 def fields(value, path):

@@ -71,7 +71,7 @@ def test_empty_lists_become_constants_and_a_column_beats_a_builtin(market):
     inputs = check(
         data={"query": "SELECT *, 'x' AS month FROM bars"}, observed=["month", "week_of_year"]
     )["inputs"]
-    assert [i["categories"] for i in inputs[3:5]] == [1, 53]
+    assert [i["categories"] for i in inputs if i["name"] in ("month", "week_of_year")] == [1, 53]
 
 
 def test_the_shipped_schema_is_current_and_fits_real_jobs(market):
@@ -112,4 +112,4 @@ def test_a_file_of_the_wrong_kind_is_called_that(market):
 
 
 def test_a_section_cannot_be_set_whole():
-    assert "target is a section" in refusal("check", job(), "--set", "target={}")
+    assert "training is a section" in refusal("check", job(), "--set", "training={}")

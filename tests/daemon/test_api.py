@@ -11,22 +11,24 @@ from pathlib import Path
 import jsonschema
 import pytest
 from service import LONG
-from support import BUILD, PATIENCE, ROOT, run, start, wait_for
+from support import BUILD, PATIENCE, ROOT, run, sql, start, wait_for
 
 OPENAPI = json.loads((ROOT / "docs/openapi.json").read_text())
 NVML = {"LD_LIBRARY_PATH": str(BUILD / "tests")}
 
 
 def test_the_server_keeps_to_its_openapi_file(daemon):
+    daemon.add_job(risk={})
     daemon.start(env=NVML)
     daemon.train()
+    sql("INSERT INTO bars SELECT symbol, '2021-07-14', close FROM bars WHERE time = '2021-07-13'")
     daemon.train()
     tried = set()
 
-    def call(method, path, run_id=1, body=None):
-        status, text = daemon.request(path.format(job="fx", run=run_id), method.upper(), body)
+    def call(method, path, run_id=1, body=None, query=""):
+        status, text = daemon.request(path.format(job="fx", run=run_id) + query, method.upper(), body)
         ((kind, content),) = OPENAPI["paths"][path][method]["responses"]["200"]["content"].items()
-        assert status == 200, (path, text)
+        assert status == 200 and text.strip() != "[]", (path, text)
         jsonschema.validate(
             json.loads(text) if "json" in kind else text,
             content["schema"] | {"components": OPENAPI["components"]},
@@ -41,6 +43,7 @@ def test_the_server_keeps_to_its_openapi_file(daemon):
     daemon.training(3)
     for path in (path for path, methods in OPENAPI["paths"].items() if "get" in methods):
         call("get", path)
+    call("post", "/v1/runs/{run}/compare", query="?with=2")
     call("post", "/v1/jobs/{job}/stop")
     daemon.ended(3)
     call("post", "/v1/runs/{run}/resume", 3)

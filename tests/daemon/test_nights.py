@@ -1,6 +1,5 @@
 """What tftd does with a job: schedules, promotion, publications and retention."""
 
-import glob
 import os
 import shutil
 import sqlite3
@@ -11,18 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hold import EVERY_STEP, Hold
-from service import LONG, stored
+from service import LONG, WORSE, set_clock, stored
 from support import BUILD, predict, prices, sql, store, tft, wait_for
 
 EVERY = {"every": "1s"}
-WORSE = [
-    "--set",
-    "target.anchor=false",
-    "--set",
-    "training.max_steps=0",
-    "--set",
-    "training.calibrate=never",
-]
 
 
 def add_day(day, symbols="ABC", factor=1.0):
@@ -117,21 +108,8 @@ def test_a_wait_that_runs_out_goes_on_with_what_there_is(daemon):
 
 @pytest.mark.unsanitized
 def test_the_schedule_follows_a_clock_that_jumps(daemon):
-    def set_clock(text):
-        Path("clock.new").write_text(f"@{text}\n")
-        Path("clock.new").rename("clock")
-
-    set_clock("2025-03-08 12:00:00")
     daemon.add_job(schedule={"at": "02:30", "timezone": "America/New_York"})
-    fake = {"LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")[0], "TZ": "UTC"}
-    daemon.start(
-        env=fake
-        | {
-            "FAKETIME_TIMESTAMP_FILE": str(Path("clock").resolve()),
-            "FAKETIME_NO_CACHE": "1",
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-        }
-    )
+    daemon.start(env=set_clock("2025-03-08 12:00:00"))
     assert daemon.get("jobs/fx")["next_run_at"] == 1741505400 and daemon.get("runs") == []
     set_clock("2025-03-20 12:00:00")
     assert daemon.ended(1)["trigger"] == "schedule"
@@ -139,13 +117,14 @@ def test_the_schedule_follows_a_clock_that_jumps(daemon):
     assert len(daemon.get("runs")) == 1 and daemon.get("jobs/fx")["next_run_at"] == 1742538600
 
 
-def test_a_worse_candidate_gives_way_to_the_labelled_baseline(daemon):
-    daemon.start().train()
-    assert "worse than EWMA" in daemon.train(*WORSE)["message"]
-    assert publications()[-1] == (2, "2021-07-13", "baseline")
-    assert [model["current"] for model in daemon.ask("models", "fx")] == [False, True]
+def test_a_worse_candidate_leaves_a_sound_model_serving_and_else_its_baseline(daemon):
+    assert "the baseline is published" in daemon.start().train(*WORSE)["message"]
+    assert publications() == [(1, "2021-07-13", "baseline")]
+    assert "the baseline is served" in daemon.ctl("check", status=1).stdout
     daemon.train()
-    assert publications()[-1] == (3, "2021-07-13", "ok")
+    assert "run 2 goes on serving" in daemon.train(*WORSE)["message"]
+    assert publications()[-1] == (2, "2021-07-13", "ok")
+    assert [model["current"] for model in daemon.ask("models", "fx")] == [False, True, False]
 
 
 def test_promote_and_rollback_pin_and_republish(daemon):
@@ -197,19 +176,20 @@ def test_runs_queue_for_the_device_and_a_job_has_one_at_a_time(daemon):
     assert daemon.ended(2)["state"] == "succeeded"
 
 
-def test_retention_spares_the_current_and_previous_models(daemon):
+def test_retention_keeps_a_model_while_its_publications_last(daemon):
     daemon.start("--set", "keep.runs=1", "--set", "keep.publications=1h")
-    for seed in range(4):
+    for seed in range(5):
         daemon.train("--set", f"training.seed={seed}")
-        if seed == 1:
-            stored("UPDATE publications SET published_at = '2020-01-01 00:00:00'")
+        stored("UPDATE publications SET published_at = '2020-01-01 00:00:00'")
+        stored("UPDATE publications SET newest = '2020-01-01' WHERE model = 1 AND ?", seed == 2)
     daemon.stop()
-    assert sorted(path.name for path in Path("state/runs").iterdir()) == ["3", "4"]
-    assert (
-        stored("SELECT id FROM runs")
-        == stored("SELECT DISTINCT model FROM forecasts ORDER BY 1")
-        == [(3,), (4,)]
-    )
+    assert sorted(path.name for path in Path("state/runs").iterdir()) == ["4", "5"]
+    assert stored("SELECT id FROM runs") == [(4,), (5,)]
+    assert stored("SELECT DISTINCT model FROM forecasts ORDER BY 1") == [(2,), (3,), (4,), (5,)]
+    assert sorted(path.stem for path in Path("state/models").iterdir()) == ["2", "3"]
+    daemon.start("--set", "keep.runs=1", "--set", "keep.megabytes=0").train()
+    daemon.stop()
+    assert not list(Path("state/models").iterdir())
 
 
 def test_a_reader_holds_up_no_publication(daemon):

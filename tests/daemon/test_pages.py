@@ -7,7 +7,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 from service import LONG
-from support import job, prices, store, tft, train, wait_for
+from support import job, prices, sql, store, tft, train, wait_for
 
 pytestmark = pytest.mark.unsanitized
 HOSTILE = ["<script>", "</script><img src=x onerror=alert(1)>", "B"]
@@ -42,7 +42,7 @@ def assert_sound(browser, charts):
         c.getContext('2d').getImageData(0, 0, c.width, c.height).data.some(x => x)).length"""
     wait_for(lambda: browser.execute_script(inked) == charts)
     assert set(
-        browser.execute_script("return [...document.querySelectorAll('option')].map(o => o.text)")
+        browser.execute_script("return [...document.querySelectorAll('[aria-label=Symbol] *')].map(o => o.text)")
     ) == set(HOSTILE)
     assert not browser.find_elements("tag name", "img")
     assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
@@ -59,7 +59,7 @@ def test_reports_stand_alone(browser):
     verdict = train()["verdict"]
     shutil.move("run/report.html", "alone.html")
     browser.get(Path("alone.html").resolve().as_uri())
-    shows(browser, verdict[1:], "Coverage", "Skill by symbol", "day_of_week", "Attention")
+    shows(browser, verdict.split(";")[0][1:], "Rivals", "Coverage by year", "Skill by symbol", "day_of_week", "Attention")
     assert_sound(browser, charts=5)
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
     tft("backtest", job(), "--out", "walk", "--folds", 2)
@@ -109,3 +109,26 @@ def test_a_link_followed_during_a_poll_replaces_the_page(browser, daemon):
                                   return real(url); };""")
     shows(browser, "Run 1 of")
     assert "From the model" not in browser.execute_script("return document.body.innerText")
+
+
+def test_the_risk_table_sorts_and_live_scores_have_a_page(browser, daemon):
+    store(prices(HOSTILE))
+    daemon.add_job(risk={})
+    daemon.start("--dashboard").train()
+    sql("INSERT INTO bars SELECT symbol, '2021-07-14', close / 1.1 FROM bars WHERE time = '2021-07-13'")
+    daemon.train()
+    browser.get(f"http://{daemon.get('status')['listen']}/#/jobs/fx")
+    shows(browser, "needs a look", "a newer one was due", "Basel zones", "historical")
+    assert_sound(browser, charts=2)
+    browser.find_element("xpath", "//button[.='VaR']").click()
+    shown = browser.find_elements("xpath", "//table[.//button='VaR']//td[1]")
+    rows = [row for row in daemon.ask("risk", "fx") if (row["step"], row["level"]) == (1, 0.99)]
+    assert [cell.text for cell in shown] == [r["symbol"] for r in sorted(rows, key=lambda r: -r["var"])]
+    labels = browser.execute_script("return Object.values(Chart.instances).flatMap(c => c.data.datasets.map(s => s.label))")
+    assert {"Exception", "1%", "2.5%", "10% to 90%", "50% forecast"} <= set(labels)
+
+    browser.find_element("css selector", "a[href='#/scores/fx']").click()
+    shows(browser, "Live scores of fx", "By month", "2021-07", HOSTILE[1])
+    browser.get(Path("state/runs/2/report.html").resolve().as_uri())
+    shows(browser, "Returns against VaR", "Kupiec p")
+    assert_sound(browser, charts=6)

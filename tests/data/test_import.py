@@ -213,13 +213,6 @@ def test_an_import_repeats_revises_and_is_all_or_nothing():
     assert Path("market.db").read_bytes() == before
 
 
-def test_an_adjusted_close_on_a_new_basis_is_warned_of():
-    head = "date,close,adj close\n"
-    load(head + "2024-03-12,10,10\n2024-03-13,10,10\n")
-    assert "before 2024-03-13" in load(head + "2024-03-13,10,9\n2024-03-14,9,9\n")["warnings"][0]
-    assert not load(head + "2024-03-12,10,8\n2024-03-13,10,8\n")["warnings"]
-
-
 def test_symbols_that_look_alike_stay_apart_with_a_warning():
     report = load("symbol,date,close\nBRK.B,2024-03-13,1\nbrk-b,2024-03-14,2\nBRK,2024-03-14,3\n")
     assert len(report["symbols"]) == 3

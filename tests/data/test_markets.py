@@ -260,8 +260,8 @@ def test_bars_without_an_adjusted_close_move_as_their_close_did(market):
 def test_one_absurd_value_costs_only_its_own_symbol(market):
     train()
     sql("UPDATE bars SET close = 1.7e308 WHERE symbol = 'B' AND time = '2021-07-13'")
-    assert statuses(predict()) == {"A": "ok", "B": "unavailable", "C": "ok"}
-    assert "B: no forecast" in tft("predict", "run").stderr
+    assert statuses(predict()) == {"A": "ok", "B": "suspect", "C": "ok"}
+    assert "B: suspect, as it jumped" in tft("predict", "run").stderr
 
 
 def test_a_new_bar_never_moves_the_validation_dates_back(market):

@@ -2,6 +2,7 @@
  *   FAULT=memory:N  the first allocation from the Nth distinct chain of callers
  *   FAULT=disk:N    the Nth write, fsync or rename of a file
  *   FAULT=full:N    that and all later writes, as on a full disk
+ *   FAULT=kill:N    the program is killed at the Nth of them
  *   FAULT=flag:0    all of them, while the file FAULT_FLAG exists */
 #include <dlfcn.h>
 #include <errno.h>
@@ -9,6 +10,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -82,6 +84,9 @@ static bool disk_fails(int descriptor) {
         return false;
     }
     long turn = seen++;
+    if (*fault == 'k' && turn == wanted) {
+        raise(SIGKILL);
+    }
     bool fails = fault[1] == 'l'   ? access(setting("FAULT_FLAG"), F_OK) == 0
                  : fault[1] == 'u' ? turn >= wanted
                                    : turn == wanted;

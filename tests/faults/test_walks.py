@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from service import stored
-from support import BUILD, job, predict, prices, sql, store, tensors, tft, train, wait_for
+from support import job, predict, prices, shim, sql, store, tensors, tft, train, wait_for
 
 pytestmark = pytest.mark.unsanitized
 TINY = {
@@ -20,17 +20,6 @@ TINY = {
     "target": {"kind": "value", "anchor": False},
     "training": {"max_steps": 1, "batch": 4, "refit": True},
 }
-
-
-def shim(fault, program="tft"):
-    here = Path().resolve()
-    return {
-        "LD_PRELOAD": str(BUILD / "tests/libshim.so"),
-        "FAULT": fault,
-        "FAULT_PROGRAM": program,
-        "FAULT_MARK": f"{here}/struck",
-        "FAULT_FLAG": f"{here}/full",
-    }
 
 
 def walk(kind, *command, least):

@@ -30,9 +30,9 @@ RICH = {
 }
 
 
-def rich_market():
+def rich_market(times=None):
     rng = np.random.default_rng(0)
-    frame = prices("ABCD", days=1000).sample(frac=0.97, random_state=0).sort_index()
+    frame = prices("ABCD", days=1000, times=times).sample(frac=0.97, random_state=0).sort_index()
     frame = frame.assign(
         volume=rng.lognormal(9, 1, len(frame)), mood=rng.choice(["up", "down"], len(frame))
     )
@@ -67,12 +67,13 @@ def test_validation_and_test_dates_do_not_reach_the_fit():
 
 @pytest.mark.parametrize("kind", ["price", "value"])
 def test_a_bounded_read_equals_a_full_one_bit_for_bit(kind):
-    store(rich_market(), "plain.db", indexed=False)
-    store(rich_market())
+    days = pd.bdate_range("2010-01-01", periods=2600).strftime("%Y-%m-%d")
+    store(rich_market(days), "plain.db", indexed=False)
+    store(rich_market(days))
     train(**RICH, target={"kind": kind})
     assert predict().equals(predict("--database", "plain.db"))
     # A full read would refuse these twins, and so only a bounded one can still agree.
-    sql("INSERT INTO bars SELECT * FROM bars WHERE time < '2020-02-01'")
+    sql("INSERT INTO bars SELECT * FROM bars WHERE time < '2010-02-01'")
     assert "two rows" in refusal("check", "job.json")
     assert predict().equals(predict("--database", "plain.db"))
 
@@ -96,7 +97,7 @@ def test_a_backtest_equals_live_runs_on_a_database_cut_at_each_time(warm):
         live = predict().query(f"origin == '{fold['from']}'").drop(columns="status")
         assert len(live) >= 27
         assert (
-            walked.query(f"origin == '{fold['from']}'").drop(columns="status").values.tolist()
+            walked.query(f"origin == '{fold['from']}'")[live.columns].values.tolist()
             == live.values.tolist()
         )
 
@@ -157,12 +158,12 @@ def test_a_symbol_in_other_units_gets_forecasts_in_those_units(market):
     )
 
 
-def test_step_zero_is_the_baseline(market):
-    report = train(training={"max_steps": 0, "calibrate": "never"})
-    assert report["test"]["skill"] == 0 and report["verdict"] == "no better than EWMA"
-    assert predict().value.equals(predict("--baseline").value) and set(
-        predict("--baseline").status
-    ) == {"baseline"}
+def test_step_zero_is_the_regression(market):
+    test = train(training={"max_steps": 0})["test"]
+    rivals = {rival["name"]: rival for rival in test["rivals"]}
+    assert list(rivals) == ["EWMA", "regression", "garch"]
+    assert rivals["regression"]["loss"] == test["loss"]["model"] != rivals["EWMA"]["loss"]
+    assert set(predict("--baseline").status) == {"baseline"}
 
 
 def test_quantiles_never_cross(market):
@@ -262,11 +263,12 @@ def test_a_late_symbol_is_stale_and_not_in_sample_after_a_refit(market):
     assert set(predict("--as-of", "2021-06-01").status) == {"in_sample"}
 
 
-def test_a_warm_model_is_refitted_even_if_it_was_best_at_once(market):
+def test_a_refit_is_tried_even_if_a_warm_model_was_best_at_once_and_dropped_if_it_is_worse(market):
     train()
-    useless = {"warm_start": True, "refit": True, "learning_rate": 1, "average": 0}
+    useless = {"warm_start": True, "refit": True, "learning_rate": 10, "average": 0}
     training = train(training=useless)["training"]
-    assert (training["best_step"], training["trained_through"]) == (0, "2021-07-13")
+    assert (training["best_step"], training["refitted"]) == (0, False)
+    assert "did worse" in training["refit_skipped"]
 
 
 def test_predict_warns_of_a_worse_model_and_of_old_data(market):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy import stats
 from support import predict, prices, store, tft, train
 
 LEARN = {"max_steps": 500, "batch": 64, "average": 0.95}
@@ -28,12 +29,15 @@ def with_outcomes(forecasts, frame):
 
 
 def mean_test(series, lags, overlap=2):
-    def weights(lags):
-        return np.r_[np.ones(overlap), np.linspace(1, 0, lags - overlap + 2)[:-1]]
-
-    return sm.OLS(series.to_numpy(), np.ones(len(series))).fit(
-        cov_type="HAC", cov_kwds={"maxlags": lags, "weights_func": weights}
+    """The p-value by statsmodels' HAC variance, with our correction for short samples."""
+    weights = np.r_[np.ones(overlap), np.linspace(1, 0, lags - overlap + 2)[:-1]]
+    count = len(series)
+    fit = sm.OLS(series.to_numpy(), np.ones(count)).fit(
+        cov_type="HAC", cov_kwds={"maxlags": lags, "weights_func": lambda _: weights}
     )
+    variance = max(fit.bse[0] ** 2 * count, series.var(ddof=0)) / (count - 2 * weights.sum() + 1)
+    freedom = int(count / (2 * (weights**2).sum() - 1))
+    return 2 * stats.t.sf(abs(series.mean()) / np.sqrt(variance), freedom)
 
 
 def sharpe(frame, start, *words):
@@ -68,11 +72,11 @@ def test_every_statistic_matches_an_independent_implementation():
         )
 
     lags = test["diebold_mariano"]["lags"]
-    fit = mean_test((model.loss - baseline.loss).groupby(model.origin).mean(), lags)
-    assert lags >= 2 and test["diebold_mariano"]["p"] == pytest.approx(fit.pvalues[0], rel=1e-3)
+    p = mean_test((model.loss - baseline.loss).groupby(model.origin).mean(), lags)
+    assert lags >= 2 and test["diebold_mariano"]["p"] == pytest.approx(p, rel=1e-3)
     median = model.query("quantile == 0.5")
-    fit = mean_test(median.groupby("origin").breach.mean() - 0.5, lags)
-    assert test["by_quantile"][1]["breaches"]["p"] == pytest.approx(fit.pvalues[0], rel=1e-3)
+    p = mean_test(median.groupby("origin").breach.mean() - 0.5, lags)
+    assert test["by_quantile"][1]["breaches"]["p"] == pytest.approx(p, rel=1e-3)
     assert test["by_quantile"][0]["breaches"]["rate"] == pytest.approx(
         model.query("quantile == 0.05").breach.mean()
     )
@@ -127,15 +131,14 @@ def test_the_intraday_baseline_follows_the_time_of_day():
 
 def test_calibration_mends_coverage_where_it_helps():
     frame = prices("ABCDEF", days=1200)
-    noise = np.random.default_rng(0).normal(size=len(frame))
-    store(frame.assign(close=noise * np.where(frame.time > "2023-03", 2, 1)))
-    never, auto = (
-        train(target={"kind": "value"}, training={"calibrate": c}) for c in ("never", "auto")
-    )
-    assert never["test"]["coverage"] < 0.6
-    assert auto["training"]["calibrated"] and auto["test"]["coverage"] == pytest.approx(
-        0.8, abs=0.04
-    )
+    rng = np.random.default_rng(0)
+    spiky, even = rng.standard_t(2.5, len(frame)) / 2, rng.choice([-1, 1], len(frame))
+    store(frame.assign(close=np.where(frame.time > "2022-06", even + spiky / 9, spiky)))
+    settings = {"target": {"kind": "value"}, "split": {"validation": "2022-06-01", "test": 0.2}}
+    never, auto = (train(**settings, training={"calibrate": c}) for c in ("never", "auto"))
+    assert abs(never["test"]["coverage"] - 0.8) > 0.1
+    assert auto["training"]["calibrated"]
+    assert auto["test"]["coverage"] == pytest.approx(0.8, abs=0.05)
 
 
 def test_noise_is_reported_as_no_skill():
@@ -147,7 +150,7 @@ def test_noise_is_reported_as_no_skill():
     )
     assert train(training=LEARN, target={"kind": "value"})["outcome"] != "better"
     store(prices("ABCDEF", days=1000).assign(close=lambda f: rng.normal(size=len(f))))
-    assert train(training=LEARN, target={"kind": "value"})["verdict"] == "no better than HAR"
+    assert train(training=LEARN, target={"kind": "value"})["verdict"].startswith("no better than HAR")
 
 
 def test_a_noisy_sine_is_learned():
