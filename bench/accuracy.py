@@ -17,10 +17,6 @@ from common import ROOT, table, tft
 LAST_DAY = "2019-06-28"
 FIRST_ORIGIN = 252  # the paper's test windows lie wholly within the rows from 2018 on
 HORIZON = 5
-VARIANTS = {
-    "With `market`": [],
-    "Without `market`": ["--set", 'observed=[{"column": "close_to_close", "transform": "shock"}]'],
-}
 
 
 def outcomes_of(database: Path) -> dict[tuple[str, str], list[float]]:
@@ -49,7 +45,7 @@ def q_risks(folder: Path, *options: str) -> list[float]:
     return [2 * loss[q] / size[q] for q in loss]
 
 
-def run(folder: Path, seed: int, options: list[str]) -> list[float]:
+def run(folder: Path, seed: int) -> list[float]:
     report = tft(
         "train",
         folder / "volatility.json",
@@ -59,7 +55,6 @@ def run(folder: Path, seed: int, options: list[str]) -> list[float]:
         LAST_DAY,
         "--set",
         f"training.seed={seed}",
-        *options,
     )
     return [
         *q_risks(folder),
@@ -77,17 +72,8 @@ def main() -> None:
         folder = Path(name)
         shutil.copy(ROOT / "config/examples/volatility.json", folder)
         tft("import", sys.argv[1], "--database", folder / "volatility.db")
-        for variant, options in VARIANTS.items():
-            means = map(
-                statistics.mean,
-                zip(*(run(folder, seed, options) for seed in (1, 2, 3)), strict=True),
-            )
-            rows.append(
-                [
-                    variant,
-                    *(f"{x:.{digits}f}" for x, digits in zip(means, (5, 5, 4, 3, 0), strict=True)),
-                ]
-            )
+        means = map(statistics.mean, zip(*(run(folder, seed) for seed in (1, 2, 3)), strict=True))
+        rows.append(["tft", *(f"{x:.{n}f}" for x, n in zip(means, (5, 5, 4, 3, 0), strict=True))])
         rows.append(["HAR", *(f"{x:.5f}" for x in q_risks(folder, "--baseline")), "1", "", ""])
         print(len(outcomes_of(folder / "volatility.db")), "origins\n")
     table(

@@ -1,14 +1,12 @@
-"""Reads a job's newest forecasts into pandas: read_forecasts.py STATE/tftd.db JOB"""
+"""Reads a job's newest forecasts from tftd, if they can be used: read_forecasts.py JOB"""
 
-import sqlite3
 import sys
-from contextlib import closing
-from pathlib import Path
 
-import pandas as pd
+import tftd
 
-with closing(sqlite3.connect(f"{Path(sys.argv[1]).resolve().as_uri()}?mode=ro", uri=True)) as db:
-    query = "SELECT * FROM latest_forecasts WHERE job = ?"
-    rows = pd.read_sql(query, db, params=[sys.argv[2]], parse_dates=["origin", "time"])
+client = tftd.Client()  # at TFTD_SOCKET, or the usual socket
+for reason in client.check(sys.argv[1])["reasons"]:
+    print(f"warning: {reason['text']}", file=sys.stderr)
 
+rows = client.forecast(sys.argv[1])
 print(rows.pivot(index=["symbol", "time", "status"], columns="quantile", values="value"))

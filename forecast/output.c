@@ -1,5 +1,7 @@
 #include "forecast/output.h"
 
+#include <float.h>
+
 const char *const format_names[] = {"table", "csv", "json", NULL};
 
 static void add_to_table(Grid *grid, const Published *p, bool is_first) {
@@ -40,30 +42,34 @@ static void add_risk_to_table(Grid *grid, const Published *p, bool is_first) {
     }
 }
 
-static void put_figure(FILE *stream, double value) {
-    isnan(value) ? fputs(",", stream) : fprintf(stream, ",%.10g", value);
+static int digits_of(const Output *o) {
+    return o->exact ? DBL_DECIMAL_DIG : 10;
+}
+
+static void put_figure(const Output *o, double value) {
+    isnan(value) ? fputs(",", o->stream) : fprintf(o->stream, ",%.*g", digits_of(o), value);
 }
 
 static void put_quantile(const Output *o, const Published *p, int q) {
-    put_figure(o->stream, p->quantiles->levels[q]);
-    put_figure(o->stream, p->values[q]);
+    put_figure(o, p->quantiles->levels[q]);
+    put_figure(o, p->values[q]);
     fprintf(o->stream, ",%s", p->status);
     if (o->fold) {
-        put_figure(o->stream, p->origin_value);
-        put_figure(o->stream, p->outcome);
-        put_figure(o->stream, p->baseline[q]);
+        put_figure(o, p->origin_value);
+        put_figure(o, p->outcome);
+        put_figure(o, p->baseline[q]);
     }
 }
 
 static void put_risk(const Output *o, const Published *p, int level) {
     Risk risk = p->risks[level];
-    put_figure(o->stream, p->job->risk.levels.levels[level]);
-    put_figure(o->stream, risk.var);
-    put_figure(o->stream, risk.es);
+    put_figure(o, p->job->risk.levels.levels[level]);
+    put_figure(o, risk.var);
+    put_figure(o, risk.es);
     fprintf(o->stream, ",%s", p->status);
     if (o->fold) {
-        put_figure(o->stream, p->loss);
-        put_figure(o->stream, isnan(p->loss + risk.var) ? NAN : (double)(p->loss > risk.var));
+        put_figure(o, p->loss);
+        put_figure(o, isnan(p->loss + risk.var) ? NAN : (double)(p->loss > risk.var));
     }
 }
 
@@ -76,7 +82,7 @@ static bool add_csv(const Output *o, const Published *p, bool is_first, Error *e
         {"quantile,value,status", ",origin_value,outcome,baseline,fold"},
         {"level,var,es,status", ",loss,exception,fold"}};
     Text symbol = {0};
-    text_csv_field(&symbol, p->symbol);
+    o->exact ? text_quoted(&symbol, p->symbol, '"') : text_csv_field(&symbol, p->symbol);
     if (is_first) {
         fprintf(o->stream, "symbol,origin,step,time,%s%s\n", heads[o->risk][0],
                 o->fold ? heads[o->risk][1] : "");
@@ -110,7 +116,7 @@ static bool add_json(const Output *o, const Published *p, bool is_first, Error *
     for (int i = 0; i < rows_of(o, p); i++) {
         json_t *row = json_row(o, p, i);
         fputs(is_first && i == 0 ? "[\n" : ",\n", o->stream);
-        int status = json_dumpf(row, o->stream, JSON_REAL_PRECISION(10));
+        int status = json_dumpf(row, o->stream, JSON_REAL_PRECISION(digits_of(o)));
         json_decref(row);
         if (status != 0) {
             return error_errno(error, ERROR_FAILED, "cannot write the forecasts");

@@ -10,12 +10,13 @@ typedef enum Format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } Format;
 
 extern const char *const format_names[]; /* ends with NULL */
 
-/* Start with the first four set as need be, and the rest zero. */
+/* Start with the first five set as need be, and the rest zero. */
 typedef struct Output {
     FILE *stream;
     Format format;
-    bool risk; /* VaR and ES, in place of the quantiles */
-    int fold;  /* of a backtest, from 1, whose CSV says more; or 0 */
+    bool exact; /* for a program: every digit, and symbols with no guard against formulas */
+    bool risk;  /* VaR and ES, in place of the quantiles */
+    int fold;   /* of a backtest, from 1, whose CSV says more; or 0 */
     int64_t rows;
     Grid grid; /* a table is held back until its widths are known */
 } Output;

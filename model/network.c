@@ -1,7 +1,5 @@
 #include "model/network.h"
 
-#include <string.h>
-
 #include "base/memory.h"
 #include "model/tables.h"
 
@@ -97,15 +95,22 @@ int64_t network_steps(const Network *network, Group group) {
     return steps[group];
 }
 
-void network_initialise(float *weights, const Network *network, uint32_t seed, bool zero_head) {
+void network_scale_output(float *weights, const Network *network, float share) {
     const Params *params = &network->params;
     const Param head[] = {network->head.weight, network->head.bias};
     Tensor flat = tensor_wrap(weights, DTYPE_F32, SHAPE(params_size(params)));
-    params_initialise(weights, params, seed);
-    for (int i = 0; zero_head && i < 2; i++) {
+    for (int i = 0; i < 2; i++) {
         Tensor view = params_view(params, head[i], flat);
-        memset(tensor_data(view), 0, (size_t)tensor_count(view) * sizeof(float));
+        float *x = tensor_floats(&view);
+        for (int64_t k = 0; k < tensor_count(view); k++) {
+            x[k] = share == 0 ? 0 : share * x[k];
+        }
     }
+}
+
+void network_initialise(float *weights, const Network *network, uint32_t seed, bool zero_head) {
+    params_initialise(weights, &network->params, seed);
+    network_scale_output(weights, network, zero_head ? 0 : 1);
 }
 
 /* The lookback's rows of a whole window, for the encoder; or the horizon's, for the decoder. */

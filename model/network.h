@@ -56,6 +56,9 @@ int64_t network_steps(const Network *network, Group group);
 /* Random first weights. With `zero_head` the network's first output is zero everywhere. */
 void network_initialise(float *weights, const Network *network, uint32_t seed, bool zero_head);
 
+/* Makes the flat weights give that share of their output. */
+void network_scale_output(float *weights, const Network *network, float share);
+
 /* From each group's values, [variables, steps * windows], to [horizon * windows, quantiles]. In a
  * sliding pass the past has each bar once: [variables, lookback + windows - 1]. */
 Tensor network_forward(Pass *pass, NetworkState *state, const Network *network,

@@ -21,6 +21,7 @@ BUILD = ROOT / os.environ.get("TFTD_BUILD", "build")
 SANITIZED = "TFTD_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
 PATIENCE = int(os.environ.get("PATIENCE", 400 if SANITIZED else 120))
 os.environ["PATH"] = f"{BUILD / 'bin'}:{ROOT / 'build/prometheus/usr/bin'}:{os.environ['PATH']}"
+os.environ["PYTHONPATH"] = str(ROOT / "python")
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
 
 SMALL = {

@@ -8,7 +8,11 @@ speed)
     need_python peers
     build/venv-peers/bin/python bench/speed.py "$@"
     ;;
-data | service | ranks | accuracy | skill)
+peer-run)
+    need_python peers
+    build/venv-peers/bin/python bench/peer_run.py "$@"
+    ;;
+data | service | ranks | accuracy | skill | noise | runs)
     need_packages python3
     python3 "bench/$kind.py" "$@"
     ;;

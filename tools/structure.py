@@ -47,7 +47,9 @@ def circle(what: str, graph: Graph) -> list[str]:
 def main() -> int:
     sources = [path for folder in FOLDERS for path in Path(folder).rglob("*.[chu]*")]
     sources = [path for path in sources if path.suffix in (".c", ".h", ".cu", ".cuh")]
-    found = circle("includes", includes(sources)) + circle("calls", calls(Path(sys.argv[1]), sources))
+    found = circle("includes", includes(sources)) + circle(
+        "calls", calls(Path(sys.argv[1]), sources)
+    )
     found += [
         f"{path} allocates; use base/memory.h"
         for path in sources

@@ -78,7 +78,8 @@ static bool print_forecasts(const Arguments *a, bool risk, Error *error) {
               read_request(&request, symbols, a, error) && worker_load_model(&model, a, error) &&
               (!risk || check_risk(&model, error));
     ok = ok && open_device(&device, a, error) && predict_read(&dataset, &model, &request, error);
-    Output output = {.stream = stdout, .format = (Format)format, .risk = risk};
+    Output output = {
+        .stream = stdout, .format = (Format)format, .risk = risk, .exact = cli_flag(a, "exact")};
     ok = ok && predict_run(device.ops, &model, &dataset, &request, output_add, &output, error);
     bool written = output_finish(&output, ok, error);
     if (ok && written) {

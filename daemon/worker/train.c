@@ -118,6 +118,7 @@ bool command_backtest(const Arguments *a, Error *error) {
                                .as_of = AS_OF_NOW,
                                .page = s.page.data,
                                .ranks = s.ranks,
+                               .exact = cli_flag(a, "exact"),
                                .watcher = s.watcher};
     ok = ok && cli_time(&request.from, a, "from", false, error) &&
          cli_time(&request.as_of, a, "to", true, error) &&

@@ -33,6 +33,7 @@ static const struct {
     WHOLE("steps_taken", steps_taken),
     WHOLE("steps_skipped", skipped),
     WHOLE("best_step", best_step),
+    WHOLE("best_is_halved", best_is_halved),
     WHOLE("refit_excuse", refit_excuse),
     WHOLE("validated_step", validated_step),
     REAL("best_loss", best_loss),

@@ -36,4 +36,5 @@ typedef struct BacktestRequest {
     const char *page; /* see forecast/score/report.h */
     Ranks *ranks;     /* or NULL */
     Watcher watcher;
+    bool exact; /* as an Output's */
 } BacktestRequest;

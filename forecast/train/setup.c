@@ -10,7 +10,7 @@
 #include "forecast/upgrade.h"
 
 /* A job that states no length gets this many epochs, within these numbers of steps; and stops once
- * half of that has brought nothing. */
+ * two thirds of that have brought nothing. */
 #define DEFAULT_EPOCHS 4
 #define LEAST_DEFAULT_STEPS 600
 #define MOST_DEFAULT_STEPS 1500
@@ -94,7 +94,7 @@ static bool plan_steps(Training *run, Error *error) {
     run->total_steps = limited ? MIN(run->total_steps, job->training.max_steps) : run->total_steps;
     run->patience = job->training.patience * run->epoch_steps;
     if (!limited && !job->training.epochs) {
-        run->patience = MIN(run->patience, run->total_steps / 2);
+        run->patience = MIN(run->patience, run->total_steps * 2 / 3);
     }
     run->validation_interval =
         MAX(MIN(run->total_steps / VALIDATIONS, run->epoch_steps / VALIDATIONS_PER_EPOCH),

@@ -13,6 +13,7 @@
 enum { MOST_SKIPPED_IN_A_ROW = 20, MOST_HISTORY = 400, REFIT_SAMPLE = 8192 };
 
 #define REFIT_TOLERANCE 0.01
+#define STRONG_GAIN 0.02 /* over the regression */
 
 /* A warm model may be at its best at once, but has still to see the last dates. */
 static int64_t refit_steps(const Training *run) {
@@ -134,10 +135,45 @@ static bool record_validation(Training *run, double loss, double sharpe, Error *
     if (loss < s->best_loss) {
         s->best_loss = loss;
         s->best_step = s->clock.step;
+        s->best_is_halved = run->halved;
         memcpy(run->model.weights, run->average,
                sizeof(float) * (size_t)params_size(&run->model.network->params));
     }
     return s->history || error_memory(error);
+}
+
+static bool loss_of_average(double *loss, Validation *v, Error *error) {
+    forecaster_load(v->run->validator, v->run->average);
+    bool ok = score_validation(v, &v->run->sample, error);
+    *loss = ok ? score_loss(&v->score, RIVAL_MODEL) : NAN;
+    return ok;
+}
+
+/* A weak correction to the regression is part noise, and half of it then does better than the
+ * whole. Leaves the better of the two in `average`, and in the validator. */
+static bool choose_share(double *loss, Validation *v, Error *error) {
+    Training *run = v->run;
+    const Model *model = &run->model;
+    run->halved = false;
+    if (!loss_of_average(loss, v, error)) {
+        return false;
+    }
+    bool is_weak = *loss > (1 - STRONG_GAIN) * score_loss(&v->score, RIVAL_REGRESSION);
+    if (!is_weak || !model->job.target.anchor || run->state.clock.step == 0) {
+        return true;
+    }
+    double of_half = NAN;
+    network_scale_output(run->average, model->network, 0.5f);
+    if (!loss_of_average(&of_half, v, error)) {
+        return false;
+    }
+    run->halved = of_half < *loss;
+    if (!run->halved) {
+        network_scale_output(run->average, model->network, 2);
+        forecaster_load(run->validator, run->average);
+    }
+    *loss = fmin(*loss, of_half);
+    return true;
 }
 
 /* The Sharpe ratio needs every window in turn, so it is found only once an epoch. */
@@ -147,10 +183,9 @@ static bool validate(Training *run, Error *error) {
         !download_average(run->average, run, error)) {
         return false;
     }
-    forecaster_load(run->validator, run->average);
     Validation v = {.run = run};
-    bool ok = score_validation(&v, &run->sample, error);
-    double loss = ok ? score_loss(&v.score, RIVAL_MODEL) : NAN;
+    double loss = NAN;
+    bool ok = choose_share(&loss, &v, error);
     double sharpe = NAN;
     s->baseline_loss = ok ? score_loss(&v.score, RIVAL_BASELINE) : s->baseline_loss;
     if (ok && isnan(loss)) {
@@ -272,6 +307,9 @@ static bool end_refit(Training *run, Error *error) {
     float *refitted = NULL;
     run->state.refit_excuse = run->state.clock.step < refit_steps(run) ? REFIT_NO_TIME : 0;
     bool ok = model_new_weights(&refitted, model, error) && download_average(refitted, run, error);
+    if (ok && run->state.best_is_halved) {
+        network_scale_output(refitted, model->network, 0.5f);
+    }
     ok = ok &&
          (run->state.refit_excuse || !model->fit.screened || check_refit(run, refitted, error));
     if (!ok || run->state.refit_excuse) {

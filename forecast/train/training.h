@@ -17,7 +17,8 @@ typedef struct TrainingState {
     Clock clock;
     int64_t steps_taken, skipped; /* in the training phase, once that has ended */
     int64_t best_step, validated_step;
-    int64_t refit_excuse; /* why a refit that was asked for is not there; or 0 */
+    int64_t best_is_halved; /* its output is half of what the trainer gave */
+    int64_t refit_excuse;   /* why a refit that was asked for is not there; or 0 */
     double best_loss, baseline_loss, sharpe;
     double validated_loss_sum; /* the clock's, at the last validation */
     double seconds;            /* of all earlier sittings */
@@ -33,6 +34,7 @@ typedef struct Training {
     Model model;     /* its weights are the best so far */
     float *first_weights;
     float *average; /* the trainer's, as last validated */
+    bool halved;    /* and since then */
     Dataset data;
     TrainingState state;
     TensorFile resumed; /* the checkpoint, until the trainer has taken its vectors */

@@ -157,8 +157,8 @@ static json_t *describe(const Walk *w, Error *error) {
 json_t *backtest_walk(Backtest *b, Error *error) {
     Walk w = {.backtest = b,
               .ledger = {.job = b->job},
-              .forecasts.output = {.format = FORMAT_CSV},
-              .risk.output = {.format = FORMAT_CSV, .risk = true},
+              .forecasts.output = {.format = FORMAT_CSV, .exact = b->request->exact},
+              .risk.output = {.format = FORMAT_CSV, .risk = true, .exact = b->request->exact},
               .folds = json_array()};
     b->standing = (Standing){0};
     bool ok = open_score(&w.score, b, 0, b->folds, error);

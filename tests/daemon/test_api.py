@@ -26,7 +26,9 @@ def test_the_server_keeps_to_its_openapi_file(daemon):
     tried = set()
 
     def call(method, path, run_id=1, body=None, query=""):
-        status, text = daemon.request(path.format(job="fx", run=run_id) + query, method.upper(), body)
+        status, text = daemon.request(
+            path.format(job="fx", run=run_id) + query, method.upper(), body
+        )
         ((kind, content),) = OPENAPI["paths"][path][method]["responses"]["200"]["content"].items()
         assert status == 200 and text.strip() != "[]", (path, text)
         jsonschema.validate(

@@ -166,7 +166,9 @@ def test_an_experiment_changes_nothing_and_can_be_compared(daemon):
     answer = daemon.ask("compare", 1, 2)
     alone = json.loads(tft("compare", "state/runs/1", "state/runs/2", "--json").stdout)
     assert answer["outcome"] == "worse" and answer["skill"] == pytest.approx(alone["skill"])
-    assert answer["a"]["loss"] == pytest.approx(daemon.get("runs/1/report")["test"]["loss"]["model"])
+    assert answer["a"]["loss"] == pytest.approx(
+        daemon.get("runs/1/report")["test"]["loss"]["model"]
+    )
     assert {"key": "target.anchor", "a": True, "b": False} in answer["differences"]
     assert "target.anchor" in daemon.ctl("compare", 1, 2).stdout
 
@@ -183,7 +185,9 @@ def test_what_was_published_can_be_asked_for_later_with_its_origins(daemon):
     assert first[0]["data_fingerprint"] != newest["data_fingerprint"] and newest["version"]
     document = json.loads(stored("SELECT document FROM publications")[0][0])
     assert document["training"] == metadata("job", "state/runs/1/model.safetensors")["training"]
-    assert "kept no forecast" in daemon.ctl("forecast", "fx", "--as-of", "2020-01-01", status=2).stderr
+    assert (
+        "kept no forecast" in daemon.ctl("forecast", "fx", "--as-of", "2020-01-01", status=2).stderr
+    )
 
 
 def test_live_scores_stand_beside_the_baselines_and_count_exceptions(daemon):

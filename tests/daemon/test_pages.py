@@ -42,7 +42,9 @@ def assert_sound(browser, charts):
         c.getContext('2d').getImageData(0, 0, c.width, c.height).data.some(x => x)).length"""
     wait_for(lambda: browser.execute_script(inked) == charts)
     assert set(
-        browser.execute_script("return [...document.querySelectorAll('[aria-label=Symbol] *')].map(o => o.text)")
+        browser.execute_script(
+            "return [...document.querySelectorAll('[aria-label=Symbol] *')].map(o => o.text)"
+        )
     ) == set(HOSTILE)
     assert not browser.find_elements("tag name", "img")
     assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
@@ -59,7 +61,15 @@ def test_reports_stand_alone(browser):
     verdict = train()["verdict"]
     shutil.move("run/report.html", "alone.html")
     browser.get(Path("alone.html").resolve().as_uri())
-    shows(browser, verdict.split(";")[0][1:], "Rivals", "Coverage by year", "Skill by symbol", "day_of_week", "Attention")
+    shows(
+        browser,
+        verdict.split(";")[0][1:],
+        "Rivals",
+        "Coverage by year",
+        "Skill by symbol",
+        "day_of_week",
+        "Attention",
+    )
     assert_sound(browser, charts=5)
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
     tft("backtest", job(), "--out", "walk", "--folds", 2)
@@ -115,7 +125,10 @@ def test_the_risk_table_sorts_and_live_scores_have_a_page(browser, daemon):
     store(prices(HOSTILE))
     daemon.add_job(risk={})
     daemon.start("--dashboard").train()
-    sql("INSERT INTO bars SELECT symbol, '2021-07-14', close / 1.1 FROM bars WHERE time = '2021-07-13'")
+    sql(
+        "INSERT INTO bars SELECT symbol, '2021-07-14', close / 1.1 FROM bars "
+        "WHERE time = '2021-07-13'"
+    )
     daemon.train()
     browser.get(f"http://{daemon.get('status')['listen']}/#/jobs/fx")
     shows(browser, "needs a look", "a newer one was due", "Basel zones", "historical")
@@ -123,8 +136,12 @@ def test_the_risk_table_sorts_and_live_scores_have_a_page(browser, daemon):
     browser.find_element("xpath", "//button[.='VaR']").click()
     shown = browser.find_elements("xpath", "//table[.//button='VaR']//td[1]")
     rows = [row for row in daemon.ask("risk", "fx") if (row["step"], row["level"]) == (1, 0.99)]
-    assert [cell.text for cell in shown] == [r["symbol"] for r in sorted(rows, key=lambda r: -r["var"])]
-    labels = browser.execute_script("return Object.values(Chart.instances).flatMap(c => c.data.datasets.map(s => s.label))")
+    assert [cell.text for cell in shown] == [
+        r["symbol"] for r in sorted(rows, key=lambda r: -r["var"])
+    ]
+    labels = browser.execute_script(
+        "return Object.values(Chart.instances).flatMap(c => c.data.datasets.map(s => s.label))"
+    )
     assert {"Exception", "1%", "2.5%", "10% to 90%", "50% forecast"} <= set(labels)
 
     browser.find_element("css selector", "a[href='#/scores/fx']").click()

@@ -1,6 +1,7 @@
 """Databases that other programs own."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -156,3 +157,11 @@ def test_history_keeps_a_trailing_span_in_any_form_of_time(form):
 def test_bad_input_gets_one_sentence_and_makes_nothing(market, changes, words):
     assert words in refusal("train", job(**changes), "--out", "run")
     assert sorted(p.name for p in Path().iterdir()) == ["job.json", "market.db"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it needs to give a file away")
+def test_reading_anothers_wal_database_leaves_no_file_that_would_lock_them_out(market):
+    sql("PRAGMA journal_mode = WAL")
+    os.chown("market.db", 65534, 65534)
+    tft("check", job())
+    assert [path.name for path in Path().glob("market.db*")] == ["market.db"]

@@ -34,13 +34,17 @@ def from_1904(path):
 
 
 def as_json(encoding="utf-8", **options):
-    return lambda path: Path(path).write_text(TABLE.to_json(date_format="iso", **options), encoding, newline="\r\n")
+    return lambda path: Path(path).write_text(
+        TABLE.to_json(date_format="iso", **options), encoding, newline="\r\n"
+    )
 
 
 SAVERS = {
     "xlsx": lambda path: TABLE.to_excel(path, index=False),
     "xlsx with an index": TABLE.set_index("time").to_excel,
-    "xlsx below and beside empty cells": lambda path: TABLE.to_excel(path, index=False, startrow=3, startcol=2),
+    "xlsx below and beside empty cells": lambda path: TABLE.to_excel(
+        path, index=False, startrow=3, startcol=2
+    ),
     "xlsx of texts": lambda path: TABLE.astype(str).to_excel(path, index=False),
     "xlsx from 1904": from_1904,
     "json": as_json(orient="records"),
@@ -64,9 +68,14 @@ def test_an_exchanges_candles_are_read():
 
 def test_a_workbook_that_unpacks_too_far_is_refused():
     TABLE.to_excel("small.xlsx", index=False)
-    with zipfile.ZipFile("small.xlsx") as old, zipfile.ZipFile("X.xlsx", "w", zipfile.ZIP_BZIP2) as new:
+    with (
+        zipfile.ZipFile("small.xlsx") as old,
+        zipfile.ZipFile("X.xlsx", "w", zipfile.ZIP_BZIP2) as new,
+    ):
         for name in old.namelist():
-            new.writestr(name, old.read(name).replace(b"<sheetData>", b"<sheetData>" + b" " * 10**8))
+            new.writestr(
+                name, old.read(name).replace(b"<sheetData>", b"<sheetData>" + b" " * 10**8)
+            )
     assert "limit" in refuse("X.xlsx")
 
 

@@ -11,7 +11,11 @@ def notes():
 
 
 def test_an_input_whose_feed_died_makes_its_symbol_stale(market):
-    store(market.assign(rate=np.where((market.symbol == "C") & (market.time > "2021-06-15"), None, market.close)))
+    store(
+        market.assign(
+            rate=np.where((market.symbol == "C") & (market.time > "2021-06-15"), None, market.close)
+        )
+    )
     train(observed=["rate"])
     assert statuses(predict()) == {"A": "ok", "B": "ok", "C": "stale"}
     assert "input has stopped" in notes()

@@ -15,7 +15,12 @@ def whole_bars(symbols="ABCD", days=700):
     rng = np.random.default_rng(0)
     frame, fear = prices(symbols, days), np.exp(rng.normal(0, 0.5, days))
     spread = 0.01 * np.tile(np.roll(fear, 1), len(symbols)) * rng.lognormal(0, 0.2, len(frame))
-    frame = frame.assign(open=frame.close, high=frame.close * (1 + spread), low=frame.close / (1 + spread), volume=rng.lognormal(9, 1, len(frame)))
+    frame = frame.assign(
+        open=frame.close,
+        high=frame.close * (1 + spread),
+        low=frame.close / (1 + spread),
+        volume=rng.lognormal(9, 1, len(frame)),
+    )
     return pd.concat([frame, prices(["VIX"], days).assign(close=20 * fear)])
 
 
@@ -37,9 +42,14 @@ def test_a_forecast_is_the_same_alone_in_a_range_and_whatever_comes_later(kind):
     ranged = predict("--from", "2021-09-01")
     for origin in ("2022-07-06", "2022-03-01", "2021-12-01"):
         wanted = ranged.query("origin == @origin").reset_index(drop=True)
-        sql("UPDATE bars SET close = abs(random() % 99) + 1, high = 200, volume = 1 WHERE time > ?", origin)
+        sql(
+            "UPDATE bars SET close = abs(random() % 99) + 1, high = 200, volume = 1 WHERE time > ?",
+            origin,
+        )
         assert predict("--as-of", origin).equals(wanted)
-        assert list(predict("--as-of", origin, "--symbol", "C").value) == list(wanted.query("symbol == 'C'").value)
+        assert list(predict("--as-of", origin, "--symbol", "C").value) == list(
+            wanted.query("symbol == 'C'").value
+        )
 
 
 @pytest.mark.threaded
@@ -47,7 +57,9 @@ def test_threads_that_share_the_symbols_change_no_byte():
     store(whole_bars([f"S{i}" for i in range(50)]))
     for threads in (1, 2):
         train("--threads", threads, out=f"run{threads}", training={"max_steps": 0}, **FEAR)
-    assert Path("run1/model.safetensors").read_bytes() == Path("run2/model.safetensors").read_bytes()
+    assert (
+        Path("run1/model.safetensors").read_bytes() == Path("run2/model.safetensors").read_bytes()
+    )
 
 
 def test_a_band_is_mended_after_training_by_the_outcomes_that_came_since():
@@ -88,14 +100,21 @@ def test_a_tick_that_reverses_is_named_and_moves_no_band(market, kind):
 
     train(target={"kind": kind}, training={"max_steps": 0})
     clean = width()
-    sql("UPDATE bars SET close = close * 100 WHERE symbol = 'A' AND time IN ('2020-06-03', '2021-05-19')")
+    sql(
+        "UPDATE bars SET close = close * 100 "
+        "WHERE symbol = 'A' AND time IN ('2020-06-03', '2021-05-19')"
+    )
     assert "A jumps at 2020-06-03" in tft("train", "job.json", "--out", "run").stderr
     assert width() == pytest.approx(clean, rel=0.15)
 
 
 def test_symbols_stamped_at_other_hours_share_their_dates(market):
     same = train(training={"max_steps": 0}, observed=[], known=[])["test"]
-    store(market.assign(time=market.time + market.symbol.map({"A": " 06:00", "B": " 15:00", "C": " 21:00"})))
+    store(
+        market.assign(
+            time=market.time + market.symbol.map({"A": " 06:00", "B": " 15:00", "C": " 21:00"})
+        )
+    )
     apart = train(training={"max_steps": 0}, observed=[], known=[])["test"]
     assert apart["diebold_mariano"]["lags"] == same["diebold_mariano"]["lags"]
     assert apart["baseline_sharpe"] == pytest.approx(same["baseline_sharpe"], rel=0.25)

@@ -75,7 +75,9 @@ def test_later_data_changes_no_risk_figure(market):
 def statistics_of(rows, level):
     hits = rows.exception.to_numpy().astype(int)
     count, total = hits.sum(), len(hits)
-    ratio = stats.binom.logpmf(count, total, count / total) - stats.binom.logpmf(count, total, 1 - level)
+    ratio = stats.binom.logpmf(count, total, count / total) - stats.binom.logpmf(
+        count, total, 1 - level
+    )
     table = pd.crosstab(hits[:-1], hits[1:])
     clustered = stats.chi2_contingency(table, correction=False, lambda_="log-likelihood")
     chance = stats.binom.cdf(count, total, 1 - level)
@@ -94,13 +96,20 @@ def test_a_backtests_statistics_match_scipy():
     job(risk={"steps": [1, 3], "levels": [0.9, 0.99]})
     words = ["--out", "test", "--from", "2008-01-01", "--every", "1y", "--json"]
     report = json.loads(tft("backtest", "job.json", *words).stdout)
-    assert [fold["from"] for fold in report["folds"]] == ["2008-01-01", "2009-01-01", "2010-01-01", "2011-01-03"]
+    assert [fold["from"] for fold in report["folds"]] == [
+        "2008-01-01",
+        "2009-01-01",
+        "2010-01-01",
+        "2011-01-03",
+    ]
     assert [rival["name"] for rival in report["risk_rivals"]] == ["EWMA", "garch", "historical"]
     walked = pd.read_csv("test/risk.csv")
     assert list(walked)[-4:] == ["status", "loss", "exception", "fold"]
     assert len(report["risk"]) == 3 * 2 * 2 * 5
     for row in report["risk"]:
-        own = walked.query("symbol == @row['symbol'] and level == @row['level'] and step == @row['step']")
+        own = walked.query(
+            "symbol == @row['symbol'] and level == @row['level'] and step == @row['step']"
+        )
         own = own[:: row["step"]].dropna()
         own = own[own.origin.str.startswith(str(row["year"] or ""))]
         expected = statistics_of(own, row["level"])
@@ -120,7 +129,10 @@ def test_a_backtests_statistics_match_scipy():
         ({"risk": {}, "target": {"kind": "value"}}, "risk is for target.kind price"),
         ({"risk": {"steps": [10]}}, "past the horizon"),
         ({"risk": {"levels": [99]}}, "risk.levels"),
-        ({"data": {"baskets": {"book": {"A": 0.5, "Z": 0.5}}}}, "has Z, of which there are no bars"),
+        (
+            {"data": {"baskets": {"book": {"A": 0.5, "Z": 0.5}}}},
+            "has Z, of which there are no bars",
+        ),
         ({"data": {"resample": "1h"}}, "make it longer"),
     ],
 )
@@ -136,7 +148,9 @@ def origin_values(symbol):
 def test_a_basket_is_rebalanced_and_never_reweighted(market):
     sql("DELETE FROM bars WHERE symbol = 'B' AND time IN ('2021-03-03', '2021-07-13')")
     train(data={"baskets": {"book": {"A": 1.5, "B": -0.5}}}, risk={})
-    closes = market.pivot(index="time", columns="symbol", values="close").drop(["2021-03-03", "2021-07-13"])
+    closes = market.pivot(index="time", columns="symbol", values="close").drop(
+        ["2021-03-03", "2021-07-13"]
+    )
     expected = 100 * (1 + (closes.pct_change() @ [1.5, -0.5, 0]).fillna(0)).cumprod()
     assert origin_values("book").to_dict() == pytest.approx(expected.to_dict())
     assert set(risk("--symbol", "book").status) == {"stale"}
@@ -155,7 +169,11 @@ def test_resampled_bars_equal_those_of_pandas_across_clock_changes_and_half_days
     expected = days.agg({"open": "first", "high": "max", "low": "min", "close": "last"})
     expected["realized_variance"] = (moves**2).groupby(times.strftime("%Y-%m-%d")).sum()
     for column in expected:
-        train(data={"resample": "1d", "timezone": zone}, target={"kind": "value", "column": column}, training={"max_steps": 0})
+        train(
+            data={"resample": "1d", "timezone": zone},
+            target={"kind": "value", "column": column},
+            training={"max_steps": 0},
+        )
         assert origin_values("A").to_dict() == pytest.approx(expected[column].to_dict())
     assert set(predict("--as-of", "2023-12-20 18:00:00").origin) == {"2023-12-19"}
 
@@ -163,7 +181,9 @@ def test_resampled_bars_equal_those_of_pandas_across_clock_changes_and_half_days
 def test_realized_volatility_is_that_of_the_next_bars_annualised(market):
     job(target={"kind": "realized_volatility"})
     report = json.loads(tft("backtest", "job.json", "--out", "test", "--folds", 1, "--json").stdout)
-    found = pd.read_csv("test/forecasts.csv").query("symbol == 'A' and step == 3 and quantile == 0.5")
+    found = pd.read_csv("test/forecasts.csv").query(
+        "symbol == 'A' and step == 3 and quantile == 0.5"
+    )
     squares = np.log(market.query("symbol == 'A'").set_index("time").close).diff() ** 2
     expected = np.sqrt(252 * squares.rolling(3).mean()).shift(-3)[found.origin]
     assert list(found.outcome) == pytest.approx(list(expected), nan_ok=True)
@@ -182,7 +202,9 @@ def test_the_walk_through_of_the_manual_works(daemon, monkeypatch):
     Path("jobs/fx.json").unlink()
     example = json.loads((ROOT / "config/examples/risk.json").read_text())
     Path("config/examples").mkdir(parents=True)
-    Path("config/examples/risk.json").write_text(json.dumps(example | {"training": {"max_steps": 20}}))
+    Path("config/examples/risk.json").write_text(
+        json.dumps(example | {"training": {"max_steps": 20}})
+    )
     monkeypatch.setenv("TFTD_SOCKET", daemon.start().socket)
     script = "".join(blocks).replace("/etc/tftd/jobs", "jobs").replace("sudo ", "")
     printed = run("bash", "-ec", script).stdout

@@ -150,7 +150,9 @@ def test_noise_is_reported_as_no_skill():
     )
     assert train(training=LEARN, target={"kind": "value"})["outcome"] != "better"
     store(prices("ABCDEF", days=1000).assign(close=lambda f: rng.normal(size=len(f))))
-    assert train(training=LEARN, target={"kind": "value"})["verdict"].startswith("no better than HAR")
+    assert train(training=LEARN, target={"kind": "value"})["verdict"].startswith(
+        "no better than HAR"
+    )
 
 
 def test_a_noisy_sine_is_learned():

@@ -1,4 +1,6 @@
 /* libFuzzer targets. TARGET names the one to build; each has seeds in the folder of that name. */
+#include <archive.h>
+#include <archive_entry.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -17,15 +19,43 @@
 #define FUZZ(name)                                                                                 \
     __attribute__((unused)) static void fuzz_##name(char *text, __attribute__((unused)) size_t size)
 
-FUZZ(csv) {
+static void import_and_close(int file) {
     char path[32];
-    int file = memfd_create("csv", 0);
     snprintf(path, sizeof path, "/dev/fd/%d", file);
-    if (write(file, text, size) >= 0) {
-        json_decref(import((char *[]){path}, 1, &(ImportOptions){.order = DETECT, .mark = DETECT},
-                           &(Error){0}));
-    }
+    json_decref(import((char *[]){path}, 1, &(ImportOptions){.order = DETECT, .mark = DETECT},
+                       &(Error){0}));
     close(file);
+}
+
+/* A file of text: CSV, or JSON. */
+FUZZ(csv) {
+    int file = memfd_create("csv", 0);
+    if (write(file, text, size) < 0) {
+        abort();
+    }
+    import_and_close(file);
+}
+
+/* A workbook's parts, with form feeds between them. It is zipped here, so that its sums hold. */
+FUZZ(workbook) {
+    static const char *const names[] = {
+        "xl/workbook.xml",      "xl/_rels/workbook.xml.rels", "xl/styles.xml",
+        "xl/sharedStrings.xml", "xl/worksheets/sheet1.xml",   NULL};
+    int file = memfd_create("workbook", 0);
+    struct archive *zip = archive_write_new();
+    archive_write_set_format_zip(zip);
+    archive_write_open_fd(zip, file);
+    for (const char *const *name = names; *name && text; name++) {
+        const char *part = strsep(&text, "\f");
+        struct archive_entry *entry = archive_entry_new();
+        archive_entry_set_pathname(entry, *name);
+        archive_entry_set_filetype(entry, AE_IFREG);
+        archive_write_header(zip, entry);
+        archive_write_data(zip, part, strlen(part));
+        archive_entry_free(entry);
+    }
+    archive_write_free(zip);
+    import_and_close(file);
 }
 
 FUZZ(cell) {

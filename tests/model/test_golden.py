@@ -54,7 +54,11 @@ def test_neon_gives_the_same_results_under_qemu():
     ]
     shared += [
         ROOT / name
-        for name in ("forecast/diagnose/workload.c", "forecast/source.c", "tests/model/steps_alone.c")
+        for name in (
+            "forecast/diagnose/workload.c",
+            "forecast/source.c",
+            "tests/model/steps_alone.c",
+        )
     ]
     kernels = list((ROOT / "ops/cpu/kernels").glob("*.c"))
     run(

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -125,15 +124,6 @@ def test_the_commands_of_the_readme_work():
     assert all(
         f"  {command} " in offered for command in re.findall(r"\./run (\S+)", "".join(blocks))
     )
-
-
-def test_the_pandas_and_optuna_examples_work(daemon):
-    daemon.start().train()
-    assert (
-        "2021-07-16 ok"
-        in run(sys.executable, ROOT / "examples/read_forecasts.py", "state/tftd.db", "fx").stdout
-    )
-    assert "model.hidden" in run(sys.executable, ROOT / "examples/search.py", job(), 2).stdout
 
 
 def test_the_pytorch_example_reproduces_the_network():

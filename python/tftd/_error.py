@@ -1,0 +1,2 @@
+class Error(Exception):
+    """Any failure of the package, the program or the daemon, in one sentence."""

@@ -1,0 +1,72 @@
+"""Times on their way to the program, which has them in UTC, and back to the type that they had."""
+
+import dataclasses
+import datetime as dt
+import zoneinfo
+from typing import Any
+
+import narwhals as nw
+
+from ._error import Error
+
+Series = nw.Series[Any]
+
+
+@dataclasses.dataclass(frozen=True)
+class Times:
+    dtype: Any = dataclasses.field(default_factory=nw.Datetime)
+    zone: str | None = None
+    are_days: bool = False  # zoned midnights, which stand for their local dates
+
+    @classmethod
+    def of(cls, column: Series) -> "Times":
+        if column.dtype.is_numeric():
+            raise Error(f"the times in {column.name} are numbers; turn them into datetimes")
+        if column.dtype not in (nw.Datetime, nw.Date):
+            return cls(dt.date if type(column[0]) is dt.date else str)
+        zone = getattr(column.dtype, "time_zone", None)
+        if not zone:
+            return cls(column.dtype)
+        local = column.dt.replace_time_zone(None).dt.timestamp("ms")
+        return cls(column.dtype, zone, (local % 86_400_000 == 0).all())
+
+    @property
+    def market_zone(self) -> str | None:
+        """For data.timezone."""
+        is_named = self.zone and not self.are_days and self.zone in zoneinfo.available_timezones()
+        return self.zone if is_named else None
+
+    def encode(self, column: Series) -> tuple[str, list[Any]]:
+        """SQL that makes the stored time from a cell, and the cells."""
+        if column.null_count():
+            raise Error(f"{column.name} has empty times; drop those rows")
+        if self.dtype in (str, dt.date):
+            return "?", list(map(str, column.to_list()))
+        column = column.cast(nw.Datetime()) if self.dtype == nw.Date else column
+        column = column.dt.replace_time_zone(None) if self.are_days else column
+        micros = column.dt.timestamp("us")
+        if (micros % 1_000_000 != 0).any():
+            raise Error(f"{column.name} has fractions of a second; round the times, or resample")
+        return "datetime(?, 'unixepoch')", (micros // 1_000_000).to_list()
+
+    def text(self, time: object) -> str | None:
+        """For an option such as --as-of."""
+        if not isinstance(time, dt.datetime):
+            return None if time is None else str(time)
+        if self.are_days:
+            return f"{time:%F}"
+        return f"{time.astimezone(dt.UTC) if time.tzinfo else time:%F %T}"
+
+    def decode(self, name: str, texts: list[str], backend: Any) -> Series:
+        if self.dtype is str:
+            return nw.new_series(name, texts, nw.String, backend=backend)
+        parse = (
+            dt.date.fromisoformat if self.dtype in (dt.date, nw.Date) else dt.datetime.fromisoformat
+        )
+        parsed = {text: parse(text) for text in set(texts)}
+        column = nw.new_series(name, [parsed[text] for text in texts], backend=backend)
+        if self.zone and self.are_days:
+            column = column.dt.replace_time_zone(self.zone)
+        elif self.zone:
+            column = column.dt.replace_time_zone("UTC").dt.convert_time_zone(self.zone)
+        return column if self.dtype is dt.date else column.cast(self.dtype)
