@@ -1,0 +1,45 @@
+"""Models, a checkpoint and a state of format 2, on format 1's bars. They are never made again."""
+
+import io
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import predict, tft
+
+FORMAT2 = Path(__file__).with_name("format2")
+DAILY, HOURLY = (FORMAT2.with_name("format1") / "cases" / f"{n}.db" for n in ("daily", "hourly"))
+
+
+def assert_same(found, path, tolerance=1e-5):
+    pd.testing.assert_frame_equal(found, pd.read_csv(path), rtol=tolerance, atol=tolerance / 1000)
+
+
+@pytest.mark.parametrize("name", ["risk", "range", "realized", "value", "hourly", "resampled"])
+def test_a_model_gives_its_stored_forecasts(name):
+    source = ["--database", HOURLY if name in ("hourly", "resampled") else DAILY]
+    assert_same(predict(*source, model=FORMAT2 / name), FORMAT2 / name / "forecasts.csv")
+
+
+def test_a_model_gives_its_stored_risk():
+    printed = tft("risk", FORMAT2 / "risk", "--database", DAILY, "--format", "csv").stdout
+    assert_same(pd.read_csv(io.StringIO(printed)), FORMAT2 / "risk/risk.csv")
+
+
+def test_a_checkpoint_goes_on_to_the_same_model():
+    shutil.copytree(FORMAT2 / "range/checkpoints", "run/checkpoints")
+    assert (
+        "resuming from step"
+        in tft("train", FORMAT2 / "range/job.json", "--out", "run", "--resume").stderr
+    )
+    assert_same(predict(), FORMAT2 / "range/forecasts.csv", 1e-3)
+
+
+def test_the_state_opens_whole(daemon):
+    shutil.copytree(FORMAT2 / "state", "state")
+    daemon.start()
+    for command, rows in json.loads((FORMAT2 / "answers.json").read_text()).items():
+        now = daemon.ask(command, "fx")
+        assert rows and all(old.items() <= new.items() for old, new in zip(rows, now, strict=True))
