@@ -1,5 +1,7 @@
 #include "config/service.h"
 
+#include <string.h>
+
 #include "base/file.h"
 #include "base/text.h"
 
@@ -79,6 +81,10 @@ static bool check(const Service *s, Error *error) {
 bool service_load(Service *s, const char *path, const char *const *assignments, int count,
                   Error *error) {
     *s = (Service){path ? json_read_file(path, MAX_SETTINGS_BYTES, error) : json_object()};
+    char *quotation = path && !s->document ? strstr(error->message, " near '") : NULL;
+    if (quotation) { /* which may be of a secret */
+        *quotation = '\0';
+    }
     bool ok =
         (s->document || (!path && error_memory(error))) &&
         (!path || settings_anchor(s->document, service_settings, path_folder(path).text, error));

@@ -30,11 +30,12 @@ static bool finish_reading(Dataset *d, const Job *job, const Fit *fit, Time as_o
     if (d->newest != TIME_MIN) {
         return true;
     }
-    return error_input(
-        error, "%s has no bar with a value of %s%s%s%s; import some, or check the job",
-        job->data.database, d->bars.columns[0].name,
-        job->data.symbols || job->data.exclude ? " for the symbols chosen" : "",
-        as_of == AS_OF_NOW ? "" : " by ", as_of == AS_OF_NOW ? "" : time_brief(as_of).text);
+    error_input(error, "%s has no bar with a value of %s%s%s%s; import some, or check the job",
+                job->data.database, d->bars.columns[0].name,
+                job->data.symbols || job->data.exclude ? " for the symbols chosen" : "",
+                as_of == AS_OF_NOW ? "" : " by ", as_of == AS_OF_NOW ? "" : time_brief(as_of).text);
+    error->passing = d->bars.row_count == 0; /* a loader may be refilling the table */
+    return false;
 }
 
 bool dataset_check_span(double span, const char *name, const Fit *fit, Error *error) {

@@ -3,7 +3,7 @@
 #include "base/macros.h"
 #include "base/sorted.h"
 
-enum { PACE_BARS = 9, LEAST_HORIZONS = 30 };
+enum { PACE_BARS = 9, LEAST_HORIZONS = 30, LEAST_EXCEPTIONS = 5 };
 
 #define HALT_DROP 1.6 /* in log volatility, from its mean over a month: to a fifth */
 
@@ -48,7 +48,11 @@ static bool is_starved(const Panel *p, const PanelSymbol *s, int64_t row) {
 static bool has_short_history(const Panel *p, const PanelSymbol *s, int64_t row) {
     (void)s, (void)row;
     const Regression *r = &p->fit->regression;
-    return r->weights && r->windows < (int64_t)LEAST_HORIZONS * p->job->horizon;
+    const Quantiles *levels = &p->job->risk.levels;
+    bool lacks_tail =
+        levels->count > 0 &&
+        (double)r->windows * (1 - levels->levels[levels->count - 1]) < LEAST_EXCEPTIONS;
+    return r->weights && (r->windows < (int64_t)LEAST_HORIZONS * p->job->horizon || lacks_tail);
 }
 
 static const Doubt doubts[] = {

@@ -4,7 +4,14 @@ install(DIRECTORY config/examples/ data/example/ DESTINATION share/tftd/examples
 install(DIRECTORY examples/ DESTINATION share/tftd/examples PATTERN __pycache__ EXCLUDE)
 install(FILES systemd/alerts.yml systemd/grafana.json config/job.schema.json DESTINATION share/tftd)
 install(DIRECTORY docs DESTINATION share/doc/tftd)
-install(FILES README.md LICENSE DESTINATION share/doc/tftd)
+install(FILES README.md packaging/copyright ${PROJECT_BINARY_DIR}/changelog.gz DESTINATION share/doc/tftd)
+
+# Debian asks for a changelog. The history is git's, so this one only names the version.
+set(contact "The tftd project <tftd@packages.invalid>")
+string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
+file(WRITE ${PROJECT_BINARY_DIR}/changelog "tftd (${PROJECT_VERSION}) unstable; urgency=medium\n\n"
+           "  * The manual describes this version.\n\n -- ${contact}  ${now}\n")
+execute_process(COMMAND gzip -9nf ${PROJECT_BINARY_DIR}/changelog)
 install(FILES systemd/tftd.socket systemd/tftd-gpu.service systemd/tft-train@.timer
         DESTINATION lib/systemd/system)
 install(FILES systemd/tftd.sysusers DESTINATION lib/sysusers.d RENAME tftd.conf)
@@ -18,9 +25,9 @@ foreach(unit tftd.service tft-train@.service)
 endforeach()
 
 foreach(program tft tftd tftctl)
-  add_custom_command(OUTPUT ${program}.1 DEPENDS ${program} packaging/manual.sh
-                     COMMAND ${PROJECT_SOURCE_DIR}/packaging/manual.sh $<TARGET_FILE:${program}> > ${program}.1)
-  list(APPEND manuals ${PROJECT_BINARY_DIR}/${program}.1)
+  add_custom_command(OUTPUT ${program}.1.gz DEPENDS ${program} packaging/manual.sh
+                     COMMAND ${PROJECT_SOURCE_DIR}/packaging/manual.sh $<TARGET_FILE:${program}> | gzip -9n > ${program}.1.gz)
+  list(APPEND manuals ${PROJECT_BINARY_DIR}/${program}.1.gz)
   install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME ${program})
 endforeach()
 if(NOT TFTD_SANITIZE)
@@ -30,7 +37,7 @@ endif()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_CONTACT "The tftd project")
+set(CPACK_PACKAGE_CONTACT ${contact})
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "training daemon for the Temporal Fusion Transformer")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Keeps quantile forecasts of market series fresh, unattended.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -83,7 +83,7 @@ static bool read_file(Task *task, Error *error) {
 
 static void send_file(Request *r, const Run *run, const char *name, const char *type) {
     task_queue_send(
-        &server_of(r)->tasks, read_file,
+        &server_of(r)->reads, read_file,
         json_pack("{so ss}", "path", server_run_file(server_of(r), run->id, name), "type", type),
         on_text, r);
 }
@@ -270,7 +270,7 @@ HANDLER(roll_back) {
 }
 
 HANDLER(unpin) {
-    subject.job->standing.pinned = false;
+    subject.job->standing.pinned = subject.job->publishing.asked = false;
     subject.job->dirty = true;
     conclude(r, subject, true, NULL);
 }

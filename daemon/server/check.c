@@ -25,16 +25,23 @@ static void store_failing(Text *why, const JobState *job) {
     }
 }
 
+/* A run that is under way, or was begun and stopped by hand, leaves the last answer standing. */
+static bool tells(const Run *run) {
+    if (run_is_active(run)) {
+        return run->retries >= PATIENT_RETRIES;
+    }
+    return run->state != RUN_STOPPED || run->scheduled;
+}
+
 static void run_failed(Text *why, const JobState *job) {
     const Run *run = job->server->runs;
-    while (run && (run->job != job || run->experiment ||
-                   (run_is_active(run) && run->retries < PATIENT_RETRIES))) {
+    while (run && (run->job != job || run->experiment || !tells(run))) {
         run = run->next;
     }
     if (run && (run->state == RUN_FAILED || run_is_active(run))) {
         text_printf(why, "run %" PRId64 " %s: %s", run->id,
                     run_is_active(run) ? "keeps failing" : "failed", run->message);
-    } else if (run && run->state == RUN_STOPPED && run->scheduled) {
+    } else if (run && run->state == RUN_STOPPED) {
         text_printf(why, "the scheduled run %" PRId64 " was stopped", run->id);
     }
 }

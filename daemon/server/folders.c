@@ -91,9 +91,18 @@ static bool retire(const char *state, int64_t id, Error *error) {
 
 typedef struct Keeping {
     json_t *published; /* rows, by falling model */
+    const json_t *retired;
     size_t next;
     int64_t room;
 } Keeping;
+
+static bool has_row_with(const json_t *rows, int64_t id) {
+    bool found = false;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        found |= json_integer_at(json_array_get(rows, i), "id") == id;
+    }
+    return found;
+}
 
 static bool keep_or_remove(void *context, int64_t number, const char *path, Error *error) {
     Keeping *keeping = context;
@@ -101,8 +110,10 @@ static bool keep_or_remove(void *context, int64_t number, const char *path, Erro
     while (json_integer_at(json_array_get(keeping->published, keeping->next), "model") > number) {
         keeping->next++;
     }
-    bool is_named =
-        json_integer_at(json_array_get(keeping->published, keeping->next), "model") == number;
+    int64_t named = json_integer_at(json_array_get(keeping->published, keeping->next), "model");
+    bool is_named = named == number;
+    /* While an older one is published, this one's rows may only be missing from a restored copy. */
+    is_named |= named && !has_row_with(keeping->retired, number);
     stat(path, &status);
     keeping->room -= is_named ? status.st_size : 0;
     return (is_named && keeping->room >= 0) || folder_remove(path, error);
@@ -112,6 +123,7 @@ static bool prune_models(const Task *task, Error *error) {
     Keeping keeping = {.published = sql_query(
                            task->tasks->db,
                            "SELECT DISTINCT model FROM publications ORDER BY 1 DESC", NULL, error),
+                       .retired = json_at(task->in, "retired"),
                        .room = json_integer_at(task->in, "megabytes") * 1000000};
     bool ok = keeping.published &&
               visit_numbers(task->tasks->folder, "models", keep_or_remove, &keeping, error);

@@ -38,7 +38,8 @@ static const char *const score_outcomes[] = {
     "   AND p.publication = r.publication AND (SELECT kind FROM new.about) = 'price')",
 };
 
-#define DATA_OF(document) "json_remove(json_extract(" document ", '$.data'), '$.holidays')"
+#define DATA_OF(document)                                                                          \
+    "json_remove(json_extract(" document ", '$.data'), '$.holidays', '$.exclude')"
 
 static const char find_refusal[] =
     "SELECT CASE WHEN a.newest < p.newest"
@@ -47,8 +48,12 @@ static const char find_refusal[] =
     "  ELSE printf('it has %d of the %d symbols of the last publication', kept, had) END AS why"
     " FROM new.about a, publications p,"
     "  (SELECT count(DISTINCT symbol) AS had,"
-    "    count(DISTINCT symbol) FILTER (WHERE symbol IN (SELECT symbol FROM new.forecasts)) AS kept"
-    "   FROM main.forecasts WHERE publication = " NEWEST ")"
+    "    count(DISTINCT symbol) FILTER (WHERE symbol IN (SELECT symbol FROM new.forecasts) AND"
+    "     (:model = model OR status != 'ok' OR symbol NOT IN"
+    "      (SELECT symbol FROM new.forecasts WHERE status = 'new_symbol'))) AS kept"
+    "   FROM main.forecasts old WHERE publication = " NEWEST " AND step = 1 AND NOT EXISTS"
+    "    (SELECT 1 FROM new.about, json_each(document, '$.data.exclude') e"
+    "     WHERE old.symbol GLOB e.value))"
     " WHERE p.publication = " NEWEST " AND NOT :asked AND (a.newest < p.newest OR 2 * kept < had)"
     "  AND (p.document ISNULL OR " DATA_OF("a.document") " = " DATA_OF("p.document") ")";
 

@@ -181,6 +181,11 @@ void jobs_advance(JobState *job) {
             log_error("%s: %s", job->name, error.message);
         }
     }
+    double due = schedule_next(&job->job, &job->zone, job->last_tick);
+    if (job->active && !job->active->scheduled && due <= now && due != job->served_tick) {
+        job->served_tick = due; /* the night's run must wait, but its forecasts need not */
+        publishing_move(&job->publishing, PUBLISHING_ASK);
+    }
     if (now < job->last_forecast_tick ||
         schedule_next_multiple(job->job.schedule.forecast_every, job->last_forecast_tick) <= now) {
         if (job->job.schedule.forecast_every > 0) {

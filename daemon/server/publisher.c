@@ -12,10 +12,12 @@ static Run *candidate_of(const JobState *job) {
     return job->active && job->active->stage == STAGE_PUBLISH ? job->active : NULL;
 }
 
+/* A run of schema 1 does not say, and its end is the nearest thing. */
 static Time last_bar_of(const Run *run) {
     Time last = 0;
-    return run && time_parse(&last, NULL, json_text_at(run->summary, "reach.last", "")) ? last
-                                                                                        : TIME_MIN;
+    return time_parse(&last, NULL, json_text_at(run->summary, "reach.last", ""))
+               ? last
+               : (Time)run->ended_at;
 }
 
 static bool forecasts_the_same(const Run *a, const Run *b) {
@@ -122,11 +124,13 @@ static void finish(JobState *job, const Error *why, bool refused) {
     }
     if (p->purpose != PURPOSE_FALL_BACK) {
         snprintf(p->fault, sizeof p->fault, "%s", why->kind ? why->message : "");
-        job->lost_model &= why->kind != ERROR_NONE;
+        job->lost_model =
+            why->kind && (job->lost_model || (p->purpose == PURPOSE_SERVE && !why->passing));
+        job->dirty = true;
     }
     bool may_pass = why->kind && why->passing;
     bool can_fall_back = standing->previous && !standing->pinned && p->state == PUBLISHING_IDLE;
-    p->asked &= why->kind != ERROR_NONE;
+    p->asked &= why->kind || !p->overrules;
     p->retry_at = may_pass ? clock_monotonic() + server_backoff(job->server, p->retries) : 0;
     p->retries = may_pass ? p->retries + 1 : 0;
     if (p->purpose == PURPOSE_CANDIDATE) {
@@ -174,14 +178,14 @@ static void on_end(void *context, const Error *why) {
         finish(job, why, false);
         return;
     }
-    task_queue_send(&server->tasks, forecast_store_append,
-                    json_pack("{so sI sb so so sf sb}", "job", json_text(job->name), "model",
-                              (json_int_t)job->publishing.model, "baseline",
-                              job->publishing.baseline_only, "file",
-                              server_run_file(server, job->publishing.model, "/publication.db"),
-                              "now", moment(clock_now()), "keep",
-                              server->settings.keep.publications, "asked", job->publishing.asked),
-                    on_appended, job);
+    task_queue_send(
+        &server->tasks, forecast_store_append,
+        json_pack("{so sI sb so so sf sb}", "job", json_text(job->name), "model",
+                  (json_int_t)job->publishing.model, "baseline", job->publishing.baseline_only,
+                  "file", server_run_file(server, job->publishing.model, "/publication.db"), "now",
+                  moment(clock_now()), "keep", server->settings.keep.publications, "asked",
+                  job->publishing.overrules),
+        on_appended, job);
 }
 
 static void add_setting(json_t **words, const char *key, const json_t *value) {
@@ -219,6 +223,7 @@ static void start(JobState *job, Purpose purpose, int64_t model, bool baseline_o
     Publishing *p = &job->publishing;
     publishing_move(p, PUBLISHING_START);
     p->purpose = purpose;
+    p->overrules = p->asked && job->standing.pinned;
     p->model = model;
     p->baseline_only = baseline_only;
     p->worker =

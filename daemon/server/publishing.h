@@ -35,6 +35,7 @@ typedef struct Publishing {
     bool baseline_only;
     struct Child *worker;
     bool asked;            /* by a pin, so the next is stored whatever it has lost */
+    bool overrules;        /* the one in hand is that one */
     int retries;           /* after failures that may pass */
     double retry_at;       /* by the monotonic clock; or 0 */
     int64_t ended, failed; /* since the daemon started */

@@ -59,7 +59,7 @@ void runs_log(Run *run, const char *format, ...) {
     vsnprintf(line + used, sizeof line - (size_t)used, format, arguments);
     va_end(arguments);
     text_make_printable(line);
-    task_queue_send(&server->tasks, append_to_log,
+    task_queue_send(&server->reads, append_to_log,
                     json_pack("{so so}", "path", server_run_file(server, run->id, "/log"), "line",
                               json_text(line)),
                     NULL, NULL);

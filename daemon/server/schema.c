@@ -38,6 +38,7 @@ static const char *const migrations[] = {
     "  PRIMARY KEY (job, symbol, time)) WITHOUT ROWID;",
 
     "ALTER TABLE jobs ADD COLUMN told TEXT;"
+    "ALTER TABLE jobs ADD COLUMN publication_error TEXT;"
     "ALTER TABLE runs ADD COLUMN stop_asked INTEGER;"
     "ALTER TABLE runs ADD COLUMN experiment INTEGER;"
     "ALTER TABLE publications ADD COLUMN checksum TEXT;"

@@ -56,8 +56,8 @@ typedef struct JobState {
     bool dirty;
 
     Run *active;
-    bool lost_model; /* the file of the model that it serves was missing at the start */
-    double last_forecast_tick;
+    bool lost_model; /* the model that it serves is missing, or cannot publish */
+    double last_forecast_tick, served_tick;
     Publishing publishing;
     json_t *publication;                      /* about the newest, with the live scores */
     int64_t ended[RUN_STATE_COUNT], restarts; /* since the daemon started */
@@ -102,7 +102,7 @@ struct Server {
     uv_idle_cb on_wake;
     Workers workers;
     TaskQueue tasks;
-    TaskQueue reads;  /* with a connection of their own, so that none waits for a write */
+    TaskQueue reads;  /* and logs: with their own connection, so none waits for a write */
     int64_t last_run; /* the highest number that any row or folder has had */
     Notifier notifier;
     Child *comparison;

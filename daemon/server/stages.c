@@ -183,6 +183,7 @@ static void on_progress(void *context, json_t *progress) {
     }
     json_decref(run->progress);
     run->progress = json_incref(progress);
+    run->retries = json_integer_at(progress, "step") > run->step ? 0 : run->retries;
     run->step = MAX(run->step, json_integer_at(progress, "step"));
 }
 
@@ -193,6 +194,7 @@ static void on_trained(void *context, const Error *why) {
     run->busy = false;
     if (!why->kind) {
         run->stage = STAGE_READ_REPORT;
+        run->retries = 0;
     } else if (run->stop_asked || server->stopping) {
         runs_enter(run, RUN_QUEUED);
     } else if (runs_retry(run, why)) {
@@ -277,7 +279,9 @@ static void on_summary(Task *task) {
     run->stage = STAGE_PUBLISH;
     json_decref(run->summary);
     run->summary = json_incref(task->out);
-    if (!task->ok) {
+    if (!task->ok && runs_retry(run, &task->error)) {
+        run->stage = STAGE_READ_REPORT;
+    } else if (!task->ok) {
         runs_end(run, RUN_FAILED, &task->error);
     }
     server_wake(run->job->server);

@@ -35,6 +35,7 @@ static const Field job_fields[] = {
     FIELD(JobState, last_success, REAL),
     FIELD(JobState, fingerprint, TEXT),
     FIELD(JobState, told, TEXT),
+    {"publication_error", TEXT, offsetof(JobState, publishing.fault), sizeof(Publishing){0}.fault},
     {"marks", JSON, offsetof(JobState, marks)},
     {0},
 };
@@ -100,6 +101,9 @@ static bool load_jobs(Server *server, const json_t *rows, Error *error) {
             return false;
         }
         from_row(job, job_fields, row);
+        if (*job->publishing.fault) {
+            publishing_move(&job->publishing, PUBLISHING_ASK);
+        }
         if (!live_describe(&job->publication, server->tasks.db, job->name, error)) {
             return false;
         }
@@ -218,7 +222,7 @@ static bool run_for_each(sqlite3 *db, const char *sql, const json_t *rows, Error
 bool store_write(Task *task, Error *error) {
     static const char *const steps[][2] = {
         {"jobs", "REPLACE INTO jobs VALUES (:name, :current, :previous, :baseline, :pinned,"
-                 " :last_tick, :last_success, :fingerprint, :marks, :told)"},
+                 " :last_tick, :last_success, :fingerprint, :marks, :told, :publication_error)"},
         {"runs", "REPLACE INTO runs VALUES (:id, :job, :state, :scheduled, :step, :restarts,"
                  " :exit_status, :queued_at, :started_at, :ended_at, :fingerprint, :message,"
                  " :document, :summary, :stop_asked, :experiment)"},

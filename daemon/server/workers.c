@@ -6,11 +6,14 @@ Child *workers_start(Workers *workers, json_t *words, ChildEvents events) {
 
 /* setpriv has the launcher end with tftd, as a worker would by itself. */
 Child *workers_launch(Workers *workers, const json_t *launcher, json_t *words, ChildEvents events) {
-    const char *name = path_name(json_string_value(json_array_get(launcher, 0)));
     ChildLimits limits = workers->limits;
     json_t *all = json_pack("[ssss]", "setpriv", "--pdeathsig", "TERM", "--");
-    limits.stop_signal =
-        text_starts_with(name, "mpirun") || text_starts_with(name, "mpiexec") ? SIGUSR1 : 0;
+    for (size_t i = 0; i < json_array_size(launcher); i++) {
+        const char *name = path_name(json_string_value(json_array_get(launcher, i)));
+        if (text_starts_with(name, "mpirun") || text_starts_with(name, "mpiexec")) {
+            limits.stop_signal = SIGUSR1;
+        }
+    }
     json_array_extend(all, (json_t *)launcher);
     json_array_extend(all, words);
     json_decref(words);

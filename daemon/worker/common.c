@@ -1,6 +1,8 @@
+#include <errno.h>
 #include <signal.h>
 #include <sys/prctl.h>
 
+#include "base/file.h"
 #include "daemon/progress.h"
 #include "daemon/worker/commands.h"
 
@@ -28,6 +30,12 @@ bool worker_load_model_at(Model *model, const char *path, const Arguments *argum
         ok = (text_starts_with(assignments[i], "data.") ||
               error_input(error, "only keys under data can be set once a model is trained")) &&
              job_replace_assigned(&model->job, assignments[i], error);
+    }
+    if (ok && !database && !path_exists(model->job.data.database) && errno == ENOENT) {
+        return error_input(
+            error,
+            "there is no database %s, which the model was trained on; name one with --database",
+            model->job.data.database);
     }
     return ok && (!database || job_replace_key(&model->job, "data.database",
                                                json_string_nocheck(database), error));

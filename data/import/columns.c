@@ -178,6 +178,22 @@ static bool choose_symbol(Sheet *sheet, bool wide, Error *error) {
            name_after_file(sheet, error);
 }
 
+/* Each column of a wide table is taken as closes, which its neighbours' volumes must not replace.
+ */
+static bool check_wide_name(const Sheet *sheet, Error *error) {
+    const char *file = sheet->unpacked->may_be_other ? sheet->unpacked->file_name : NULL;
+    char stem[64];
+    snprintf(stem, sizeof stem, "%.*s", file ? (int)unpack_stem(file) : 0, file ? file : "");
+    Meaning meaning =
+        text_is_utf8(stem, strlen(stem)) ? heading_sense(stem).meaning : MEANS_NOTHING;
+    return meaning < MEANS_OPEN || meaning == MEANS_CLOSE || meaning == MEANS_OTHER_FIELD ||
+           error_input(error,
+                       "by its name it holds the %s of each symbol, but a table with a column for "
+                       "each is read as closes; import the closes alone, or make one table with a "
+                       "column for each field",
+                       meaning_name(meaning));
+}
+
 bool sheet_columns(Sheet *sheet, Error *error) {
     int used = 0;
     int fields = 0;
@@ -205,6 +221,9 @@ bool sheet_columns(Sheet *sheet, Error *error) {
         return error_input(
             error, "its columns move as one bar's open, high, low and close, but their names "
                    "are not known; name them, as in --columns time,open,high,low,close,volume");
+    }
+    if (wide && !paired && used > 1 && !check_wide_name(sheet, error)) {
+        return false;
     }
     bool ok = wide                ? assign_wide(sheet, error)
               : sheet->has_header ? assign_by_name(sheet, error)

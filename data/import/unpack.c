@@ -92,6 +92,11 @@ static bool visit_part(void *context, const char *part, FILE *table, Error *erro
     if (!path_format(&name, error, "%s%s%s", place->name, part ? "/" : "", part ? part : "")) {
         return false;
     }
+    int64_t year = 0;
+    if (part && text_to_integer(&year, part) && year >= 1900 && year < 2100) {
+        log_warning("%s is taken as the symbol %s; if it is a year, name the symbol with --symbol",
+                    name.text, part);
+    }
     place->walk->visited++;
     return with_place(place->walk->visit(place->walk->context, &unpacked, error), place->walk,
                       name.text, error);

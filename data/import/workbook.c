@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "data/import/merges.h"
 #include "data/import/packing.h"
 #include "data/import/xml.h"
 
@@ -30,6 +31,7 @@ typedef struct Workbook {
     void *context;
 
     FILE *table;
+    Merges merges;
     Text cell;
     char type[12];
     int64_t row, column, next_column, shows;
@@ -95,10 +97,7 @@ static void on_style(void *workbook, const XmlElement *e) {
 
 static void start_cell(Workbook *w, const XmlElement *e) {
     const char *place = xml_attribute(e, "r");
-    w->column = 0;
-    for (; *place >= 'A' && *place <= 'Z' && w->column <= MOST_COLUMNS; place++) {
-        w->column = 26 * w->column + (*place - 'A' + 1);
-    }
+    w->column = merges_column(&place, place);
     w->column = w->column ? w->column - 1 : w->next_column;
     if (w->column < w->next_column || w->column >= MOST_COLUMNS) {
         error_input(w->error, "row %d has its cells out of order; save it again", (int)w->row);
@@ -136,6 +135,27 @@ static TimeText time_of(const Workbook *w, double days) {
     return text;
 }
 
+/* The cells up to that column, of which only it has a text of its own. */
+static void write_through(Workbook *w, int64_t column, const char *text) {
+    int64_t before = ftell(w->table);
+    for (; w->next_column <= column && ftell(w->table) - before <= *w->allowance;
+         w->next_column++) {
+        const char *own = w->next_column == column ? text : "";
+        unpacked_cell(w->table, merges_text(&w->merges, w->row, w->next_column, own),
+                      w->next_column == 0);
+    }
+    if ((*w->allowance -= ftell(w->table) - before) < 0) {
+        error_input(w->error, "its cells come to more than the limit of %d times its size",
+                    MAX_UNPACK_RATIO);
+    }
+}
+
+static void on_merge(void *merges, const XmlElement *e) {
+    if (is(e->name, "mergeCell")) {
+        merges_note(merges, xml_attribute(e, "ref"));
+    }
+}
+
 static void end_cell(Workbook *w) {
     const char *text = text_string(&w->cell);
     double number = strtod(text, NULL);
@@ -152,16 +172,10 @@ static void end_cell(Workbook *w) {
                     (int)w->row);
         return;
     }
-    int64_t before = ftell(w->table);
-    for (; *text && w->next_column <= w->column; w->next_column++) {
-        unpacked_cell(w->table, w->next_column == w->column ? text : "", w->next_column == 0);
-    }
-    if (text_check(&w->cell, w->error) && (*w->allowance -= ftell(w->table) - before) < 0) {
-        error_input(w->error, "its cells come to more than the limit of %d times its size",
-                    MAX_UNPACK_RATIO);
-    }
-    if (!*text && w->column == w->next_column) {
-        unpacked_cell(w->table, "", w->next_column++ == 0);
+    if (text_check(&w->cell, w->error) && *text) {
+        write_through(w, w->column, text);
+    } else if (w->column == w->next_column) {
+        write_through(w, w->column, "");
     }
 }
 
@@ -176,6 +190,7 @@ static void on_end(void *workbook, const char *name, const char *text) {
     } else if (w->table && is(name, "c")) {
         end_cell(w);
     } else if (w->table && is(name, "row")) {
+        write_through(w, merges_width(&w->merges) - 1, "");
         putc('\n', w->table);
     }
 }
@@ -194,6 +209,10 @@ static bool read_member(void *workbook, const char *name, FILE *content, Error *
     }
     const char *sheet = json_string_value(json_object_get(w->files, path_name(name)));
     w->row = 0;
+    merges_free(&w->merges);
+    if (!xml_read(content, (XmlEvents){.start = on_merge, .context = &w->merges}, error)) {
+        return false;
+    }
     w->table = unpacked_temporary(error);
     return w->table && unpacked_hand_over(w->table, xml_read(content, w->events, error),
                                           json_object_size(w->files) > 1 ? sheet : NULL, w->visit,
@@ -235,5 +254,6 @@ bool workbook_each(bool *is_workbook, FILE *archive, int64_t *allowance, TableVi
         json_decref(owned[i]);
     }
     text_free(&w.cell);
+    merges_free(&w.merges);
     return ok;
 }

@@ -7,6 +7,8 @@
 
 #define FIRST_MONDAY (4 * DAY)
 
+enum { BARS_PER_SPARE = 10, MOST_SPARE = 64 };
+
 typedef enum Rule {
     RULE_LAST,
     RULE_FIRST,
@@ -90,16 +92,24 @@ static double combine(const Resampler *r, const Series *s, int column, int64_t f
     return result;
 }
 
+/* Once the period is over, a few of its last bars may be missing; more are a feed that stopped, or
+ * a half day, which counts as soon as a later bar shows it to be one. */
 static bool is_finished(const Resampler *r, const Series *s) {
     const Zone *zone = &r->fine.zone;
     Time last = r->times[s->count - 1];
     Time period = period_of(zone, r->span, last);
-    Time next = 0;
-    calendar_next(&next, 1, &r->fine, r->times, s->count);
+    bool is_over = period_of(zone, r->span, r->now + 1) != period;
+    int64_t present = 1;
+    while (present < s->count &&
+           period_of(zone, r->span, r->times[s->count - 1 - present]) == period) {
+        present++;
+    }
+    int spare = is_over ? (int)MIN(present / BARS_PER_SPARE, MOST_SPARE) : 0;
+    Time next[MOST_SPARE + 1];
+    calendar_next(next, spare + 1, &r->fine, r->times, s->count);
     bool part_is_over =
         !interval_is_intraday(r->fine.interval) || last + r->fine.interval <= r->now + 1;
-    return period_of(zone, r->span, r->now + 1) != period ||
-           (part_is_over && period_of(zone, r->span, next) != period);
+    return (is_over || part_is_over) && period_of(zone, r->span, next[spare]) != period;
 }
 
 static void resample_series(const Resampler *r, Series *s) {

@@ -1,13 +1,9 @@
 /* The training loop. What it does at a step depends on the step alone, unless time runs out, so a
  * run that is resumed does just what it would have done. */
-#include <inttypes.h>
-
 #include "base/macros.h"
-#include "base/system.h"
 #include "forecast/score/score.h"
 #include "forecast/train/training.h"
 
-#define TELL_SECONDS 0.2
 #define BURST_SECONDS 0.05 /* a GPU is given this much work before it is asked how it went */
 
 enum { MOST_SKIPPED_IN_A_ROW = 20, MOST_HISTORY = 400, REFIT_SAMPLE = 8192 };
@@ -15,77 +11,16 @@ enum { MOST_SKIPPED_IN_A_ROW = 20, MOST_HISTORY = 400, REFIT_SAMPLE = 8192 };
 #define REFIT_TOLERANCE 0.01
 #define STRONG_GAIN 0.02 /* over the regression */
 
-/* A warm model may be at its best at once, but has still to see the last dates. */
-static int64_t refit_steps(const Training *run) {
-    bool warm = run->model.about.ancestry != NULL;
-    return MAX(run->state.best_step, warm ? MIN(run->epoch_steps, run->total_steps) : 0);
-}
-
-static int64_t last_step(const Training *run) {
-    return run->state.phase == PHASE_TRAINING ? run->total_steps : refit_steps(run);
-}
-
-static json_t *describe_progress(const Training *run, const char *activity) {
-    const TrainingState *s = &run->state;
-    const json_t *last = json_array_get(s->history, json_array_size(s->history) - 1);
-    double each = s->step_seconds / s->timed_steps;
-    double left = (double)(last_step(run) - s->clock.step) * each;
-    if (s->phase == PHASE_TRAINING) { /* validation is part of the wait */
-        left = (double)(last_step(run) - s->clock.step) * training_seconds(run) /
-               (double)s->clock.step;
-    }
-    double limit = run->model.job.training.max_time;
-    return json_pack(
-        "{ss so sI sI so so so so so so so so sI sI sI sI ss ss}", "activity", activity,
-        "mean_loss", json_figure(json_figure_at(last, "loss")), "step", (json_int_t)s->clock.step,
-        "total_steps", (json_int_t)last_step(run), "epoch",
-        json_figure((double)s->clock.step / (double)run->epoch_steps), "loss",
-        json_figure(s->clock.loss > 0 ? s->clock.loss : NAN), "validation_loss",
-        json_figure(json_figure_at(last, "validation_loss")), "best_loss",
-        json_figure(s->best_loss), "baseline_loss", json_figure(s->baseline_loss), "sharpe",
-        json_figure(s->sharpe), "windows_per_second",
-        json_figure(run->model.job.training.batch / each), "seconds_left",
-        json_figure(limit > 0 ? fmax(fmin(left, limit - training_seconds(run)), 0) : left),
-        "validations",
-        (json_int_t)(!last ? 0 : 1 + CEIL_DIV(s->validated_step, run->validation_interval)),
-        "skipped_steps", (json_int_t)s->skipped + s->clock.skipped, "layout_copies",
-        (json_int_t)run->layout_copies, "memory", (json_int_t)system_memory_used(), "device",
-        ops_info(run->ops)->name, "bus_id", ops_info(run->ops)->bus_id);
-}
-
-static bool is_asked_to_stop(const Training *run) {
-    return run->request.watcher.stop && *run->request.watcher.stop;
-}
-
-static bool stop_here(const Training *run, Error *error) {
-    return error_stopped(error, "stopped at step %" PRId64 "; go on with --resume",
-                         run->state.clock.step);
-}
-
-bool training_tell(Training *run, const char *activity, bool at_once, Error *error) {
-    const Watcher *watcher = &run->request.watcher;
-    if (watcher->on_progress && (at_once || clock_monotonic() - run->told >= TELL_SECONDS)) {
-        json_t *progress = describe_progress(run, activity);
-        if (run->share_done > 0) {
-            json_put(&progress, "share_done", json_real(run->share_done));
-        }
-        watcher->on_progress(watcher->context, progress);
-        json_decref(progress);
-        run->told = clock_monotonic();
-    }
-    return ops_ranks(run->ops) || !is_asked_to_stop(run) || stop_here(run, error);
-}
-
 /* Whatever one rank alone can know, all must act on at the same step: a signal, and the time. */
 static bool confer(bool *out_of_time, Training *run, Error *error) {
     const Job *job = &run->model.job;
     /* A refit may take as long again as the training, so that gets half of the time. */
     double limit = job->training.max_time *
                    (run->state.phase == PHASE_TRAINING && job->training.refit ? 0.5 : 1);
-    double votes[] = {is_asked_to_stop(run), limit > 0 && training_seconds(run) >= limit};
+    double votes[] = {training_is_asked_to_stop(run), limit > 0 && training_seconds(run) >= limit};
     bool ok = ranks_sum(ops_ranks(run->ops), votes, COUNT_OF(votes), error);
     *out_of_time = votes[1] > 0;
-    return ok && (votes[0] == 0 || stop_here(run, error));
+    return ok && (votes[0] == 0 || training_stop_here(run, error));
 }
 
 typedef struct Validation {
@@ -209,7 +144,7 @@ static bool take_steps(Training *run, Error *error) {
     int64_t count = 1;
     if (ops_info(run->ops)->device != DEVICE_CPU && s->timed_steps > 0) {
         count = (int64_t)ceil(BURST_SECONDS * s->timed_steps / s->step_seconds);
-        count = MIN(count, MIN(to_validation, last_step(run) - s->clock.step));
+        count = MIN(count, MIN(to_validation, training_last_step(run) - s->clock.step));
     }
     if (!ranks_broadcast(ops_ranks(run->ops), &count, sizeof count, error)) {
         return false;
@@ -225,7 +160,8 @@ static bool take_steps(Training *run, Error *error) {
     s->step_seconds += clock_monotonic() - started;
     s->timed_steps += (double)count;
     run->layout_copies += ops_counters(run->ops).layout_copies - copies;
-    bool hopeless = s->clock.skipped_in_a_row >= MIN(MOST_SKIPPED_IN_A_ROW, last_step(run));
+    bool hopeless =
+        s->clock.skipped_in_a_row >= MIN(MOST_SKIPPED_IN_A_ROW, training_last_step(run));
     return !hopeless || error_set(error, "the loss or its gradient was not finite, step after "
                                          "step; lower training.learning_rate");
 }
@@ -234,7 +170,7 @@ static bool is_over(const Training *run) {
     const TrainingState *s = &run->state;
     bool tired = s->phase == PHASE_TRAINING && s->validated_step == s->clock.step &&
                  s->clock.step - s->best_step >= run->patience;
-    return s->clock.step >= last_step(run) || tired;
+    return s->clock.step >= training_last_step(run) || tired;
 }
 
 static bool run_phase(Training *run, Error *error) {
@@ -305,7 +241,7 @@ static bool check_refit(Training *run, const float *refitted, Error *error) {
 static bool end_refit(Training *run, Error *error) {
     Model *model = &run->model;
     float *refitted = NULL;
-    run->state.refit_excuse = run->state.clock.step < refit_steps(run) ? REFIT_NO_TIME : 0;
+    run->state.refit_excuse = run->state.clock.step < training_refit_steps(run) ? REFIT_NO_TIME : 0;
     bool ok = model_new_weights(&refitted, model, error) && download_average(refitted, run, error);
     if (ok && run->state.best_is_halved) {
         network_scale_output(refitted, model->network, 0.5f);
@@ -330,7 +266,7 @@ static bool end_phase(Training *run, Error *error) {
     }
     s->skipped += s->clock.skipped;
     s->clock.skipped = 0;
-    bool refit = training && run->model.job.training.refit && refit_steps(run) > 0;
+    bool refit = training && run->model.job.training.refit && training_refit_steps(run) > 0;
     s->refit_excuse = training && run->model.job.training.refit && !refit ? REFIT_NO_STEPS : 0;
     s->phase = refit ? PHASE_REFITTING : PHASE_SCORING;
     return training || end_refit(run, error);

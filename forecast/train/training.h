@@ -75,6 +75,13 @@ bool training_save_checkpoint(Training *run, Error *error);
 /* steps.c. Takes the steps of the training phase, and of the refit. */
 bool training_steps(Training *run, Error *error);
 
+/* progress.c. The steps of the refit, and of the phase that the run is in. */
+int64_t training_refit_steps(const Training *run);
+int64_t training_last_step(const Training *run);
+
+bool training_is_asked_to_stop(const Training *run);
+bool training_stop_here(const Training *run, Error *error); /* fails with ERROR_STOPPED */
+
 /* Tells the watcher, unless it heard a moment ago. Fails with ERROR_STOPPED if it says to stop. */
 bool training_tell(Training *run, const char *activity, bool at_once, Error *error);
 

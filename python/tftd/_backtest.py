@@ -43,7 +43,7 @@ def backtest(
     """Retrains `folds` times, or at a span such as "1y". The other keywords are a job's keys."""
 
     def options(times: Times) -> list[str]:
-        dates = {"from": times.text(start), "to": times.text(end)}
+        dates = {"from": times.text(start, ends=False), "to": times.text(end)}
         return program.options(folds=folds, every=every, exact=True, **dates)
 
     return Backtest._make(data, job, "backtest", options)

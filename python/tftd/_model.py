@@ -21,7 +21,7 @@ FILE = "model.safetensors"
 class Origins(TypedDict, total=False):
     """Each symbol's last bar, unless `as_of`, or `start` and perhaps `end`, say otherwise."""
 
-    symbols: Iterable[object]
+    symbols: Iterable[object] | None
     as_of: object
     start: object
     end: object
@@ -54,13 +54,16 @@ class Model(Work):
     ) -> T:
         if unknown := origins.keys() - Origins.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-        symbols = origins.get("symbols", [])
+        chosen = origins.get("symbols")
+        symbols = [chosen] if isinstance(chosen, str) else None if chosen is None else list(chosen)
+        if symbols == []:
+            raise Error("symbols is empty; leave it out to forecast them all")
         options = program.options(
             database=source.database,
-            symbol=[symbols] if isinstance(symbols, str) else list(symbols),
+            symbol=symbols,
             as_of=source.times.text(origins.get("as_of")),
             to=source.times.text(origins.get("end")),
-            **{"from": source.times.text(origins.get("start"))},
+            **{"from": source.times.text(origins.get("start"), ends=False)},
         )
         return program.run([*words, self._folder, *options], read)
 
@@ -90,7 +93,7 @@ class Model(Work):
     def plot(self, symbol: object = None, data: Any = None, *, axes: Any = None) -> Any:
         """Draws a symbol's last bars and its forecast, and returns matplotlib's axes."""
         source = self._source_of(data)
-        chosen: Origins = {"symbols": [] if symbol is None else [symbol]}
+        chosen: Origins = {"symbols": None if symbol is None else [symbol]}
         rows = self._ask(["predict", "--json"], source, chosen, _read_json)
         name = rows[0]["symbol"]
 

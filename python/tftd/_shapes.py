@@ -31,7 +31,8 @@ def _from_pandas(frame: Any) -> Any:
     if frame.columns.nlevels == 2:
         frame = _stack_symbols(frame)
     keys = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return (frame.reset_index(keys) if keys else frame).rename(columns=str).reset_index(drop=True)
+    frame = frame.reset_index(keys) if keys else frame
+    return frame.rename(columns=str).reset_index(drop=True).infer_objects()
 
 
 def to_long(data: Any) -> Frame:
@@ -58,3 +59,14 @@ def find_time(frame: Frame, wanted: str | None) -> str:
             "the frame has no column of times; call one time or ds, or name it in data.time"
         )
     return found
+
+
+def is_wide(frame: Frame, time: str) -> bool:
+    """With no field among its columns, each is a symbol's close."""
+    others = frame.drop(time).schema
+    numeric = all(kind.is_numeric() for kind in others.values())
+    return bool(others) and numeric and not find_column(frame, "y", "high", "close", "adj_close")
+
+
+def unpivot(frame: Frame, time: str) -> Frame:
+    return frame.unpivot(index=time, variable_name="symbol", value_name="close").drop_nulls()

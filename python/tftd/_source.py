@@ -2,6 +2,7 @@
 
 import importlib.util
 import itertools
+import json
 import os
 import sqlite3
 import tempfile
@@ -33,9 +34,12 @@ def _quoted(name: str) -> str:
 
 
 def _cells(column: Series) -> list[Any]:
-    """SQLite takes NaN for NULL."""
     if column.dtype.is_numeric() or column.dtype == nw.Boolean:
-        return column.cast(nw.Float64).fill_null(float("nan")).to_list()
+        numbers = column.cast(nw.Float64)
+        if not numbers.null_count():
+            return numbers.to_list()
+        pairs = zip(numbers.to_list(), numbers.is_null().to_list(), strict=True)
+        return [None if is_null else number for number, is_null in pairs]
     texts = zip(column.to_list(), column.is_null().to_list(), strict=True)
     return [None if is_null else str(text) for text, is_null in texts]
 
@@ -57,7 +61,8 @@ def _write(path: Path, table: str, columns: dict[str, tuple[str, list[Any]]]) ->
 class Source:
     """It also gives results the library, and the types of symbols and times, that came in."""
 
-    def __init__(self, data: Any, job: Json) -> None:
+    def __init__(self, data: Any, job: Json, *, is_new: bool = False) -> None:
+        """A job that is not new is a model's, and has names that the frame need not use."""
         self.database: Path | None = None
         self.times = Times()
         self.symbols: Series | None = None
@@ -66,20 +71,29 @@ class Source:
         if isinstance(data, str | os.PathLike):
             self.database = Path(data).resolve()
         elif data is not None:
-            self._take(shapes.to_long(data), job)
+            self._take(shapes.to_long(data), job, is_new)
 
-    def _take(self, frame: shapes.Frame, job: Json) -> None:
+    def _take(self, frame: shapes.Frame, job: Json, is_new: bool) -> None:
         names = job.get("data", {})
         time = shapes.find_time(frame, names.get("time"))
+        for key in ("symbol", "time") if is_new else ():
+            if names.get(key) and not shapes.find_column(frame, names[key]):
+                raise Error(f"data.{key} is {names[key]}, but the frame has no such column")
         symbol = shapes.find_column(frame, names.get("symbol"), *shapes.SYMBOL_NAMES)
+        if not symbol and not job.get("target", {}).get("column") and shapes.is_wide(frame, time):
+            frame, symbol = shapes.unpivot(frame, time), "symbol"
+        if not symbol and frame[time].n_unique() < len(frame):
+            raise Error("the frame has several rows at one time; name its symbols in data.symbol")
         if frame.is_empty():
             raise Error("the frame has no rows")
         self.backend, self.times = frame.implementation, Times.of(frame[time])
         columns = {names.get("time", "time"): self.times.encode(frame[time])}
         if symbol:
             columns[names.get("symbol") or "symbol"] = "?", self._encode_symbols(frame[symbol])
+        mentions = json.dumps(job, default=str)
         for name in frame.drop(time, symbol or time).columns:
-            stored = shapes.plain(name) if shapes.plain(name) in shapes.FIELDS else name
+            is_renamed = shapes.plain(name) in shapes.FIELDS and json.dumps(name) not in mentions
+            stored = shapes.plain(name) if is_renamed else name
             if stored.lower() in map(str.lower, columns):
                 raise Error(f"two columns of the frame would be called {stored}; rename one")
             columns[stored] = "?", _cells(frame[name])

@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime as dt
+import functools
 import zoneinfo
 from typing import Any
 
@@ -10,6 +11,7 @@ import narwhals as nw
 from ._error import Error
 
 Series = nw.Series[Any]
+_zones = functools.cache(zoneinfo.available_timezones)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,14 +29,15 @@ class Times:
         zone = getattr(column.dtype, "time_zone", None)
         if not zone:
             return cls(column.dtype)
+        if zone not in _zones() and not zone.startswith("UTC"):
+            raise Error(f"the zone {zone} is not known; convert the times to one like Europe/Paris")
         local = column.dt.replace_time_zone(None).dt.timestamp("ms")
         return cls(column.dtype, zone, (local % 86_400_000 == 0).all())
 
     @property
     def market_zone(self) -> str | None:
         """For data.timezone."""
-        is_named = self.zone and not self.are_days and self.zone in zoneinfo.available_timezones()
-        return self.zone if is_named else None
+        return self.zone if self.zone in _zones() and not self.are_days else None
 
     def encode(self, column: Series) -> tuple[str, list[Any]]:
         """SQL that makes the stored time from a cell, and the cells."""
@@ -49,13 +52,23 @@ class Times:
             raise Error(f"{column.name} has fractions of a second; round the times, or resample")
         return "datetime(?, 'unixepoch')", (micros // 1_000_000).to_list()
 
-    def text(self, time: object) -> str | None:
-        """For an option such as --as-of."""
-        if not isinstance(time, dt.datetime):
+    def text(self, time: object, *, ends: bool = True) -> str | None:
+        """For an option such as --as-of. A time with no zone is in the frame's, and a date stands
+        for its last second if it `ends` a range, and else for its first."""
+        if time is None or (not self.market_zone and not isinstance(time, dt.datetime)):
             return None if time is None else str(time)
+        try:
+            is_date = len(str(time)) == len("YYYY-MM-DD")
+            moment = dt.datetime.fromisoformat(
+                f"{time} 23:59:59" if is_date and ends else str(time)
+            )
+        except ValueError:
+            raise Error(f"{time} is not a time; give one like 2024-03-13") from None
         if self.are_days:
-            return f"{time:%F}"
-        return f"{time.astimezone(dt.UTC) if time.tzinfo else time:%F %T}"
+            return f"{moment:%F}"
+        if self.market_zone and not moment.tzinfo:
+            moment = moment.replace(tzinfo=zoneinfo.ZoneInfo(self.market_zone))
+        return f"{moment.astimezone(dt.UTC) if moment.tzinfo else moment:%F %T}"
 
     def decode(self, name: str, texts: list[str], backend: Any) -> Series:
         if self.dtype is str:
@@ -65,7 +78,7 @@ class Times:
         )
         parsed = {text: parse(text) for text in set(texts)}
         column = nw.new_series(name, [parsed[text] for text in texts], backend=backend)
-        if self.zone and self.are_days:
+        if self.zone and all(len(text) == len("YYYY-MM-DD") for text in parsed):
             column = column.dt.replace_time_zone(self.zone)
         elif self.zone:
             column = column.dt.replace_time_zone("UTC").dt.convert_time_zone(self.zone)

@@ -16,8 +16,10 @@ from ._times import Times
 
 
 def _as_json(value: Any) -> Any:
-    """numpy's numbers and arrays, and dates."""
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+    """numpy's numbers and arrays, pandas' series, and dates."""
+    if hasattr(value, "to_dict") and value.dtype.kind in "if":
+        return value.to_dict()
+    return value.tolist() if hasattr(value, "tolist") else str(value).removesuffix(" 00:00:00")
 
 
 class Work:
@@ -35,7 +37,10 @@ class Work:
     def _make(
         cls, data: Any, job: Json, command: str, options: Callable[[Times], list[str]]
     ) -> Self:
-        source = Source(data, job)
+        for key in ("data", "target"):
+            if not isinstance(job.get(key, {}), dict):
+                raise Error(f"{key} is a section of the job; give it as a dict")
+        source = Source(data, job, is_new=True)
         work = cls(source)
         try:
             work._run(job, command, options(source.times))

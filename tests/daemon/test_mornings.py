@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from hold import EVERY_STEP, Hold
 from service import LONG, WORSE, set_clock, stored
 from support import metadata, predict, prices, shim, sql, store, tft, wait_for
 
@@ -213,6 +214,35 @@ def test_a_table_that_is_half_filled_replaces_nothing(daemon):
     sql("DELETE FROM bars WHERE symbol != 'A'")
     assert "1 of the 3 symbols" in daemon.train()["message"]
     assert stored("SELECT DISTINCT model FROM latest_forecasts") == [(1,)]
+    daemon.stop()
+    assert "1 of the 3 symbols" in daemon.start().ctl("check", status=1).stdout
+
+
+def test_a_model_that_saw_few_symbols_is_not_promoted_once_the_table_is_whole_again(daemon, market):
+    daemon.start().train()
+    daemon.stop()
+    store(market.query("symbol == 'A'"))
+    hold = Hold(10)
+    daemon.start(env=hold.env).ctl("start", "fx", EVERY_STEP)
+    with hold:
+        store(market)
+    assert "not promoted" in daemon.ended(2)["message"]
+
+
+def test_a_damaged_model_does_not_keep_the_baseline_from_serving(daemon):
+    daemon.start().train()
+    Path("state/runs/1/model.safetensors").write_text("damaged")
+    daemon.ctl("promote", 1, status=1)
+    daemon.ctl("unpin", "fx")
+    assert "the baseline is published" in daemon.train(*WORSE)["message"]
+
+
+def test_a_run_that_is_stopped_by_hand_hides_no_failure(daemon):
+    daemon.add_job(training=LONG)
+    daemon.start().ctl("start", "fx", "--wait", "--set", "lookback=390", status=2)
+    daemon.ctl("start", "fx")
+    daemon.ctl("stop", "fx")
+    assert "run 1 failed" in daemon.ctl("check", status=1).stdout
 
 
 def test_a_restored_state_reuses_no_folder_and_serves_no_other_model(daemon):
@@ -236,7 +266,8 @@ def test_a_writer_holds_up_no_reader(daemon):
         writer.execute("BEGIN IMMEDIATE")
         waiting = threading.Thread(target=daemon.ctl, args=["unpin", "fx"])
         waiting.start()
-        assert len(daemon.ask("forecast", "fx")) == 27 and waiting.is_alive()
+        assert len(daemon.ask("forecast", "fx")) == 27 and daemon.ask("logs", 1)
+        assert waiting.is_alive()
     waiting.join()
 
 

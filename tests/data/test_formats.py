@@ -61,6 +61,27 @@ def test_each_saving_gives_the_same_bars(form):
     assert load(name) == WANTED
 
 
+@pytest.mark.parametrize("shape", ["fields first", "symbols first", "long"])
+def test_merged_cells_stand_for_all_that_they_cover(shape):
+    long = pd.concat([TABLE.assign(symbol=symbol) for symbol in "XY"])
+    wide = long.pivot(index="time", columns="symbol")
+    shapes = {
+        "symbols first": wide.swaplevel(axis=1).sort_index(axis=1),
+        "long": long.set_index(["symbol", "time"]),
+    }
+    shapes.get(shape, wide).to_excel("all.xlsx")
+    assert load("all.xlsx") == [(symbol, *row[1:]) for symbol in "XY" for row in WANTED]
+
+
+def test_a_sheet_of_volumes_is_not_taken_for_closes():
+    with pd.ExcelWriter("all.xlsx") as book:
+        for field in ("Close", "Volume"):
+            prices("XY", 30).pivot(index="time", columns="symbol", values="close").to_excel(
+                book, sheet_name=field
+            )
+    assert "holds the volume of each symbol" in refuse("all.xlsx")
+
+
 def test_an_exchanges_candles_are_read():
     Path("X.json").write_text('[[1710340200000, "2", "4", "1", "3.5", "10", 1710340259999]]')
     assert load("X.json") == [("X", "2024-03-13 14:30:00", 3.5, 10)]

@@ -176,6 +176,13 @@ def test_resampled_bars_equal_those_of_pandas_across_clock_changes_and_half_days
         )
         assert origin_values("A").to_dict() == pytest.approx(expected[column].to_dict())
     assert set(predict("--as-of", "2023-12-20 18:00:00").origin) == {"2023-12-19"}
+    sql("DELETE FROM bars WHERE time > '2023-12-20 18:00:00'")
+    assert set(predict().origin) == {"2023-12-19"}
+
+
+def test_a_level_that_the_history_cannot_show_is_not_ok(market):
+    train(risk={"levels": [0.999]})
+    assert set(risk().status) == {"short_history"}
 
 
 def test_realized_volatility_is_that_of_the_next_bars_annualised(market):

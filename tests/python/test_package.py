@@ -43,6 +43,11 @@ SHAPES = {
     "polars": lambda frame: pl.DataFrame(frame.to_dict("list")).with_columns(
         pl.col("time").str.to_date()
     ),
+    "wide": lambda frame: two_levels(frame)["Close"],
+    "nullable": lambda frame: dated(frame).convert_dtypes().assign(note=pd.array([None, 1] * 600)),
+    "objects": lambda frame: frame.assign(
+        time=dated(frame).time.dt.tz_localize("Asia/Tokyo").astype(object)
+    ),
     "path": lambda _: Path("market.db"),
 }
 
@@ -92,6 +97,16 @@ def test_symbols_and_times_come_back_as_they_went_in(symbols, times, library):
     assert set(found["symbol"]) == set(symbols) and set(found["time"]) == set(times[-3:])
     assert model.report["job"]["data"]["timezone"] == str(times.tz or "UTC")
     assert set(model.predict(symbols=[symbols[1]])["symbol"]) == {symbols[1]}
+
+
+def test_dates_and_times_without_a_zone_are_local():
+    hours = pd.date_range("2024-01-01", periods=24 * 200, freq="h", tz="America/New_York")
+    model = tftd.train(prices(times=hours), data={"resample": "1d"}, **JOB)
+    assert set(model.predict(as_of="2024-07-03").origin) == {
+        pd.Timestamp("2024-07-03", tz=hours.tz)
+    }
+    with pytest.raises(tftd.Error, match="symbols is empty"):
+        model.predict(symbols=[])
 
 
 def test_a_saved_model_forecasts_from_newer_data(market):

@@ -108,7 +108,7 @@ def test_a_real_systemd_runs_a_scheduled_job_to_a_forecast():
 
 
 def test_the_man_pages_and_the_completion_know_the_commands(prefix):
-    assert ".SH BACKTEST" in (prefix / "share/man/man1/tft.1").read_text()
+    assert ".SH BACKTEST" in run("zcat", prefix / "share/man/man1/tft.1.gz").stdout
     script = f"""source {prefix}/share/bash-completion/completions/tft
         COMP_WORDS=(tft train --res) COMP_CWORD=2; _tftd_complete tft; echo ${{COMPREPLY[@]}}"""
     assert run("bash", "-c", script).stdout == "--resume --restart\n"
