@@ -203,32 +203,34 @@ static void spread_out(double *levels, const Forecaster *f, int64_t h, Frame fra
 static void find_rivals(Forecaster *f, Forecast *forecast, const Frame *frames) {
     const Fit *fit = &f->model->fit;
     double *baseline = f->levels + f->outputs;
-    double *regression = fit->regression.weights ? baseline + f->outputs : NULL;
-    double *garch = regression && f->panel->kind->relative ? regression + f->outputs : NULL;
+    double *regression = baseline + f->outputs;
+    double *garch = regression + f->outputs;
+    bool has_regression = fit->regression.weights != NULL;
+    bool has_garch = has_regression && f->panel->kind->relative;
     double *scales = f->levels + 4 * f->outputs;
     double factors[MAX_HORIZON];
-    if (garch) {
+    if (has_garch) {
         garch_factors(factors, f->panel, forecast->symbol, forecast->row);
     }
     for (int h = 0; h < f->horizon; h++) {
         Frame own = frame_of_regression(f->panel, forecast->row, h, frames[h]);
         scales[h] = own.scale;
         spread_out(baseline, f, h, frames[h], fit->baseline_quantiles);
-        if (regression) {
+        if (has_regression) {
             spread_out(regression, f, h, own, fit->regression.quantiles);
         }
-        if (garch) {
+        if (has_garch) {
             own = (Frame){.center = frames[h].center, .scale = frames[h].scale * factors[h]};
             spread_out(garch, f, h, own, fit->regression.garch_quantiles);
         }
     }
     forecast_settle(baseline, f->panel, forecast->row);
-    if (regression) {
+    if (has_regression) {
         forecast_settle(regression, f->panel, forecast->row);
     }
     forecast->baseline = baseline;
-    forecast->regression = regression;
-    forecast->garch = garch;
+    forecast->regression = has_regression ? regression : NULL;
+    forecast->garch = has_garch ? garch : NULL;
     forecast->scales = scales;
 }
 

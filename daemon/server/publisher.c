@@ -124,11 +124,11 @@ static void finish(JobState *job, const Error *why, bool refused) {
     }
     if (p->purpose != PURPOSE_FALL_BACK) {
         snprintf(p->fault, sizeof p->fault, "%s", why->kind ? why->message : "");
-        job->lost_model =
-            why->kind && (job->lost_model || (p->purpose == PURPOSE_SERVE && !why->passing));
         job->dirty = true;
     }
     bool may_pass = why->kind && why->passing;
+    bool is_lost = why->kind ? job->lost_model || (p->purpose == PURPOSE_SERVE && !may_pass)
+                             : job->lost_model && p->purpose == PURPOSE_FALL_BACK;
     bool can_fall_back = standing->previous && !standing->pinned && p->state == PUBLISHING_IDLE;
     p->asked &= why->kind || !p->overrules;
     p->retry_at = may_pass ? clock_monotonic() + server_backoff(job->server, p->retries) : 0;
@@ -140,6 +140,7 @@ static void finish(JobState *job, const Error *why, bool refused) {
                     standing->previous);
         start(job, PURPOSE_FALL_BACK, standing->previous, standing->baseline != 0);
     }
+    job->lost_model = is_lost; /* only now, as the decision on a candidate reads it */
 }
 
 static void on_appended(Task *task) {

@@ -195,9 +195,7 @@ static void on_trained(void *context, const Error *why) {
     if (!why->kind) {
         run->stage = STAGE_READ_REPORT;
         run->retries = 0;
-    } else if (run->stop_asked || server->stopping) {
-        runs_enter(run, RUN_QUEUED);
-    } else if (runs_retry(run, why)) {
+    } else if (run->stop_asked || server->stopping || runs_retry(run, why)) {
         runs_enter(run, RUN_QUEUED);
     } else if (why->kind == ERROR_INPUT || run->restarts >= server->settings.worker.restarts) {
         Error cause = *why;

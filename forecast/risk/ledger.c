@@ -1,5 +1,7 @@
 #include "forecast/risk/ledger.h"
 
+#include <assert.h>
+
 #include "base/macros.h"
 #include "base/memory.h"
 #include "data/doubt.h"
@@ -51,8 +53,11 @@ static Account *account_of(Ledger *l, const char *symbol, int year, Error *error
     if (!MEMORY_RESERVE(a->tallies, a->capacity, (year - a->first_year + 2) * size, error)) {
         return NULL;
     }
+    assert(a->tallies);
     for (; a->years <= year - a->first_year; a->years++) {
-        memset(a->tallies + (a->years + 1) * size, 0, sizeof *a->tallies * (size_t)size);
+        for (int64_t i = 0; i < size; i++) {
+            a->tallies[(a->years + 1) * size + i] = (Exceptions){0};
+        }
     }
     return a;
 }
