@@ -15,7 +15,7 @@ from pathlib import Path
 
 from common import output, random_bars, table
 
-STEP_ROUNDS = 5
+STEP_ROUNDS = 3
 
 
 def whole_run(program: str, job: Path, out: Path) -> list[str]:

@@ -11,6 +11,7 @@ enum {
     BLOCK_ROWS = 96,
     BLOCK_DEPTH = 256,
     BLOCK_COLUMNS = 512,
+    COMPACT_COLUMNS = 64, /* rows of b that lie this close are read where they are */
     STAGE_STRIDE = BLOCK_ROWS + 16,
 };
 
@@ -25,12 +26,11 @@ typedef struct Tile {
     int last_lanes; /* how much of the last vector is inside the result */
 } Tile;
 
-INLINE void multiply_tile(const Tile *tile, const int rows, const int vectors) {
+INLINE void multiply_tile(const Tile t, const int rows, const int vectors, const int last_lanes) {
     Vec sums[TILE_ROWS][PANEL_VECTORS];
-    const Tile t = *tile;
     UNROLL for (int r = 0; r < rows; r++) {
         UNROLL for (int v = 0; v < vectors; v++) {
-            int n = v == vectors - 1 ? t.last_lanes : LANES;
+            int n = v == vectors - 1 ? last_lanes : LANES;
             sums[r][v] = t.start ? vec_load(t.start + r * t.start_down + v * LANES, n) : (Vec){0};
         }
     }
@@ -50,23 +50,41 @@ INLINE void multiply_tile(const Tile *tile, const int rows, const int vectors) {
     }
     UNROLL for (int r = 0; r < rows; r++) {
         UNROLL for (int v = 0; v < vectors; v++) {
-            int n = v == vectors - 1 ? t.last_lanes : LANES;
+            int n = v == vectors - 1 ? last_lanes : LANES;
             vec_store(t.out + r * t.out_down + v * LANES, sums[r][v], n);
         }
     }
 }
 
+/* `count` tiles, one below the other. It leaves `tile` at the next. */
+INLINE void multiply_tiles(Tile *tile, int64_t count, const int rows, const int vectors) {
+    Tile t = *tile;
+    for (; count > 0; count--) {
+        if (t.last_lanes == LANES) {
+            multiply_tile(t, rows, vectors, LANES);
+        } else {
+            multiply_tile(t, rows, vectors, t.last_lanes);
+        }
+        t.a += rows * t.a_down;
+        t.out += rows * t.out_down;
+        t.start = t.start ? t.start + rows * t.start_down : NULL;
+    }
+    tile->a = t.a;
+    tile->out = t.out;
+    tile->start = t.start;
+}
+
 /* One function for each size of tile. Sizes that this instruction set never uses are clamped. */
 #define TILE_FUNCTION(rows, vectors)                                                               \
-    static void tile_##rows##_##vectors(const Tile *tile) {                                        \
-        multiply_tile(tile, rows, MIN(vectors, PANEL_VECTORS));                                    \
+    static void tile_##rows##_##vectors(Tile *tile, int64_t count) {                               \
+        multiply_tiles(tile, count, rows, MIN(vectors, PANEL_VECTORS));                            \
     }
 #define TILE_ENTRY(rows, vectors) [(vectors)-1][(rows)-1] = tile_##rows##_##vectors,
 #define TILES_OF(X, v) X(1, v) X(2, v) X(3, v) X(4, v) X(5, v) X(6, v) X(7, v) X(8, v)
 #define TILES(X) TILES_OF(X, 1) TILES_OF(X, 2) TILES_OF(X, 3) TILES_OF(X, 4)
 
 TILES(TILE_FUNCTION)
-static void (*const tiles[4][TILE_ROWS])(const Tile *) = {TILES(TILE_ENTRY)};
+static void (*const tiles[4][TILE_ROWS])(Tile *, int64_t) = {TILES(TILE_ENTRY)};
 
 /* The size of the next piece of `left`, cut as evenly as pieces of at most `most` allow. */
 INLINE int64_t even_piece(int64_t left, int64_t most) {
@@ -74,7 +92,8 @@ INLINE int64_t even_piece(int64_t left, int64_t most) {
 }
 
 INLINE int64_t panel_width(int64_t columns_left) {
-    return even_piece(CEIL_DIV(columns_left, LANES), PANEL_VECTORS) * LANES;
+    int64_t vectors = CEIL_DIV(columns_left, LANES);
+    return (vectors % PANEL_VECTORS ? even_piece(vectors, PANEL_VECTORS) : PANEL_VECTORS) * LANES;
 }
 
 static void pack_transposed(float *panel, int64_t width, Matrix b, int64_t depth, int64_t columns) {
@@ -116,7 +135,19 @@ void gemm_pack(float *packed, Matrix b, int64_t depth, int64_t columns) {
     }
 }
 
+/* Rows cut evenly into `count` tiles, of which the first few have one row more. */
+typedef struct Cut {
+    uint32_t count, rows, taller;
+} Cut;
+
+INLINE Cut cut_rows(uint32_t rows, const uint32_t most) {
+    uint32_t count = CEIL_DIV(rows, most);
+    return (Cut){.count = count, .rows = rows / count, .taller = rows % count};
+}
+
 static void multiply_block(const Product *p) {
+    const Cut of_full = cut_rows((uint32_t)p->rows, FULL_TILE_ROWS);
+    const Cut of_narrow = cut_rows((uint32_t)p->rows, TILE_ROWS);
     Tile tile = {.out_down = p->out_down,
                  .a_down = p->a.down,
                  .a_across = p->a.across,
@@ -128,14 +159,14 @@ static void multiply_block(const Product *p) {
         tile.b = p->packed_b ? p->packed_b + column * p->depth : p->b.data + column;
         tile.b_down = p->packed_b ? width : p->b.down;
         tile.last_lanes = (int)MIN(LANES, p->columns - column - width + LANES);
-        for (int64_t row = 0, rows = 0; row < p->rows; row += rows) {
-            rows = vectors == PANEL_VECTORS ? even_piece(p->rows - row, FULL_TILE_ROWS)
-                                            : even_piece(p->rows - row, TILE_ROWS);
-            tile.a = p->a.data + row * p->a.down;
-            tile.out = p->out + row * p->out_down + column;
-            tile.start = p->accumulate ? tile.out : p->bias ? p->bias + column : NULL;
-            tiles[vectors - 1][rows - 1](&tile);
+        tile.a = p->a.data;
+        tile.out = p->out + column;
+        tile.start = p->accumulate ? tile.out : p->bias ? p->bias + column : NULL;
+        Cut cut = vectors == PANEL_VECTORS ? of_full : of_narrow;
+        if (cut.taller > 0) {
+            tiles[vectors - 1][cut.rows](&tile, cut.taller);
         }
+        tiles[vectors - 1][cut.rows - 1](&tile, cut.count - cut.taller);
     }
 }
 
@@ -158,7 +189,7 @@ static void multiply_by_blocks(const Product *whole, float *stage) {
 
 static bool is_worth_packing(const Product *p) {
     bool readable = p->b.across == 1 && p->columns % LANES == 0;
-    bool compact = p->b.down <= PANEL_VECTORS * LANES;
+    bool compact = p->b.down <= COMPACT_COLUMNS;
     return !readable || (!compact && p->rows > 4 * FULL_TILE_ROWS);
 }
 
