@@ -37,10 +37,15 @@ Time date_to_time(Date date) {
 }
 
 Date date_of(Time time) {
-    time_t seconds = CLAMP(time, TIME_MIN, TIME_MAX);
-    struct tm parts;
-    gmtime_r(&seconds, &parts);
-    return (Date){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday};
+    enum { DAYS_IN_400_YEARS = 146097 };
+    time = CLAMP(time, TIME_MIN, TIME_MAX);
+    Date date = {
+        .year = (int)((time - TIME_MIN) / DAY * 400 / DAYS_IN_400_YEARS) + 1, .month = 1, .day = 1};
+    date.year += date_to_time((Date){date.year + 1, 1, 1}) <= time;
+    date.month += (int)((time - date_to_time(date)) / (32 * DAY));
+    date.month += date.month < 12 && date_to_time((Date){date.year, date.month + 1, 1}) <= time;
+    date.day += (int)((time - date_to_time(date)) / DAY);
+    return date;
 }
 
 Time time_midnight(Time time) {

@@ -45,6 +45,7 @@ def main() -> None:
         max_steps=1500,
         windows_batch_size=128,
         val_check_steps=1500,
+        num_lr_decays=3,
         enable_progress_bar=False,
         logger=False,
     )

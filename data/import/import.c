@@ -60,8 +60,10 @@ static bool chain_columns(Loader *l, Error *error) {
 }
 
 static const char *as_utf8(Text *room, const char *cell) {
-    text_clear(room);
-    cell_to_utf8(room, cell);
+    if (strcmp(text_string(room), cell) != 0) { /* as a symbol mostly is the last row's */
+        text_clear(room);
+        cell_to_utf8(room, cell);
+    }
     return text_string(room);
 }
 

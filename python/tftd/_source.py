@@ -1,7 +1,6 @@
 """The bars that the program reads: a database as it is, or a frame written to a temporary one."""
 
 import importlib.util
-import itertools
 import json
 import os
 import sqlite3
@@ -47,15 +46,17 @@ def _cells(column: Series) -> list[Any]:
 def _write(path: Path, table: str, columns: dict[str, tuple[str, list[Any]]]) -> None:
     """Each column is SQL with one parameter, and its cells. Rows go many to a statement."""
     row = f"({', '.join(sql for sql, _ in columns.values())})"
-    cells = list(itertools.chain.from_iterable(zip(*(c for _, c in columns.values()), strict=True)))
-    size = max(999 // len(columns), 1) * len(columns)
+    count = len(next(iter(columns.values()))[1])
+    size = max(999 // len(columns), 1)
     with closing(sqlite3.connect(path)) as db, db:
         db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
         db.execute(f"CREATE TABLE {_quoted(table)} ({', '.join(map(_quoted, columns))})")
-        for first in range(0, len(cells), size):
-            part = cells[first : first + size]
-            rows = ",".join([row] * (len(part) // len(columns)))
-            db.execute(f"INSERT INTO {_quoted(table)} VALUES {rows}", part)
+        for first in range(0, count, size):
+            rows = min(size, count - first)
+            part: list[Any] = [None] * (rows * len(columns))
+            for i, (_, cells) in enumerate(columns.values()):
+                part[i :: len(columns)] = cells[first : first + rows]
+            db.execute(f"INSERT INTO {_quoted(table)} VALUES {','.join([row] * rows)}", part)
 
 
 class Source:

@@ -11,6 +11,7 @@ import narwhals as nw
 from ._error import Error
 
 Series = nw.Series[Any]
+EPOCH = dt.datetime(1970, 1, 1)
 _zones = functools.cache(zoneinfo.available_timezones)
 
 
@@ -50,7 +51,11 @@ class Times:
         micros = column.dt.timestamp("us")
         if (micros % 1_000_000 != 0).any():
             raise Error(f"{column.name} has fractions of a second; round the times, or resample")
-        return "datetime(?, 'unixepoch')", (micros // 1_000_000).to_list()
+        seconds = (micros // 1_000_000).to_list()
+        if 2 * micros.n_unique() > len(seconds):
+            return "datetime(?, 'unixepoch')", seconds
+        texts = {second: str(EPOCH + dt.timedelta(seconds=second)) for second in set(seconds)}
+        return "?", list(map(texts.__getitem__, seconds))
 
     def text(self, time: object, *, ends: bool = True) -> str | None:
         """For an option such as --as-of. A time with no zone is in the frame's, and a date stands

@@ -1,5 +1,8 @@
 #include <time.h>
 
+#include "base/date.h"
+#include <time.h>
+
 #include "base/file.h"
 #include "base/sorted.h"
 #include "base/system.h"
@@ -52,5 +55,16 @@ TEST(the_tightest_cgroup_limit_up_the_tree_counts) {
     assert_true(folder_remove(root, &(Error){0}));
 }
 
-RUN_TESTS(CASE(dates_agree_with_the_c_library), CASE(a_quantile_is_that_of_the_sorted_values),
+TEST(every_day_has_the_date_that_libc_gives_it) {
+    for (Time time = TIME_MIN + DAY - 1; time <= TIME_MAX; time += DAY) {
+        struct tm parts;
+        gmtime_r(&(time_t){time}, &parts);
+        Date date = date_of(time);
+        assert_true(date.year == parts.tm_year + 1900 && date.month == parts.tm_mon + 1 &&
+                    date.day == parts.tm_mday);
+    }
+}
+
+RUN_TESTS(CASE(every_day_has_the_date_that_libc_gives_it), CASE(dates_agree_with_the_c_library),
+          CASE(a_quantile_is_that_of_the_sorted_values),
           CASE(the_tightest_cgroup_limit_up_the_tree_counts))
