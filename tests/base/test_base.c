@@ -1,8 +1,6 @@
 #include <time.h>
 
 #include "base/date.h"
-#include <time.h>
-
 #include "base/file.h"
 #include "base/sorted.h"
 #include "base/system.h"
