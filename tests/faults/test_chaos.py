@@ -145,6 +145,7 @@ def test_three_hundred_runs_under_polling_keep_the_daemon_flat(daemon):
     poller.start()
     try:
         for number in range(1, 301):
+            add_a_day()  # publications expire only as the bars move on
             assert (
                 daemon.request("/v1/jobs/fx/start", "POST")[0] == 200
                 and daemon.ended(number)["state"] == "succeeded"
