@@ -132,7 +132,7 @@ static bool check_memory(const Panel *p, Error *error) {
     return needed <= limit ||
            error_input(error,
                        "%" PRId64 " bars need about %.0f MB, and this process may use %.0f MB; "
-                                  "keep fewer with data.history or data.symbols, or lower horizon",
+                       "keep fewer with data.history or data.symbols, or lower horizon",
                        p->rows, needed / 1e6, limit / 1e6);
 }
 

@@ -75,7 +75,7 @@ static bool check_room(const Bars *bars, Error *error) {
     return system_memory_used() < limit / 10 * 8 ||
            error_input(error,
                        "the first %" PRId64 " rows fill most of the %.0f MB that this process may "
-                                            "use; keep fewer with data.history or data.symbols",
+                       "use; keep fewer with data.history or data.symbols",
                        bars->row_count, (double)limit / 1e6);
 }
 
