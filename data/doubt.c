@@ -20,8 +20,8 @@ static bool has_jump(const Panel *p, const PanelSymbol *s, int64_t origin) {
 
 static bool is_halted(const Panel *p, const PanelSymbol *s, int64_t row) {
     (void)s;
-    const Bar *bar = &p->bars[row];
-    return !p->kind->prices && !p->kind->own_unit && bar->month < -fmax(HALT_DROP, 3 * bar->unit);
+    return !p->kind->prices && !p->kind->own_unit &&
+           p->distances[row].month < -fmax(HALT_DROP, 3 * p->bars[row].unit);
 }
 
 static bool has_other_pace(const Panel *p, const PanelSymbol *s, int64_t row) {

@@ -125,8 +125,9 @@ static bool fill_part(Panel *p, void *bars, Error *error) {
 /* Pages are taken only as they are filled, so the system would refuse nothing, and kill later. */
 static bool check_memory(const Panel *p, Error *error) {
     int64_t floats =
-        p->fit->feature_count + (p->kind->relative ? 2 : 3) * (int64_t)p->job->horizon + 4;
-    double each = (double)(sizeof(Time) + sizeof(Bar)) + (double)floats * sizeof(float);
+        p->fit->feature_count + (p->kind->relative ? 1 : 2) * (int64_t)p->job->horizon + 4;
+    size_t figures = sizeof(Time) + sizeof(Bar) + (p->kind->prices ? 0 : sizeof(Distances));
+    double each = (double)figures + (double)floats * sizeof(float);
     double needed = each * (double)p->rows + (is_read_later(p) ? (double)system_memory_used() : 0);
     double limit = (double)system_memory_limit();
     return needed <= limit ||
@@ -166,6 +167,7 @@ bool lay_out_panel(Panel *p, Bars *bars, Error *error) {
         return false;
     }
     if (!MEMORY_NEW(p->times, p->rows, error) || !MEMORY_NEW(p->bars, p->rows, error) ||
+        !MEMORY_NEW(p->distances, p->rows, error) || !MEMORY_NEW(p->own_inputs, p->rows, error) ||
         !MEMORY_NEW(p->values, p->rows * fit->feature_count, error)) {
         return false;
     }

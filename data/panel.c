@@ -9,6 +9,8 @@ void panel_free(Panel *panel) {
     free(panel->symbols);
     free(panel->times);
     free(panel->bars);
+    free(panel->distances);
+    free(panel->own_inputs);
     free(panel->values);
     free(panel->factors);
     free(panel->shifts);
@@ -65,6 +67,6 @@ Scaler panel_level_scaler(const Panel *panel, const PanelSymbol *symbol, int64_t
     if (symbol->number >= 0) {
         return fit->level;
     }
-    return (Scaler){bar->level - fit->profile[bar->slot] - bar->slow,
+    return (Scaler){bar->level - fit->profile[bar->slot] - panel->distances[row].slow,
                     bar->unit * fit->level.deviation / fit->change};
 }

@@ -16,14 +16,12 @@ enum {
 };
 
 typedef struct Bar {
-    double value;            /* the target as it is stored, and published */
-    double level;            /* what is modelled: see data/target/kind.h; NaN if masked */
-    float inputs[2];         /* the target's own inputs to the network, before scaling */
-    float week, month, slow; /* the level less its means over 5, 22 and some 180 bars */
-    float unit;              /* a usual change of level: for a price, the EWMA volatility */
-    float change;            /* of level since the bar before, less its profile; NaN if held back */
-    float calm;              /* a usual change over the long run, where the baseline finds one */
-    int32_t age;             /* bars since the series began or restarted, this one included */
+    double value; /* the target as it is stored, and published */
+    double level; /* what is modelled: see data/target/kind.h; NaN if masked */
+    float unit;   /* a usual change of level: for a price, the EWMA volatility */
+    float change; /* of level since the bar before, less its profile; NaN if held back */
+    float calm;   /* a usual change over the long run, where the baseline finds one */
+    int32_t age;  /* bars since the series began or restarted, this one included */
     uint8_t slot;
     bool jump : 1, flat : 1;
     bool held_back : 1; /* a jump that the running figures leave out: see data/target/ticks.h */
@@ -32,6 +30,16 @@ typedef struct Bar {
     bool starved : 1;   /* an observed input has stopped */
     bool unfilled : 1;  /* a row ahead whose known input is only an older value, carried forward */
 } Bar;
+
+/* A bar's level less its means over 5, 22 and some 180 bars, where the baseline finds them. */
+typedef struct Distances {
+    float week, month, slow;
+} Distances;
+
+/* The target's own inputs to the network, before scaling: its latest move, and its slower one. */
+typedef struct OwnInputs {
+    float move, trend;
+} OwnInputs;
 
 /* What a bar's open, high, low, close and volume say by themselves: see data/whole_bar.h. */
 typedef struct Candle {
@@ -63,6 +71,8 @@ struct Panel {
     int64_t rows, longest; /* in all, with a horizon of padding at the end; of one symbol */
     Time *times;
     Bar *bars;
+    Distances *distances;    /* [rows]; zeros that are never written take no memory */
+    OwnInputs *own_inputs;   /* [rows], until the inputs have read them */
     float *values;           /* [rows, features] */
     float *factors, *shifts; /* [rows, horizon]: see frame_of_regression(); each may be NULL */
     Candle *candles;   /* [rows], if an input needs them, until the regression has read them */

@@ -126,7 +126,7 @@ void split_labels(float *labels, Time *last, const Panel *p, const Origins *orig
         for (int h = 0; h < horizon; h++) {
             Frame frame = frame_of_network(p, symbol, row, h, frames[h]);
             double z = (panel_outcome(p, row, h + 1, end) - frame.center) / frame.scale;
-            labels[row * horizon + h] = isnan(z) ? NAN : (float)CLAMP(z, -LABEL_LIMIT, LABEL_LIMIT);
+            labels[i * horizon + h] = isnan(z) ? NAN : (float)CLAMP(z, -LABEL_LIMIT, LABEL_LIMIT);
             *last = isnan(z) ? *last : MAX(*last, p->times[row + h + 1]);
         }
     }

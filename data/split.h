@@ -30,7 +30,7 @@ int64_t origins_before(const Origins *origins, int64_t row); /* how many are */
 /* Keeps at most `most`, evenly spread. */
 void origins_thin(Origins *origins, int64_t most);
 
-/* [rows, horizon]: the origins' outcomes in the network's frame, NaN from `until` on.
+/* [origins, horizon]: their outcomes in the network's frame, NaN from `until` on.
  * `*last` becomes the time of the latest. */
 void split_labels(float *labels, Time *last, const Panel *panel, const Origins *origins,
                   Time until);

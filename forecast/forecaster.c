@@ -27,10 +27,9 @@ struct Forecaster {
     Tensor device_future;
 };
 
-SharedSource forecaster_share(Ops *ops, const Model *model, const Panel *panel,
-                              const float *labels) {
+SharedSource forecaster_share(Ops *ops, const Model *model, const Panel *panel) {
     return source_share(ops, &model->network->shape,
-                        &(HostSource){panel->values, labels, .rows = panel->rows});
+                        &(HostSource){.values = panel->values, .rows = panel->rows});
 }
 
 static bool allocate(Forecaster *f, Error *error) {

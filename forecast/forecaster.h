@@ -50,6 +50,5 @@ bool forecaster_run(Forecaster *forecaster, const Origins *origins, ForecastSink
 /* See predictor_table_error(). */
 bool forecaster_table_error(double *worst, Forecaster *forecaster, Error *error);
 
-/* The panel as a source, with `labels` or none. */
-SharedSource forecaster_share(Ops *ops, const Model *model, const Panel *panel,
-                              const float *labels);
+/* The panel as a source, with no labels. */
+SharedSource forecaster_share(Ops *ops, const Model *model, const Panel *panel);

@@ -210,7 +210,7 @@ static bool publish(void *context, const Forecast *given, Error *error) {
 
 static bool publish_origins(Publisher *p, Ops *ops, const Origins *origins, Error *error) {
     const Panel *panel = &p->dataset->panel;
-    SharedSource source = forecaster_share(ops, p->model, panel, NULL);
+    SharedSource source = forecaster_share(ops, p->model, panel);
     const Source *views = p->request->baseline_only ? NULL : &source.views;
     Forecaster *forecaster = forecaster_create(ops, p->model, panel, views, origins->count, error);
     if (forecaster) {

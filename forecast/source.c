@@ -23,7 +23,7 @@ static Tensor share(Ops *ops, const float *values, int64_t rows, int64_t columns
 SharedSource source_share(Ops *ops, const ModelShape *shape, const HostSource *host) {
     SharedSource s = {.values = share(ops, host->values, host->rows, source_columns(shape))};
     s.views = source_views(shape, s.values);
-    s.views.labels = share(ops, host->labels, host->rows, shape->horizon);
+    s.views.labels = share(ops, host->labels, host->windows, shape->horizon);
     return s;
 }
 

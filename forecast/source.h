@@ -6,8 +6,8 @@
 /* `values` has a row for each bar: its static, then its observed, then its known inputs. */
 typedef struct HostSource {
     const float *values;
-    const float *labels; /* [rows, horizon], or NULL */
-    int64_t rows;
+    const float *labels; /* [windows, horizon], or NULL */
+    int64_t rows, windows;
 } HostSource;
 
 typedef struct SharedSource {

@@ -48,7 +48,7 @@ static Pass pass_of(Ops *stream, Engine *e, Arena *arena, const Worker *worker) 
 }
 
 static void gather_labels(Ops *stream, Engine *e) {
-    ops_gather(stream, &(GatherArgs){e->labels, e->options.source.labels, .origins = e->origins});
+    ops_gather(stream, &(GatherArgs){e->labels, e->options.source.labels, .origins = e->places});
     ops_count_labels(stream, &(CountLabelsArgs){e->label_count, e->labels});
 }
 
@@ -253,6 +253,7 @@ static void allocate_training(Engine *e) {
     const int64_t *sizes = e->network->params.sizes;
     int64_t summed = sizes[REGION_SHARDS] + sizes[REGION_DERIVED];
     e->quantiles = floats(e, SHAPE(shape->quantile_count), shape->quantiles);
+    e->places = ops_allocate(e->ops, DTYPE_I32, SHAPE(e->options.batch));
     e->labels = floats(e, SHAPE(shape->horizon, e->options.batch), NULL);
     e->label_count = floats(e, SHAPE(1), NULL);
     e->gradient = floats(e, SHAPE(sizes[REGION_TABLES] + summed), NULL);
@@ -365,10 +366,10 @@ void engine_destroy(Engine *e) {
         e->future_origins = TENSOR_NONE;
     }
     Tensor *owned[] = {
-        &e->origins,          &e->future_origins,  &e->gradient,    &e->derived,
-        &e->packed[ENCODER],  &e->packed[DECODER], &e->knots,       &e->anchor,
-        &e->quantiles,        &e->labels,          &e->label_count, &e->outputs.prediction,
-        &e->outputs.attention};
+        &e->origins,           &e->future_origins,  &e->gradient,    &e->derived,
+        &e->packed[ENCODER],   &e->packed[DECODER], &e->knots,       &e->anchor,
+        &e->quantiles,         &e->labels,          &e->label_count, &e->outputs.prediction,
+        &e->outputs.attention, &e->places};
     for (int i = 0; i < COUNT_OF(owned); i++) {
         ops_release(e->ops, owned[i]);
     }

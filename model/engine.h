@@ -10,7 +10,7 @@
  * the row of its last past step; its future is the rows after its future origin. */
 typedef struct Source {
     Tensor groups[GROUP_COUNT];
-    Tensor labels; /* [rows, horizon], NaN where there is none; training only */
+    Tensor labels; /* [windows, horizon], NaN where there is none; training only */
 } Source;
 
 typedef struct EngineOptions {
@@ -42,6 +42,7 @@ typedef struct Engine {
     EngineOptions options;
     Tensor origins,
         future_origins;  /* I32 [batch], for the caller to fill; one tensor in training */
+    Tensor places;       /* the same, in training: of the windows among the labels */
     const bool *follows; /* [batch] on the host, or NULL: see WindowList */
     Tensor gradient;     /* all regions, after engine_finish() */
     Outputs outputs;

@@ -85,7 +85,10 @@ static void update_task(Ops *stream, void *context, int index) {
 static void step(Ops *ops, void *context) {
     Trainer *t = context;
     int parts = (int)t->squares.shape[0];
-    ops_sample(ops, &(SampleArgs){t->engine->origins, t->options.origins, t->clock});
+    ops_sample(ops, &(SampleArgs){.out = t->engine->origins,
+                                  .places = t->engine->places,
+                                  .origins = t->options.origins,
+                                  .clock = t->clock});
     engine_prepare(t->engine);
     engine_shards(t->engine);
     engine_finish(t->engine);

@@ -170,10 +170,10 @@ typedef struct LstmBackwardArgs {
     LstmWeights d_weights;
 } LstmBackwardArgs;
 
-/* out[slot] = origins[sample_index(...)]: this step's batch of an endless run of shuffled epochs.
- */
+/* places[slot] = sample_index(...), and out[slot] = origins[places[slot]]: this step's batch of an
+ * endless run of shuffled epochs. */
 typedef struct SampleArgs {
-    Tensor out, origins; /* I32 */
+    Tensor out, places, origins; /* I32 */
     Tensor clock;
 } SampleArgs;
 

@@ -279,6 +279,7 @@ static void check_lstm_backward(Check *check, const LstmBackwardArgs *a) {
 
 static void check_sample(Check *check, const SampleArgs *a) {
     INTEGERS(out);
+    EXPECT(places, DENSE, DTYPE_I32, tensor_shape(a->out));
     INTEGERS(origins);
     CLOCK(clock);
 }

@@ -272,7 +272,8 @@ static void try_gather(CaseRun *t) {
     a.source =
         tensor_narrow(RANDOM(ORIGINS + t->size.steps, variables.count + 2), 1, 1, variables.count);
     a.out = RANDOM(variables.count, ROWS);
-    ops_sample(t->ops, &(SampleArgs){a.origins, all, a.dropout.clock});
+    Tensor places = make(t, DTYPE_I32, SHAPE(t->size.windows));
+    ops_sample(t->ops, &(SampleArgs){a.origins, places, all, a.dropout.clock});
     ops_gather(t->ops, &a);
 }
 

@@ -23,7 +23,7 @@ typedef struct Baseline {
     int coefficients; /* that are fitted, saved and loaded for each symbol and step */
     /* The profile by time of day is the log of a factor of the changes, not added to the level. */
     bool profile_scales;
-    /* Fills in each Bar's unit and inputs, and whatever forecast() reads. */
+    /* Fills in each bar's unit and own inputs, and whatever forecast() reads. */
     void (*derive)(const Stretch *stretch);
     /* Fits the coefficients on bars before `until`; or NULL. */
     bool (*fit)(Fit *fit, const Panel *panel, Time until, Error *error);

@@ -14,8 +14,8 @@ static void derive(const Stretch *s) {
         double least = MAX(LEAST_SHARE_OF_SLOW * slow, LEAST_VOLATILITY);
         bar->unit = isnan(s->first[i]) ? NAN : (float)MAX(s->first[i], least);
         bar->calm = (float)slow;
-        bar->inputs[0] = i > 4 ? stretch_input(s->change[i] / bar[-1].unit) : NAN;
-        bar->inputs[1] = stretch_input(log(bar->unit / slow));
+        s->own_inputs[i].move = i > 4 ? stretch_input(s->change[i] / bar[-1].unit) : NAN;
+        s->own_inputs[i].trend = stretch_input(log(bar->unit / slow));
     }
 }
 

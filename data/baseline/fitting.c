@@ -95,7 +95,7 @@ static void refine_profile(SymbolFit *own, const Panel *p, int64_t first, int64_
     double count = 0;
     for (int64_t row = first; row < end; row++) {
         const Bar *bar = &p->bars[row];
-        double x = scales ? fabsf(bar->inputs[0]) : bar->slow;
+        double x = scales ? fabsf(p->own_inputs[row].move) : p->distances[row].slow;
         if (panel_is_sample(p, row) && !isnan(x)) {
             sums[bar->slot] += x;
             counts[bar->slot]++;

@@ -5,8 +5,7 @@
 
 static void derive(const Stretch *s) {
     bool known = s->symbol->number >= 0;
-    memcpy(s->first, s->held, sizeof *s->held * (size_t)s->count);
-    averages_decay(s->first, s->count, SLOW_DECAY, s->scratch);
+    stretch_distances(s);
     if (!known) {
         stretch_volatility(s->second, s, SLOW_DECAY);
     }
@@ -14,16 +13,10 @@ static void derive(const Stretch *s) {
         Bar *bar = &s->bars[i];
         double least = 1e-9 * fabs(s->held[i]) + 1e-30;
         bar->unit = (float)(known ? s->fit->change : s->second[i] < least ? least : s->second[i]);
-        bar->week = (float)(s->held[i] - averages_mean(s->held, i, 5));
-        bar->month = (float)(s->held[i] - averages_mean(s->held, i, 22));
-        bar->slow = (float)(s->held[i] - s->first[i]);
-        bar->inputs[0] = stretch_input(bar->month / bar->unit);
-        bar->inputs[1] = stretch_input((bar->slow - bar->month) / bar->unit);
-        if (!s->panel->job->target.anchor) {
-            Scaler scaler = panel_level_scaler(s->panel, s->symbol, bar - s->panel->bars);
-            double level = s->held[i] + s->fit->profile[bar->slot];
-            bar->inputs[0] = stretch_input((level - scaler.mean) / scaler.deviation);
-        }
+        const Distances *d = &s->distances[i];
+        s->own_inputs[i].move = s->panel->job->target.anchor ? stretch_input(d->month / bar->unit)
+                                                             : stretch_level_input(s, i);
+        s->own_inputs[i].trend = stretch_input((d->slow - d->month) / bar->unit);
     }
 }
 
@@ -33,11 +26,12 @@ enum { TERM_CONSTANT, TERM_WEEK, TERM_MONTH, TERM_LEVEL };
 static void find_terms(double terms[TERM_COUNT], const Panel *panel, const SymbolFit *fit,
                        int64_t row) {
     const Bar *bar = &panel->bars[row];
+    const Distances *d = &panel->distances[row];
     terms[TERM_CONSTANT] = 1;
-    terms[TERM_WEEK] = bar->week / bar->unit;
-    terms[TERM_MONTH] = bar->month / bar->unit;
+    terms[TERM_WEEK] = d->week / bar->unit;
+    terms[TERM_MONTH] = d->month / bar->unit;
     terms[TERM_LEVEL] =
-        (bar->level - fit->profile[bar->slot] - bar->month - fit->level.mean) / bar->unit;
+        (bar->level - fit->profile[bar->slot] - d->month - fit->level.mean) / bar->unit;
 }
 
 static void forecast(Frame *frames, const Panel *panel, const PanelSymbol *symbol, int64_t row,

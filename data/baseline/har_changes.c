@@ -27,33 +27,27 @@ static void derive(const Stretch *s) {
         s->bars[i].calm = (float)fmax(s->second[i], least);
         s->bars[i].unit =
             isnan(s->first[i]) ? NAN : (float)fmax(s->first[i], fmax(least, 0.2 * s->second[i]));
-        s->first[i] = s->held[i];
     }
-    averages_decay(s->first, s->count, SLOW_DECAY, s->scratch);
+    stretch_distances(s);
     for (int64_t i = 0; i < s->count; i++) {
-        Bar *bar = &s->bars[i];
-        bar->week = (float)(s->held[i] - averages_mean(s->held, i, 5));
-        bar->month = (float)(s->held[i] - averages_mean(s->held, i, 22));
-        bar->slow = (float)(s->held[i] - s->first[i]);
-        bar->inputs[0] = stretch_input(bar->month / usual_change(bar, 0.5));
-        bar->inputs[1] = stretch_input(log((double)bar->unit / bar->calm));
-        if (!s->panel->job->target.anchor) {
-            Scaler scaler = panel_level_scaler(s->panel, s->symbol, bar - s->panel->bars);
-            double level = s->held[i] + s->fit->profile[bar->slot];
-            bar->inputs[0] = stretch_input((level - scaler.mean) / scaler.deviation);
-        }
+        const Bar *bar = &s->bars[i];
+        s->own_inputs[i].move = s->panel->job->target.anchor
+                                    ? stretch_input(s->distances[i].month / usual_change(bar, 0.5))
+                                    : stretch_level_input(s, i);
+        s->own_inputs[i].trend = stretch_input(log((double)bar->unit / bar->calm));
     }
 }
 
 static void find_terms(double terms[TERM_COUNT], const Panel *panel, const SymbolFit *fit,
                        int64_t row) {
     const Bar *bar = &panel->bars[row];
+    const Distances *d = &panel->distances[row];
     double unit = usual_change(bar, panel->fit->memory);
     (void)fit;
     terms[TERM_CONSTANT] = 1;
-    terms[TERM_WEEK] = CLAMP(bar->week / unit, -LIMIT, LIMIT);
-    terms[TERM_MONTH] = CLAMP(bar->month / unit, -LIMIT, LIMIT);
-    terms[TERM_SLOW] = fabs(bar->slow / unit) > SLOW_LIMIT ? 0 : bar->slow / unit;
+    terms[TERM_WEEK] = CLAMP(d->week / unit, -LIMIT, LIMIT);
+    terms[TERM_MONTH] = CLAMP(d->month / unit, -LIMIT, LIMIT);
+    terms[TERM_SLOW] = fabs(d->slow / unit) > SLOW_LIMIT ? 0 : d->slow / unit;
 }
 
 static double change_of(const Panel *panel, const SymbolFit *fit, int64_t row, int step,

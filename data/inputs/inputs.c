@@ -187,7 +187,10 @@ static bool fill(Panel *panel, const Bars *bars, Fit *fit, Time until, bool anch
 }
 
 bool inputs_fill(Panel *panel, const Bars *bars, Fit *fit, Time until, Error *error) {
-    return fill(panel, bars, fit, until, false, error);
+    bool ok = fill(panel, bars, fit, until, false, error);
+    free(panel->own_inputs);
+    panel->own_inputs = NULL;
+    return ok;
 }
 
 bool inputs_fill_anchored(Panel *panel, const Bars *bars, Fit *fit, Time until, Error *error) {

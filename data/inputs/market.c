@@ -11,8 +11,8 @@ static bool compute(double *by_row, Panel *p, const Bars *bars, const Feature *f
     }
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         for (int64_t row = s->first; s->number >= 0 && row < s->first + s->count; row++) {
-            if (!isnan(p->bars[row].inputs[0])) {
-                market_add(&market, p, s, row, &(double){p->bars[row].inputs[0]});
+            if (!isnan(p->own_inputs[row].move)) {
+                market_add(&market, p, s, row, &(double){p->own_inputs[row].move});
             }
         }
     }

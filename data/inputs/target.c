@@ -1,23 +1,21 @@
 /* The target's own past, as its baseline standardises it: its latest move, and its slower one. */
 #include "data/panel.h"
 
-static void copy_input(double *cells, const Panel *panel, int which) {
-    for (int64_t row = 0; row < panel->rows; row++) {
-        cells[row] = panel->bars[row].inputs[which];
-    }
-}
-
 static bool compute_move(double *cells, Panel *panel, const Bars *bars, const Feature *feature,
                          Error *error) {
     (void)bars, (void)feature, (void)error;
-    copy_input(cells, panel, 0);
+    for (int64_t row = 0; row < panel->rows; row++) {
+        cells[row] = panel->own_inputs[row].move;
+    }
     return true;
 }
 
 static bool compute_trend(double *cells, Panel *panel, const Bars *bars, const Feature *feature,
                           Error *error) {
     (void)bars, (void)feature, (void)error;
-    copy_input(cells, panel, 1);
+    for (int64_t row = 0; row < panel->rows; row++) {
+        cells[row] = panel->own_inputs[row].trend;
+    }
     return true;
 }
 

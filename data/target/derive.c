@@ -119,6 +119,8 @@ static bool visit(Panel *p, void *context, Error *error) {
         s->notes.jumps = s->notes.flat = 0;
         for (int64_t row = s->first; row < s->first + s->count; row += stretch.count) {
             stretch.bars = p->bars + row;
+            stretch.distances = p->distances + row;
+            stretch.own_inputs = p->own_inputs + row;
             stretch.count = panel_stretch_end(p, row, s->first + s->count) - row;
             work(&stretch, &s->notes);
         }

@@ -9,6 +9,8 @@ struct Stretch {
     const PanelSymbol *symbol;
     const SymbolFit *fit;
     Bar *bars;
+    Distances *distances;
+    OwnInputs *own_inputs;
     int64_t count;
     double *held;   /* the level less its profile, carried over missing bars */
     double *change; /* each bar's move, with its profile taken out */
@@ -24,5 +26,11 @@ void stretch_hold(double *held, const Bar *bars, int64_t count, const Fit *fit,
 /* The root of the decayed mean of the squared changes. It uses `scratch`. */
 void stretch_volatility(double *out, const Stretch *stretch, Decay decay);
 
-/* One of a Bar's inputs: within bounds, or NaN. */
+/* Fills `distances` from `held`. It uses `first` and `scratch`. */
+void stretch_distances(const Stretch *stretch);
+
+/* One of a bar's own inputs: within bounds, or NaN. */
 float stretch_input(double x);
+
+/* Without an anchor, the first of them is the standardised level. */
+float stretch_level_input(const Stretch *stretch, int64_t i);

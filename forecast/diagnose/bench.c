@@ -110,9 +110,9 @@ typedef struct Findings {
 /* The trainer goes first, so that the peak of memory is that of either alone. */
 static bool time_prediction(Findings *found, Bench *b, double seconds, Error *error) {
     const Network *network = b->rig.network;
-    int64_t windows = ops_info(b->ops)->emulated ? b->input->batch : b->input->origin_count;
+    int64_t windows = ops_info(b->ops)->emulated ? b->input->batch : b->input->source.windows;
     PredictorOptions options = {
-        .batch = predictor_batch(b->ops, network, MIN(windows, b->input->origin_count)),
+        .batch = predictor_batch(b->ops, network, MIN(windows, b->input->source.windows)),
         .source = b->rig.source.views};
     trainer_destroy(b->rig.trainer);
     b->rig.trainer = NULL;

@@ -14,8 +14,9 @@ typedef struct Case {
     ModelShape shape;
     int64_t batch, steps;
     Network *network;
-    float *weights, *values, *labels, *gradient;
-    int32_t *origins;
+    float *weights, *values, *gradient;
+    Tensor labels;
+    int32_t *origins, *places;
     float *results[RESULT_COUNT];
 } Case;
 
@@ -87,17 +88,15 @@ static bool read_group(Case *c, int column, const char *group, const Variables *
 static bool read_inputs(Case *c, Error *error) {
     const ModelShape *s = &c->shape;
     int64_t rows = c->batch * c->steps;
-    Tensor labels;
     if (!MEMORY_NEW(c->values, rows * source_columns(s), error) ||
-        !MEMORY_NEW(c->labels, rows * s->horizon, error) ||
-        !MEMORY_NEW(c->origins, c->batch, error) ||
-        !find_input(&labels, c, name_of("input.labels"), DTYPE_F32, c->batch * s->horizon, error)) {
+        !MEMORY_NEW(c->origins, c->batch, error) || !MEMORY_NEW(c->places, c->batch, error) ||
+        !find_input(&c->labels, c, name_of("input.labels"), DTYPE_F32, c->batch * s->horizon,
+                    error)) {
         return false;
     }
     for (int64_t w = 0; w < c->batch; w++) {
         c->origins[w] = (int32_t)(w * c->steps + s->lookback - 1);
-        memcpy(c->labels + (int64_t)c->origins[w] * s->horizon,
-               tensor_floats(&labels) + w * s->horizon, sizeof(float) * (size_t)s->horizon);
+        c->places[w] = (int32_t)w;
     }
     int statics = s->statics.count;
     return read_group(c, 0, "static", &s->statics, s->lookback - 1, 1, error) &&
@@ -167,7 +166,10 @@ static bool run_case(Ops *ops, Case *c, const char *path, Error *error) {
                     (int64_t)c->shape.horizon * c->shape.quantile_count, error)) {
         return false;
     }
-    HostSource host = {c->values, c->labels, .rows = c->batch * c->steps};
+    HostSource host = {.values = c->values,
+                       .labels = tensor_floats(&c->labels),
+                       .rows = c->batch * c->steps,
+                       .windows = c->batch};
     SharedSource source = source_share(ops, &c->shape, &host);
     Shape flat = SHAPE(params_size(&c->network->params));
     EngineOptions options = {.batch = c->batch,
@@ -181,6 +183,7 @@ static bool run_case(Ops *ops, Case *c, const char *path, Error *error) {
     bool ok = engine != NULL;
     if (ok) {
         ops_upload(ops, engine->origins, tensor_wrap(c->origins, DTYPE_I32, SHAPE(c->batch)));
+        ops_upload(ops, engine->places, tensor_wrap(c->places, DTYPE_I32, SHAPE(c->batch)));
         engine_prepare(engine);
         engine_shards(engine);
         engine_finish(engine);
@@ -200,7 +203,7 @@ bool gradients_run(Ops *ops, const char *case_path, const char *out_path, Error 
     }
     free(c.weights);
     free(c.values);
-    free(c.labels);
+    free(c.places);
     free(c.gradient);
     free(c.origins);
     network_destroy(c.network);

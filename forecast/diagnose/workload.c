@@ -53,11 +53,11 @@ static void fill_randomly(float *values, float *labels, int32_t *origins, const 
             }
         }
     }
-    for (int64_t i = 0; i < (int64_t)RANDOM_ROWS * s->horizon; i++) {
+    for (int64_t i = 0; i < b->source.windows * s->horizon; i++) {
         labels[i] = random_value(0, -i);
         labels[i] += copysignf(b->label_margin, labels[i]);
     }
-    for (int32_t i = 0; i < b->origin_count; i++) {
+    for (int32_t i = 0; i < b->source.windows; i++) {
         origins[i] = s->lookback + i;
     }
 }
@@ -66,15 +66,16 @@ bool workload_fill(Workload *b, Error *error) {
     float *values = NULL;
     float *labels = NULL;
     int32_t *origins = NULL;
-    b->origin_count = RANDOM_ROWS - b->shape.lookback - b->shape.horizon;
+    int64_t windows = RANDOM_ROWS - b->shape.lookback - b->shape.horizon;
     bool ok = MEMORY_NEW(values, (int64_t)RANDOM_ROWS * source_columns(&b->shape), error) &&
-              MEMORY_NEW(labels, (int64_t)RANDOM_ROWS * b->shape.horizon, error) &&
-              MEMORY_NEW(origins, b->origin_count, error);
+              MEMORY_NEW(labels, windows * b->shape.horizon, error) &&
+              MEMORY_NEW(origins, windows, error);
+    b->source =
+        (HostSource){.values = values, .labels = labels, .rows = RANDOM_ROWS, .windows = windows};
+    b->origins = origins;
     if (ok) {
         fill_randomly(values, labels, origins, b);
     }
-    b->source = (HostSource){values, labels, RANDOM_ROWS};
-    b->origins = origins;
     return ok;
 }
 
@@ -104,7 +105,7 @@ bool rig_open(Rig *rig, Ops *ops, const Workload *w, Error *error) {
     *rig =
         (Rig){network_create(&w->shape, error), .source = source_share(ops, &w->shape, &w->source)};
     rig->origins =
-        ops_share(ops, tensor_wrap((int32_t *)w->origins, DTYPE_I32, SHAPE(w->origin_count)));
+        ops_share(ops, tensor_wrap((int32_t *)w->origins, DTYPE_I32, SHAPE(w->source.windows)));
     TrainerOptions options = {.batch = w->batch,
                               .source = rig->source.views,
                               .origins = rig->origins,

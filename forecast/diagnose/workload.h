@@ -11,8 +11,7 @@ typedef struct Workload {
     float dropout;
     float label_margin; /* random labels lie at least this far from zero */
     HostSource source;
-    const int32_t *origins;
-    int64_t origin_count;
+    const int32_t *origins; /* of the source's windows */
 } Workload;
 
 /* Those of docs/performance.md, as yet without data. */

@@ -18,6 +18,7 @@
 #define FORGETTING 0.02f
 
 enum { VALIDATIONS = 12, VALIDATIONS_PER_EPOCH = 3, LEAST_INTERVAL = 10, LEAST_SAMPLE = 4096 };
+enum { LEAST_LABELLED = 1 << 20 };
 
 /* `parent` is left loaded if the start is warm. */
 static bool make_model(Training *run, Model *parent, Error *error) {
@@ -181,11 +182,34 @@ bool training_setup(Training *run, const Job *job, Error *error) {
     return ok && (resuming || start_afresh(run, job, error)) && find_windows(run, error);
 }
 
-static bool make_trainer(Training *run, const Origins *origins, const float *labels, Error *error) {
+/* A run that ends within its first epoch has labels for no more windows than it can draw. */
+static int64_t labelled_windows(const Training *run) {
+    return MIN(run->training.count,
+               MAX(run->total_steps * run->model.job.training.batch, LEAST_LABELLED));
+}
+
+HostSource training_source(const Training *run) {
+    return (HostSource){.values = run->data.panel.values,
+                        .labels = run->labels,
+                        .rows = run->data.panel.rows,
+                        .windows = labelled_windows(run)};
+}
+
+bool training_label(Training *run, Time until, Error *error) {
+    free(run->labels);
+    origins_thin(&run->training, labelled_windows(run));
+    if (!MEMORY_NEW(run->labels, run->training.count * run->model.job.horizon, error)) {
+        return false;
+    }
+    split_labels(run->labels, &run->model.seen.trained, &run->data.panel, &run->training, until);
+    return true;
+}
+
+static bool make_trainer(Training *run, const HostSource *host, Error *error) {
     const Job *job = &run->model.job;
-    run->source = forecaster_share(run->ops, &run->model, &run->data.panel, labels);
+    run->source = source_share(run->ops, &run->model.network->shape, host);
     run->origins =
-        ops_share(run->ops, tensor_wrap(origins->rows, DTYPE_I32, SHAPE(origins->count)));
+        ops_share(run->ops, tensor_wrap(run->training.rows, DTYPE_I32, SHAPE(host->windows)));
     TrainerOptions options = {
         .batch = job->training.batch,
         .source = run->source.views,
@@ -221,14 +245,16 @@ void training_unequip(Training *run) {
 bool training_memory(int64_t *bytes, Training *run, Error *error) {
     static const float unread = 0;
     int64_t before = ops_counters(run->ops).allocated_bytes;
+    HostSource host = training_source(run);
+    host.labels = &unread;
     ops_rehearse(run->ops, true);
-    bool ok = make_trainer(run, &run->training, &unread, error);
+    bool ok = make_trainer(run, &host, error);
     training_unequip(run);
     ops_rehearse(run->ops, false);
     *bytes = ops_counters(run->ops).allocated_bytes - before;
     if (ops_info(run->ops)->device == DEVICE_CPU) { /* which also holds the panel and the labels */
-        *bytes += system_memory_used() +
-                  run->data.panel.rows * run->model.job.horizon * (int64_t)sizeof(float);
+        *bytes +=
+            system_memory_used() + host.windows * run->model.job.horizon * (int64_t)sizeof(float);
     }
     return ok && (*bytes <= ops_info(run->ops)->memory ||
                   error_input(error,
@@ -249,15 +275,15 @@ bool training_equip(Training *run, Error *error) {
         run->training = (Origins){0};
     }
     if ((refitting && !split_origins(&run->training, panel, TIME_MIN, until, error)) ||
-        (!run->labels && !MEMORY_NEW(run->labels, panel->rows * panel->job->horizon, error))) {
+        !training_label(run, until, error)) {
         return false;
     }
-    split_labels(run->labels, &seen->trained, panel, &run->training, until);
     if (!refitting) {
         seen->scored = seen->trained;
         seen->validated = MAX(seen->validated, run->data.split.test - 1);
     }
-    return make_trainer(run, &run->training, run->labels, error);
+    HostSource host = training_source(run);
+    return make_trainer(run, &host, error);
 }
 
 void training_free(Training *run) {

@@ -126,7 +126,7 @@ static bool add_verdict(Reporter *r, Error *error) {
 json_t *training_report(Training *run, Error *error) {
     Model *model = &run->model;
     const float *weights = model->scored_weights ? model->scored_weights : model->weights;
-    SharedSource source = forecaster_share(run->ops, model, &run->data.panel, NULL);
+    SharedSource source = forecaster_share(run->ops, model, &run->data.panel);
     Reporter r = {.run = run,
                   .ledger = {.job = &model->job},
                   .report = json_pack("{sn sn ss ss}", "verdict", "outcome", "baseline",

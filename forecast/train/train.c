@@ -204,17 +204,13 @@ json_t *train_check(DeviceChoice *device, const Job *job, Time as_of, Error *err
 json_t *train_bench(DeviceChoice *device, const Job *job, const char *name, double seconds,
                     Error *error) {
     Training run = {.ops = device->ops, .request = {.as_of = AS_OF_NOW, .backtest = true}};
-    const Panel *panel = &run.data.panel;
     json_t *result = NULL;
     if (training_setup(&run, job, error) &&
-        MEMORY_NEW(run.labels, panel->rows * job->horizon, error)) {
-        split_labels(run.labels, &run.model.seen.trained, panel, &run.training,
-                     run.data.split.validation);
+        training_label(&run, run.data.split.validation, error)) {
         Workload bench = workload_of(&run);
         bench.name = name;
-        bench.source = (HostSource){panel->values, run.labels, panel->rows};
+        bench.source = training_source(&run);
         bench.origins = run.training.rows;
-        bench.origin_count = run.training.count;
         result = bench_run(device, &bench, seconds, error);
         run.ops = device->ops;
     }

@@ -58,6 +58,10 @@ typedef struct Training {
 /* setup.c. Reads the data, and makes the model: afresh, warm, or from a checkpoint. */
 bool training_setup(Training *run, const Job *job, Error *error);
 
+/* Labels the training windows with their outcomes before `until`, after thinning a great many. */
+bool training_label(Training *run, Time until, Error *error);
+HostSource training_source(const Training *run);
+
 /* Makes the labels and the trainer for the state's phase, and frees those of the one before. */
 bool training_equip(Training *run, Error *error);
 void training_unequip(Training *run);

@@ -5,14 +5,16 @@ namespace {
 
 struct Sample {
     KERNEL("sample");
-    int32_t *out;
+    int32_t *out, *places;
     const int32_t *origins;
     const Clock *clock;
     int64_t batch, count;
 
     DEVICE void run(int64_t block) const {
         EACH_THREAD(slot, batch);
-        out[slot] = origins[sample_index(clock->seed, clock->step * batch + slot, count)];
+        int64_t index = sample_index(clock->seed, clock->step * batch + slot, count);
+        places[slot] = (int32_t)index;
+        out[slot] = origins[index];
     }
 };
 
@@ -79,9 +81,9 @@ struct Pinball {
 OP(sample, SampleArgs) {
     int64_t batch = a->out.shape[0];
     submit(stream,
-           Sample{tensor_integers(&a->out), tensor_integers(&a->origins), clock_of(a->clock), batch,
-                  a->origins.shape[0]},
-           blocks_for_threads(batch), 2 * bytes_of(a->out));
+           Sample{tensor_integers(&a->out), tensor_integers(&a->places),
+                  tensor_integers(&a->origins), clock_of(a->clock), batch, a->origins.shape[0]},
+           blocks_for_threads(batch), 3 * bytes_of(a->out));
 }
 
 OP(gather, GatherArgs) {

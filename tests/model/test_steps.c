@@ -42,7 +42,7 @@ TEST(gradients_match_finite_differences_with_dropout_on) {
     Engine *engine = b.rig.trainer->engine;
     const Params *params = &b.rig.network->params;
     trainer_step(b.rig.trainer);
-    for (int64_t i = 0; i < b.workload.source.rows * 3; i++) { /* away from the loss's kink */
+    for (int64_t i = 0; i < b.workload.source.windows * 3; i++) { /* away from the loss's kink */
         ((float *)b.workload.source.labels)[i] = i % 2 ? 4 : -4;
     }
     loss_of(engine);

@@ -6,6 +6,7 @@ KERNEL(sample, SampleArgs) {
     int64_t batch = a->out.shape[0];
     for (int64_t slot = 0; slot < batch; slot++) {
         int64_t index = sample_index(clock->seed, clock->step * batch + slot, a->origins.shape[0]);
+        tensor_integers(&a->places)[slot] = (int32_t)index;
         tensor_integers(&a->out)[slot] = tensor_integers(&a->origins)[index];
     }
 }
