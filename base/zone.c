@@ -117,6 +117,9 @@ Time zone_to_local(const Zone *zone, Time utc) {
 }
 
 Time zone_to_utc(const Zone *zone, Time local) {
+    if (zone->count == 0) {
+        return local;
+    }
     Time by_earlier_offset = local - (zone_to_local(zone, local - DAY) - (local - DAY));
     Time by_later_offset = local - (zone_to_local(zone, local + DAY) - (local + DAY));
     bool only_later_fits = zone_to_local(zone, by_earlier_offset) != local &&

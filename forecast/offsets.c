@@ -67,9 +67,10 @@ void offsets_learn(float *offsets, const float *others, double rate, const Pendi
     const Quantiles *quantiles = &panel->job->quantiles;
     const Fit *fit = panel->fit;
     int64_t outputs = tracking_width(fit) / 2;
+    int64_t slot = row % fit->horizon;
     for (int h = 0; h < fit->horizon && h < row && !panel->bars[row].flat; h++) {
         int64_t origin = row - h - 1;
-        int64_t slot = origin % fit->horizon;
+        slot = (slot ? slot : fit->horizon) - 1;
         double outcome =
             p->rows[slot] == origin ? panel_outcome(panel, origin, h + 1, row + 1) : NAN;
         const double *entry = p->levels + slot * entry_size(fit);
@@ -95,10 +96,12 @@ Forecast offsets_apply(double *levels, const Forecast *raw, const float *offsets
     if (raw->author != BY_NETWORK || !raw->regression) {
         return forecast;
     }
-    for (int64_t i = 0; i < 2 * outputs; i++) {
-        double level = i < outputs ? raw->levels[i] : raw->regression[i - outputs];
-        levels[i] =
-            level + raw->scales[i % outputs / fit->quantile_count] * (offsets[i] + others[i]);
+    for (int64_t h = 0, i = 0; h < fit->horizon; h++) {
+        for (int q = 0; q < fit->quantile_count; q++, i++) {
+            int64_t k = outputs + i;
+            levels[i] = raw->levels[i] + raw->scales[h] * (offsets[i] + others[i]);
+            levels[k] = raw->regression[i] + raw->scales[h] * (offsets[k] + others[k]);
+        }
     }
     forecast_settle(levels, raw->panel, raw->row);
     forecast_settle(levels + outputs, raw->panel, raw->row);

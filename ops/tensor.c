@@ -114,7 +114,7 @@ Tensor tensor_reshape(Tensor tensor, Shape shape) {
     Tensor out = tensor_wrap(tensor.storage, tensor.type, shape);
     out.offset = tensor.offset;
     out.device = tensor.device;
-    if (shape_count(shape) == 0) {
+    if (shape_count(shape) == 0 || tensor_is_contiguous(tensor)) {
         return out;
     }
     int64_t run = 1;

@@ -7,11 +7,13 @@ bool fan_chart_add(void *context, const Forecast *f, Error *error) {
     const Panel *panel = f->panel;
     const char *name = f->symbol->name;
     int64_t end = f->symbol->first + f->symbol->count;
+    if (f->author == BY_NOBODY || f->row < end - 1 - FAN_POINTS) {
+        return true;
+    }
     double outcome = panel_outcome(panel, f->row, 1, end);
     json_t *points = json_object_get(fan_chart->by_symbol, name);
-    if (f->author == BY_NOBODY || isnan(outcome) || !text_is_utf8(name, strlen(name)) ||
-        (!points && json_object_size(fan_chart->by_symbol) == FAN_SYMBOLS) ||
-        f->row < end - 1 - FAN_POINTS) {
+    if (isnan(outcome) || !text_is_utf8(name, strlen(name)) ||
+        (!points && json_object_size(fan_chart->by_symbol) == FAN_SYMBOLS)) {
         return true;
     }
     if (!points) {

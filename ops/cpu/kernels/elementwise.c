@@ -48,9 +48,8 @@ static void elu_backward(float *d, const float *y, int64_t count) {
     });
 }
 
-KERNEL(dropout, DropoutArgs) {
+INLINE void drop_rows(const DropoutArgs *a, const int64_t width) {
     const Dropout mask = a->dropout;
-    int64_t width = a->x.shape[1];
     int64_t windows = mask.rate > 0 ? mask.windows : 1;
     uint32_t site_key = mask.rate > 0 ? dropout_site_key(clock_of(&mask.clock), mask.site) : 0;
     uint32_t threshold = dropout_threshold(mask.rate);
@@ -69,6 +68,10 @@ KERNEL(dropout, DropoutArgs) {
             });
         }
     }
+}
+
+KERNEL(dropout, DropoutArgs) {
+    BY_WIDTH(a->x.shape[1], drop_rows, a);
 }
 
 /* The callers' blocks fit the cache, so a pass for each part costs little. */

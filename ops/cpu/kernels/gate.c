@@ -5,14 +5,10 @@
 
 enum { GROUP = 8 };
 
-KERNEL(gate, GateArgs) {
-    const int64_t width = a->out.shape[1];
+INLINE void gate_rows(const GateArgs *a, const int64_t width) {
     const float share = 1 / (float)width;
     const float *scale = DATA(scale);
     const float *shift = DATA(shift);
-    GemmArgs linear = {
-        .out = a->gates, .a = a->x, .b = tensor_transpose(a->weight), .bias = a->bias};
-    VARIANT_OF(cpu_gemm)(stream, &linear);
     for (int64_t first = 0; first < a->out.shape[0]; first += GROUP) {
         int64_t rows = MIN(GROUP, a->out.shape[0] - first);
         const float *skip = DATA(skip) + first * width;
@@ -48,6 +44,13 @@ KERNEL(gate, GateArgs) {
             });
         }
     }
+}
+
+KERNEL(gate, GateArgs) {
+    GemmArgs linear = {
+        .out = a->gates, .a = a->x, .b = tensor_transpose(a->weight), .bias = a->bias};
+    VARIANT_OF(cpu_gemm)(stream, &linear);
+    BY_WIDTH(a->out.shape[1], gate_rows, a);
 }
 
 /* A group of rows during the backward pass. */
@@ -108,8 +111,7 @@ INLINE void columns_backward(const GateBackwardArgs *a, const Group *g, int64_t 
     vec_add_to(DATA(d_bias) + g->width + c, d_gate_bias, n);
 }
 
-KERNEL(gate_backward, GateBackwardArgs) {
-    const int64_t width = a->d.shape[1];
+INLINE void gate_rows_backward(const GateBackwardArgs *a, const int64_t width) {
     for (int64_t first = 0; first < a->d.shape[0]; first += GROUP) {
         Group group = {.rows = MIN(GROUP, a->d.shape[0] - first),
                        .width = width,
@@ -120,4 +122,8 @@ KERNEL(gate_backward, GateBackwardArgs) {
         find_row_means(&group, DATA(forward.scale));
         FOR_VECTORS(c, n, width, columns_backward(a, &group, c, n););
     }
+}
+
+KERNEL(gate_backward, GateBackwardArgs) {
+    BY_WIDTH(a->d.shape[1], gate_rows_backward, a);
 }

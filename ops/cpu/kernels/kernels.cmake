@@ -5,7 +5,7 @@ function(tftd_kernels variant)
   add_library(kernels_${variant} OBJECT ${kernel_sources})
   target_compile_definitions(kernels_${variant} PRIVATE VARIANT=${variant})
   target_compile_options(kernels_${variant} PRIVATE
-                         -ffp-contract=fast -fno-math-errno -fno-stack-protector ${ARGN})
+                         -ffp-contract=fast -fno-math-errno -fno-stack-protector -fpeel-loops ${ARGN})
   target_sources(ops PRIVATE $<TARGET_OBJECTS:kernels_${variant}>)
 endfunction()
 

@@ -23,6 +23,11 @@ int64_t VARIANT_OF(cpu_lstm_reserve_size)(Stream *stream, int64_t steps, int64_t
 #define epilogue_run VARIANT_OF(epilogue_run)
 void epilogue_run(Stream *stream, const Tensor *out, const Epilogue *a);
 
+/* Calls an INLINE function whose last argument is a row's width. It is compiled once more for the
+ * default width, where a row is so short that its loops would cost as much as its arithmetic. */
+#define BY_WIDTH(width, function, ...)                                                             \
+    ((width) == 32 ? function(__VA_ARGS__, 32) : function(__VA_ARGS__, width))
+
 #define DATA(member) tensor_floats(&a->member)
 
 INLINE Clock *clock_of(const Tensor *clock) {

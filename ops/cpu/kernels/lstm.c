@@ -75,8 +75,8 @@ static void project(Stream *stream, float *out, const float *x, const float *pac
 }
 
 /* The gates are replaced by their activations. */
-static void cells_forward(const Lstm *l, float *h, float *cell, float *gates, const float *before) {
-    const int64_t width = l->width;
+INLINE void cells_forward(const Lstm *l, float *h, float *cell, float *gates, const float *before,
+                          const int64_t width) {
     for (int64_t w = 0; w < l->windows; w++) {
         float *row = gates + w * 4 * width;
         FOR_VECTORS(c, n, width, {
@@ -113,7 +113,7 @@ KERNEL(lstm, LstmArgs) {
                     MIN(l.run, l.steps - t) * l.windows, l.width, 4 * l.width);
         }
         project(stream, gates, h, l.state_forward, NULL, l.windows, l.width, 4 * l.width);
-        cells_forward(&l, y, cell, gates, c);
+        BY_WIDTH(l.width, cells_forward, &l, y, cell, gates, c);
         h = y;
         c = cell;
     }
@@ -121,8 +121,8 @@ KERNEL(lstm, LstmArgs) {
 }
 
 /* The activations of step t are replaced by the gates' gradients. d_h is used up and left zero. */
-static void cells_backward(const LstmBackwardArgs *a, const Lstm *l, int64_t t) {
-    const int64_t width = l->width;
+INLINE void cells_backward(const LstmBackwardArgs *a, const Lstm *l, int64_t t,
+                           const int64_t width) {
     float *row = l->gates + t * 4 * l->size;
     const float *cell = l->cells + t * l->size;
     const float *before = t ? cell - l->size : DATA(forward.c);
@@ -186,7 +186,7 @@ static void run_backward(Stream *stream, const LstmBackwardArgs *a, const Lstm *
 KERNEL(lstm_backward, LstmBackwardArgs) {
     const Lstm l = lstm_of(&a->forward);
     for (int64_t t = l.steps - 1; t >= 0; t--) {
-        cells_backward(a, &l, t);
+        BY_WIDTH(l.width, cells_backward, a, &l, t);
         project(stream, DATA(d_h), l.gates + t * 4 * l.size, l.state_backward, NULL, l.windows,
                 4 * l.width, l.width);
         if (t % l.run == 0) {

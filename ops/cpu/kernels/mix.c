@@ -42,14 +42,15 @@ typedef struct Part {
     Taps taps;
 } Part;
 
-INLINE Part part_of(const MixArgs *a, int64_t first, int variable, int64_t table_row) {
+INLINE Part part_of(const MixArgs *a, int64_t first, int variable, int64_t table_row,
+                    int64_t width) {
     int rows = (int)MIN(LANES, a->out.shape[0] - first);
     int count = a->variables->count;
     const float *values = DATA(values) + variable * a->values.strides[0] + first;
     return (Part){.rows = rows,
-                  .width = a->out.shape[1],
+                  .width = width,
                   .variables = count,
-                  .table = DATA(table) + table_row * a->out.shape[1],
+                  .table = DATA(table) + table_row * width,
                   .weights = DATA(weights) ? DATA(weights) + first * count + variable : NULL,
                   .taps = find_taps(values, rows, a->variables->categories[variable])};
 }
@@ -67,12 +68,12 @@ INLINE void add_part(float *out, const Part *p, const int points, bool is_first)
     }
 }
 
-KERNEL(mix, MixArgs) {
+INLINE void mix_rows(const MixArgs *a, const int64_t width) {
     for (int64_t first = 0; first < a->out.shape[0]; first += LANES) {
-        float *out = DATA(out) + first * a->out.shape[1];
+        float *out = DATA(out) + first * width;
         int64_t table_row = 0;
         for (int v = 0; v < a->variables->count; v++) {
-            Part part = part_of(a, first, v, table_row);
+            Part part = part_of(a, first, v, table_row, width);
             if (a->variables->categories[v]) {
                 add_part(out, &part, 1, v == 0);
             } else {
@@ -81,6 +82,10 @@ KERNEL(mix, MixArgs) {
             table_row += table_rows(a->variables->categories[v]);
         }
     }
+}
+
+KERNEL(mix, MixArgs) {
+    BY_WIDTH(a->out.shape[1], mix_rows, a);
     epilogue_run(stream, &a->out, &(Epilogue){.dropout = a->dropout});
 }
 
@@ -106,15 +111,13 @@ INLINE void scatter_part(float *d_table, float *d_weights, const float *d, const
     }
 }
 
-KERNEL(mix_backward, MixBackwardArgs) {
+INLINE void scatter_rows(const MixBackwardArgs *a, const int64_t width) {
     const Variables *variables = a->forward.variables;
-    const int64_t width = a->d.shape[1];
-    epilogue_run(stream, &a->d, &(Epilogue){.dropout = a->forward.dropout});
     for (int64_t first = 0; first < a->d.shape[0]; first += LANES) {
         const float *d = DATA(d) + first * width;
         int64_t table_row = 0;
         for (int v = 0; v < variables->count; v++) {
-            Part part = part_of(&a->forward, first, v, table_row);
+            Part part = part_of(&a->forward, first, v, table_row, width);
             float *d_table = DATA(d_table) + table_row * width;
             float *d_weights = part.weights ? DATA(d_weights) + first * variables->count + v : NULL;
             if (variables->categories[v]) {
@@ -125,4 +128,9 @@ KERNEL(mix_backward, MixBackwardArgs) {
             table_row += table_rows(variables->categories[v]);
         }
     }
+}
+
+KERNEL(mix_backward, MixBackwardArgs) {
+    epilogue_run(stream, &a->d, &(Epilogue){.dropout = a->forward.dropout});
+    BY_WIDTH(a->d.shape[1], scatter_rows, a);
 }

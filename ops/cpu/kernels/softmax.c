@@ -1,24 +1,56 @@
+/* A load must wait for an earlier store to part of the same vector, and short rows share their
+ * vectors. So each stage runs over a group of rows, and their ragged ends are stored last. */
 #include "ops/cpu/kernels/kernels.h"
 
-INLINE void softmax_row(float *x, int64_t seen, int64_t keys, float scale) {
-    if (keys < LANES) { /* a selection's few weights stay in one register */
-        Vec scores = vec_first(vec_load(x, (int)keys), (int)seen, -INFINITY);
-        Vec e = vec_first(vec_exp((scores - vec_greatest(scores)) * scale), (int)seen, 0);
-        vec_store(x, e / vec_sum(e), (int)keys);
-        return;
+enum { GROUP = 8 };
+
+/* A selection's few weights stay in one register. */
+INLINE void softmax_narrow(float *x, const int64_t *seen, const int rows, int keys, float scale) {
+    Vec shares[GROUP];
+    for (int r = 0; r < rows; r++) {
+        Vec scores = vec_first(vec_load(x + r * keys, keys), (int)seen[r], -INFINITY);
+        Vec e = vec_first(vec_exp((scores - vec_greatest(scores)) * scale), (int)seen[r], 0);
+        shares[r] = e / vec_sum(e);
     }
-    Vec top = vec_all(-INFINITY);
-    FOR_VECTORS(c, n, seen, top = vec_max(top, vec_first(vec_load(x + c, n), n, -INFINITY)););
-    top = vec_greatest(top);
-    Vec total = {0};
-    FOR_VECTORS(c, n, seen, {
-        Vec e = vec_first(vec_exp((vec_load(x + c, n) - top) * scale), n, 0);
-        vec_store(x + c, e, n);
-        total += e;
-    });
-    Vec inverse = 1 / vec_sum(total);
-    FOR_VECTORS(c, n, seen, vec_store(x + c, vec_load(x + c, n) * inverse, n););
-    FOR_VECTORS(c, n, keys - seen, vec_store(x + seen + c, (Vec){0}, n););
+    for (int r = 0; r < rows; r++) {
+        vec_store(x + r * keys, shares[r], keys);
+    }
+}
+
+INLINE void softmax_wide(float *x, const int64_t *seen, int rows, int64_t keys, float scale) {
+    Vec tops[GROUP];
+    Vec ends[GROUP];
+    for (int r = 0; r < rows; r++) {
+        const float *row = x + r * keys;
+        Vec top = vec_all(-INFINITY);
+        FOR_VECTORS(c, n, seen[r],
+                    top = vec_max(top, vec_first(vec_load(row + c, n), n, -INFINITY)););
+        tops[r] = vec_greatest(top);
+    }
+    for (int r = 0; r < rows; r++) {
+        float *row = x + r * keys;
+        Vec total = {0};
+        Vec end = {0};
+        FOR_VECTORS(c, n, seen[r], {
+            Vec e = vec_first(vec_exp((vec_load(row + c, n) - tops[r]) * scale), n, 0);
+            if (n == LANES) {
+                vec_store(row + c, e, n);
+            } else {
+                end = e;
+            }
+            total += e;
+        });
+        Vec inverse = 1 / vec_sum(total);
+        for (int64_t c = 0; c + LANES <= seen[r]; c += LANES) {
+            vec_store(row + c, vec_load(row + c, LANES) * inverse, LANES);
+        }
+        ends[r] = end * inverse;
+    }
+    for (int r = 0; r < rows; r++) {
+        int64_t whole = seen[r] / LANES * LANES;
+        FOR_VECTORS(c, n, keys - whole,
+                    vec_store(x + r * keys + whole + c, c == 0 ? ends[r] : (Vec){0}, n););
+    }
 }
 
 KERNEL(softmax, SoftmaxArgs) {
@@ -27,9 +59,18 @@ KERNEL(softmax, SoftmaxArgs) {
     const int64_t keys = a->x.shape[3];
     const int64_t size = queries * keys;
     float *x = DATA(x);
-    for (int64_t head = 0; head < a->x.shape[0] * heads; head++) {
-        for (int64_t q = 0; q < queries; q++) {
-            softmax_row(x + head * size + q * keys, keys - queries + q + 1, keys, a->scale);
+    const int64_t count = a->x.shape[0] * heads * queries;
+    for (int64_t first = 0, query = 0; first < count; first += GROUP) {
+        int rows = (int)MIN(GROUP, count - first);
+        int64_t seen[GROUP];
+        for (int r = 0; r < rows; r++) {
+            seen[r] = keys - queries + query + 1;
+            query = query + 1 < queries ? query + 1 : 0;
+        }
+        if (keys < LANES) {
+            softmax_narrow(x + first * keys, seen, rows, (int)keys, a->scale);
+        } else {
+            softmax_wide(x + first * keys, seen, rows, keys, a->scale);
         }
     }
     float *mean = DATA(mean);
