@@ -1,13 +1,14 @@
 """The report's figures, against pandas and statsmodels; and what the network can learn."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import stats
-from support import predict, prices, store, tft, train
+from support import job, predict, prices, store, tft, train
 
 LEARN = {"max_steps": 500, "batch": 64, "average": 0.95}
 
@@ -195,3 +196,21 @@ def test_a_planted_signal_is_learned_and_ranked_first(role, group):
         == 1
     )
     assert "signal" in tft("explain", "run").stdout
+
+
+@pytest.mark.unsanitized
+def test_windows_keep_their_labels_when_over_a_million_are_thinned():
+    """The regression sees no known input, so the gain is the network's."""
+    rng = np.random.default_rng(0)
+    days = pd.bdate_range("2000-01-03", periods=5000).strftime("%Y-%m-%d")
+    frame = prices([f"S{i}" for i in range(240)], times=days)
+    frame["signal"] = rng.normal(size=len(frame))
+    moves = 0.01 * (frame.signal + rng.normal(size=len(frame)))
+    frame["close"] = np.exp(moves.groupby(frame.symbol).cumsum()).where(frame.time < days[-1])
+    store(frame)
+    document = job(
+        training=LEARN, horizon=1, known=["signal"], split={"validation": 0.02, "test": 0.02}
+    )
+    done = tft("train", document, "--out", "run", "--json")
+    assert int(re.search(r"(\d+) training windows", done.stderr)[1]) > 1.05 * 2**20
+    assert json.loads(done.stdout)["test"]["skill"] > 0.15
