@@ -32,7 +32,9 @@ static bool finish_reading(Dataset *d, const Job *job, const Fit *fit, Time as_o
     }
     error_input(error, "%s has no bar with a value of %s%s%s%s; import some, or check the job",
                 job->data.database, d->bars.columns[0].name,
-                job->data.symbols || job->data.exclude ? " for the symbols chosen" : "",
+                job->data.symbols   ? " for a symbol that data.symbols names, in the same case"
+                : job->data.exclude ? " for a symbol that data.exclude leaves"
+                                    : "",
                 as_of == AS_OF_NOW ? "" : " by ", as_of == AS_OF_NOW ? "" : time_brief(as_of).text);
     error->passing = d->bars.row_count == 0; /* a loader may be refilling the table */
     return false;
