@@ -80,7 +80,7 @@ function explanationCards(explanation) {
   const largest = Math.max(...inputs.map((input) => input.effect));
   const lags = explanation.attention.filter((point) => point.lag >= 0).reverse();
   return [
-    card("Inputs", "How far the forecast moves without each",
+    card("Inputs", largest ? "How far the forecast moves without each" : "None moves the network, so the forecast is the regression's",
       table(inputs, [
         ["Input", (input) => input.input],
         ["As", (input) => input.group],

@@ -32,7 +32,7 @@ function exceptionChart(points) {
   const exceptions = points.map(([, loss, limit]) => (loss > limit ? -100 * loss : null));
   const datasets = [
     line("Exception", exceptions, "bad", { showLine: false, pointRadius: 4 }),
-    line("VaR", points.map(([, , limit]) => -100 * limit), "accent"),
+    line("VaR", points.map(([, , limit]) => -100 * limit), "accent", points.length === 1 ? { pointRadius: 3 } : {}),
     { type: "bar", label: "Return", data: returns, backgroundColor: `${colour("soft")}99`, maxBarThickness: 12 },
   ];
   const ticks = { callback: (y) => `${Number(y.toPrecision(4))}%` };
