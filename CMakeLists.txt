@@ -39,7 +39,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(package jansson libxxhash sqlite3 libarchive libuv libmicrohttpd libcurl libsystemd
-                libutf8proc smartcols glib-2.0 zlib)
+                smartcols glib-2.0 zlib)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 find_library(CSV_LIBRARY csv REQUIRED)
@@ -65,7 +65,7 @@ file(CONFIGURE OUTPUT generated/interface.h CONTENT "#define INTERFACE_HASH \"${
 include_directories(${PROJECT_BINARY_DIR}/generated)
 
 tftd_library(base FOLDERS base USES PkgConfig::sqlite3 PkgConfig::jansson PkgConfig::libxxhash
-                                    PkgConfig::libutf8proc PkgConfig::smartcols PkgConfig::glib-2.0 m)
+                                    PkgConfig::smartcols PkgConfig::glib-2.0 m)
 tftd_library(ops FOLDERS ops ops/cpu USES base Threads::Threads ${CMAKE_DL_LIBS})
 tftd_library(model FOLDERS model USES ops)
 tftd_library(checkpoints FOLDERS checkpoints USES ops)

@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <utf8proc.h>
 
 #include "base/macros.h"
 #include "base/memory.h"
@@ -93,12 +93,11 @@ bool text_ends_with(const char *text, const char *suffix) {
 }
 
 bool text_is_utf8(const char *text, size_t size) {
-    utf8proc_int32_t code = 0;
-    for (utf8proc_ssize_t used = 0; size > 0; text += used, size -= (size_t)used) {
-        used = utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)size, &code);
-        if (used < 0) {
+    for (const char *end = NULL; !g_utf8_validate_len(text, size, &end); text = end + 1) {
+        if (*end) { /* GLib also stops at a NUL, which is a character like any other */
             return false;
         }
+        size -= (size_t)(end + 1 - text);
     }
     return true;
 }

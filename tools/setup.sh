@@ -41,8 +41,7 @@ need_python() {
 need_compiler() {
     need_packages gcc g++ libc6-dev cmake ninja-build pkg-config tzdata libuv1-dev libsqlite3-dev \
         libjansson-dev libmicrohttpd-dev libcurl4-openssl-dev libsystemd-dev libcsv-dev \
-        libarchive-dev libxxhash-dev libutf8proc-dev libsmartcols-dev libglib2.0-dev zlib1g-dev \
-        libjs-chart.js
+        libarchive-dev libxxhash-dev libsmartcols-dev libglib2.0-dev zlib1g-dev libjs-chart.js
 }
 
 # Only unpacked, since installing Prometheus would start a server.

@@ -1,9 +1,9 @@
 #include "data/import/heading.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
-#include <utf8proc.h>
 
 #include "base/macros.h"
 #include "base/text.h"
@@ -45,32 +45,38 @@ static const char *const spellings[MEANING_COUNT] = {
 };
 
 /* Letters with a stroke, which Unicode does not take apart. */
-static utf8proc_int32_t without_stroke(utf8proc_int32_t code) {
-    return code == U'ł' ? 'l' : code == U'ø' ? 'o' : code == U'đ' ? 'd' : code == U'ı' ? 'i' : code;
+static gunichar without_stroke(gunichar code) {
+    return code == U'ł' ? 'l' : code == U'ø' ? 'o' : code == U'đ' ? 'd' : code;
 }
 
-static void append_folded(Heading *out, size_t *length, utf8proc_int32_t code) {
-    utf8proc_category_t category = utf8proc_category(code);
-    bool is_word = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+static void append(Heading *out, size_t *length, gunichar code) {
+    bool is_word = g_unichar_isalnum(code);
     if (*length < sizeof out->text - 5 && (is_word || (*length && out->text[*length - 1] != '_'))) {
-        *length += (size_t)utf8proc_encode_char(is_word ? without_stroke(code) : '_',
-                                                (utf8proc_uint8_t *)out->text + *length);
+        *length += (size_t)g_unichar_to_utf8(is_word ? code : '_', out->text + *length);
+    }
+}
+
+static void append_folded(Heading *out, size_t *length, gunichar code) {
+    gunichar lower = without_stroke(g_unichar_tolower(g_unichar_toupper(code))); /* ς is σ */
+    if (lower == U'ß') {
+        append(out, length, 's');
+        append(out, length, 's');
+    } else if (!g_unichar_ismark(lower)) {
+        append(out, length, lower);
     }
 }
 
 Heading heading_fold(const char *name) {
-    const utf8proc_option_t plain = UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_STRIPMARK;
     Heading out = {""};
     size_t length = 0;
     while (*name) {
-        utf8proc_int32_t code = 0;
-        utf8proc_int32_t parts[8];
-        utf8proc_ssize_t used = utf8proc_iterate((const utf8proc_uint8_t *)name,
-                                                 (utf8proc_ssize_t)strnlen(name, 4), &code);
-        code = used > 0 ? code : (unsigned char)*name; /* a byte of Latin-1 */
-        name += MAX(used, 1);
-        utf8proc_ssize_t count = utf8proc_decompose_char(code, parts, COUNT_OF(parts), plain, NULL);
-        for (int i = 0; i < MIN(count, COUNT_OF(parts)); i++) {
+        gunichar code = g_utf8_get_char_validated(name, -1);
+        bool is_latin1 = !g_unichar_validate(code);
+        code = is_latin1 ? (unsigned char)*name : code;
+        name += is_latin1 ? 1 : g_unichar_to_utf8(code, NULL);
+        gunichar parts[G_UNICHAR_MAX_DECOMPOSITION_LENGTH];
+        size_t count = g_unichar_fully_decompose(code, false, parts, COUNT_OF(parts));
+        for (size_t i = 0; i < count; i++) {
             append_folded(&out, &length, parts[i]);
         }
     }

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/sorted.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "tests/unit.h"
 
 TEST(dates_agree_with_the_c_library) {
@@ -63,6 +64,12 @@ TEST(every_day_has_the_date_that_libc_gives_it) {
     }
 }
 
-RUN_TESTS(CASE(every_day_has_the_date_that_libc_gives_it), CASE(dates_agree_with_the_c_library),
-          CASE(a_quantile_is_that_of_the_sorted_values),
+TEST(text_is_checked_past_a_nul) {
+    assert_true(text_is_utf8("a\0\xc3\xa9\0", 5));
+    assert_false(text_is_utf8("a\0\xe9", 3));
+    assert_false(text_is_utf8("\xc3\xa9", 1));
+}
+
+RUN_TESTS(CASE(text_is_checked_past_a_nul), CASE(every_day_has_the_date_that_libc_gives_it),
+          CASE(dates_agree_with_the_c_library), CASE(a_quantile_is_that_of_the_sorted_values),
           CASE(the_tightest_cgroup_limit_up_the_tree_counts))
