@@ -15,7 +15,8 @@ from pathlib import Path
 
 # The analyzer's default of 225,000 nodes a function triples the time.
 BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=60000"]
-COMMAND = ["clang-tidy", "--quiet", *(f"--extra-arg={word}" for word in BUDGET)]
+GCC_FLAGS = "-Wno-ignored-optimization-argument"
+COMMAND = ["clang-tidy", "--quiet", *(f"--extra-arg={word}" for word in (*BUDGET, GCC_FLAGS))]
 
 
 def output(*command: object) -> str:
