@@ -15,6 +15,18 @@ update-ca-certificates >/dev/null 2>&1
 apt-get update -qq
 useradd -m quant
 
+echo "== From the platform wheel"
+apt-get install -y -qq --no-install-recommends python3-venv >/dev/null
+python3 -m venv /opt/venv
+/opt/venv/bin/pip install -q --disable-pip-version-check /tftd-*.whl pandas
+runuser -u quant -- /opt/venv/bin/python -c "
+import pandas, tftd
+bars = pandas.read_csv('/ecb.csv').melt('Date', var_name='symbol', value_name='close')
+model = tftd.train(bars.rename(columns={'Date': 'time'}), training={'max_steps': 50})
+assert set(model.predict().status) == {'ok'}
+print(model.report['verdict'])"
+apt-get purge -y -qq --autoremove python3-venv >/dev/null
+
 echo "== From the package"
 apt-get install -y -qq --no-install-recommends /tftd.deb >/dev/null
 forecast_as_a_user /usr
