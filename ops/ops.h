@@ -24,7 +24,7 @@ extern const char *const lstm_algorithm_names[]; /* ends with NULL */
 typedef struct OpsOptions {
     const char *device;  /* "auto", "cpu", "cuda" or "cuda:N"; NULL is "cpu" */
     int threads;         /* 0 for as many as this process may use */
-    Precision precision; /* of a GPU's products; the CPU always computes in fp32 */
+    Precision precision; /* the least that large products may get */
     bool profile;        /* time every op, or on a GPU every launch */
     bool plain;          /* the CPU's most basic instruction set, as something to compare with */
     Ranks *ranks; /* the ranks, which get a GPU each or share their machine's cores; or NULL */

@@ -12,6 +12,7 @@ static const struct {
 } allowances[] = {
     [PRECISION_FP32] = {.name = "fp32", .op = 1e-4, .step = 2e-3},
     [PRECISION_TF32] = {.name = "tf32", .op = 1e-2, .step = 5e-2},
+    [PRECISION_BF16] = {.name = "bf16", .op = 1e-2, .step = 5e-2},
 };
 
 /* Tiny; odd; more than 1,024 columns; more than 65,535 rows, and windows. Then the real ones. */
@@ -238,6 +239,16 @@ static bool run_checks(Pair *pair, Precision precision, bool full, Error *error)
     return ok;
 }
 
+/* In whatever the device gives when it is asked for bf16, unless that is fp32. */
+static bool run_reduced_checks(Pair *pair, bool full, Error *error) {
+    pair->precision = PRECISION_BF16;
+    if (!reopen_tested(pair, error)) {
+        return false;
+    }
+    Precision given = ops_info(pair->ops[1])->precision;
+    return given == PRECISION_FP32 || run_checks(pair, given, full, error);
+}
+
 /* For opening the same device again. */
 static Name address_of(const Ops *ops) {
     return ops_info(ops)->device == DEVICE_CPU ? name_of("cpu")
@@ -251,7 +262,7 @@ json_t *selftest_run(const Ops *ops, bool full, Error *error) {
                  .options = {.device = address.text, .threads = ops_info(ops)->streams},
                  .checks = json_array()};
     bool ok = pair.ops[0] && run_checks(&pair, PRECISION_FP32, full, error) &&
-              (is_cpu || run_checks(&pair, PRECISION_TF32, full, error));
+              run_reduced_checks(&pair, full, error);
     json_t *result =
         !ok ? NULL
             : json_pack("{ss ss si sO}", "device", ops_info(ops)->name, "reference",

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/macros.h"
@@ -42,6 +43,19 @@ static bool choose_variant(Variant *chosen, const OpsOptions *options, Error *er
     return error_input(error, "this processor cannot run TFT_CPU=%s; unset it", wanted);
 }
 
+/* Linux lends the matrix tiles to a process that asks, and refuses on a processor without them. */
+static const Multiplier *bfloat16_multiplier(const Variant *variant) {
+#ifdef __x86_64__
+    enum { REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 };
+    if (variant->kernels == &kernels_avx512 && __builtin_cpu_supports("avx512bf16") &&
+        syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0) {
+        return &amx_multiplier;
+    }
+#endif
+    (void)variant;
+    return NULL;
+}
+
 /* Ranks that the launcher did not bind to cores of their own share the machine's. */
 static int default_threads(const Ranks *ranks) {
     double machine = fmin((double)sysconf(_SC_NPROCESSORS_ONLN), system_quota());
@@ -55,13 +69,19 @@ static void *open_stream(const OpsOptions *options, DeviceInfo *info, Error *err
     if (!choose_variant(&variant, options, error)) {
         return NULL;
     }
+    CpuStream *cpu = memory_aligned(sizeof *cpu, error);
+    if (!cpu) {
+        return NULL;
+    }
+    cpu->bfloat16 = options->precision == PRECISION_BF16 ? bfloat16_multiplier(&variant) : NULL;
     *info = (DeviceInfo){.device = DEVICE_CPU,
+                         .precision = cpu->bfloat16 ? PRECISION_BF16 : PRECISION_FP32,
                          .streams = options->threads > 0 ? options->threads
                                                          : default_threads(options->ranks),
                          .memory = system_memory_limit()};
-    snprintf(info->name, sizeof info->name, "cpu (%s, %d thread%s)", variant.name, info->streams,
-             info->streams == 1 ? "" : "s");
-    return memory_aligned(CPU_SCRATCH_FLOATS * sizeof(float), error);
+    snprintf(info->name, sizeof info->name, "cpu (%s, %s%d thread%s)", variant.name,
+             cpu->bfloat16 ? "bf16, " : "", info->streams, info->streams == 1 ? "" : "s");
+    return cpu;
 }
 
 /* Large blocks are mapped: they come zeroed, cost nothing until touched, and can have huge pages.

@@ -1,9 +1,12 @@
 #pragma once
 
 #include "ops/backend.h"
+#include "ops/cpu/product.h"
 
 /* Fills the table with the widest kernels that this processor runs, or those that TFT_CPU names. */
 bool cpu_backend(Backend *backend, const OpsOptions *options, Error *error);
 
-/* A stream's state is this many floats of scratch memory, which the GEMM packs into. */
-enum { CPU_SCRATCH_FLOATS = 192 * 1024 };
+typedef struct CpuStream {
+    float scratch[PRODUCT_SCRATCH_FLOATS];
+    const Multiplier *bfloat16; /* or NULL */
+} CpuStream;

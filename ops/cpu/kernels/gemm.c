@@ -15,7 +15,7 @@ enum {
     STAGE_STRIDE = BLOCK_ROWS + 16,
 };
 
-_Static_assert((BLOCK_COLUMNS + STAGE_STRIDE) * BLOCK_DEPTH <= CPU_SCRATCH_FLOATS,
+_Static_assert((BLOCK_COLUMNS + STAGE_STRIDE) * BLOCK_DEPTH <= PRODUCT_SCRATCH_FLOATS,
                "a lane's scratch memory holds a block of each operand");
 
 typedef struct Tile {
@@ -122,7 +122,7 @@ static void copy_rows(float *to, int64_t to_down, const float *from, int64_t fro
     }
 }
 
-void gemm_pack(float *packed, Matrix b, int64_t depth, int64_t columns) {
+static void pack(float *packed, Matrix b, int64_t depth, int64_t columns) {
     for (int64_t first = 0, width = 0; first < columns; first += width) {
         width = panel_width(columns - first);
         Matrix part = {b.data + first * b.across, b.down, b.across};
@@ -193,8 +193,7 @@ static bool is_worth_packing(const Product *p) {
     return !readable || (!compact && p->rows > 4 * FULL_TILE_ROWS);
 }
 
-void gemm_run(Stream *stream, const Product *product) {
-    float *panels = stream->state;
+static void run(const Product *product, float *panels) {
     float *stage = panels + BLOCK_COLUMNS * BLOCK_DEPTH;
     if (product->packed_b) {
         Product whole = *product;
@@ -217,12 +216,27 @@ void gemm_run(Stream *stream, const Product *product) {
             part.bias = part.bias ? part.bias + column : NULL;
             part.accumulate |= k > 0;
             if (is_worth_packing(&part)) {
-                gemm_pack(panels, part.b, part.depth, part.columns);
+                pack(panels, part.b, part.depth, part.columns);
                 part.packed_b = panels;
             }
             multiply_by_blocks(&part, stage);
         }
     }
+}
+
+/* The number of rows has no say, so that a window's result is the same in any company. */
+static const Multiplier *multiplier_for(const CpuStream *cpu, int64_t depth, int64_t columns) {
+    static const Multiplier float32 = {.pack = pack, .run = run};
+    return cpu->bfloat16 && MIN(depth, columns) >= cpu->bfloat16->least ? cpu->bfloat16 : &float32;
+}
+
+void gemm_pack(Stream *stream, float *packed, Matrix b, int64_t depth, int64_t columns) {
+    multiplier_for(stream->state, depth, columns)->pack(packed, b, depth, columns);
+}
+
+void gemm_run(Stream *stream, const Product *product) {
+    CpuStream *cpu = stream->state;
+    multiplier_for(cpu, product->depth, product->columns)->run(product, cpu->scratch);
 }
 
 static Matrix matrix_of(const Tensor *tensor, int64_t member) {

@@ -40,8 +40,9 @@ KERNEL(lstm_pack, LstmPackArgs) {
     int64_t backward = gemm_packed_size(4 * width, width);
     const float *weights[] = {DATA(weights.input), DATA(weights.state)};
     for (int i = 0; i < 2; i++) {
-        gemm_pack(DATA(packed) + i * forward, (Matrix){weights[i], 1, width}, width, 4 * width);
-        gemm_pack(DATA(packed) + 2 * forward + i * backward, (Matrix){weights[i], width, 1},
+        gemm_pack(stream, DATA(packed) + i * forward, (Matrix){weights[i], 1, width}, width,
+                  4 * width);
+        gemm_pack(stream, DATA(packed) + 2 * forward + i * backward, (Matrix){weights[i], width, 1},
                   4 * width, width);
     }
 }
