@@ -67,6 +67,7 @@ def test_neon_gives_the_same_results_under_qemu():
         "-ffunction-sections",
         "-Wl,--gc-sections",
         "-idirafter/usr/include",
+        *run("pkg-config", "--cflags", "glib-2.0").stdout.split(),
         "-D_GNU_SOURCE",
         "-DVARIANT=neon",
         f"-I{ROOT}",
