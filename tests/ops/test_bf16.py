@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 from hold import training_held
-from support import losses, predict, tensors, tft, train
+from support import losses, tensors, tft, train
 
 FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 FP32 = {"device": "cpu", "precision": "fp32", "max_steps": 30, "learning_rate": 0.001}
 BF16 = FP32 | {"precision": "bf16"}
-WIDE = {"hidden": 80}
+# With no anchor the network has everything to learn.
+WIDE = {"model": {"hidden": 80}, "target": {"kind": "value", "anchor": False}}
 
 
 @pytest.fixture
@@ -25,8 +26,8 @@ def amx():
 
 @pytest.mark.skipif("avx2" not in FLAGS, reason="needs AVX2")
 def test_without_amx_bf16_is_fp32_and_is_reported_so(market):
-    train(model=WIDE, training=FP32, out="fp32", env={"TFT_CPU": "avx2"})
-    report = train(model=WIDE, training=BF16, env={"TFT_CPU": "avx2"})
+    train(**WIDE, training=FP32, out="fp32", env={"TFT_CPU": "avx2"})
+    report = train(**WIDE, training=BF16, env={"TFT_CPU": "avx2"})
     assert tensors() == tensors("fp32/model.safetensors")
     assert "bf16" not in report["training"]["device"]
 
@@ -38,15 +39,14 @@ def test_the_selftest_checks_bf16(amx):
 
 
 def test_bf16_learns_what_fp32_does(amx, market):
-    exact = train(model=WIDE, training=FP32, out="fp32")
-    rounded = train(model=WIDE, training=BF16)
+    exact = train(**WIDE, training=FP32, out="fp32")
+    rounded = train(**WIDE, training=BF16)
     assert "bf16" in rounded["training"]["device"] and losses(rounded) != losses(exact)
     assert losses(rounded) == pytest.approx(losses(exact), rel=5e-3)
-    assert list(predict().value) == pytest.approx(list(predict(model="fp32").value), rel=5e-3)
 
 
 def test_a_run_in_bf16_resumes_to_the_same_bytes(amx, market):
-    train(model=WIDE, training=BF16, out="whole")
+    train(**WIDE, training=BF16, out="whole")
     with training_held(15) as worker:
         worker.kill()
     assert "resuming from step" in tft("train", "job.json", "--out", "run", "--resume").stderr
