@@ -26,52 +26,52 @@ typedef struct Tile {
     int last_lanes; /* how much of the last vector is inside the result */
 } Tile;
 
-INLINE void multiply_tile(const Tile t, const int rows, const int vectors, const int last_lanes) {
+INLINE void multiply_tile(const Tile *t, const int rows, const int vectors, const int last_lanes) {
     Vec sums[TILE_ROWS][PANEL_VECTORS];
     UNROLL for (int r = 0; r < rows; r++) {
         UNROLL for (int v = 0; v < vectors; v++) {
             int n = v == vectors - 1 ? last_lanes : LANES;
-            sums[r][v] = t.start ? vec_load(t.start + r * t.start_down + v * LANES, n) : (Vec){0};
+            sums[r][v] =
+                t->start ? vec_load(t->start + r * t->start_down + v * LANES, n) : (Vec){0};
         }
     }
-    const float *a = t.a;
-    const float *b = t.b;
-    for (int64_t k = t.depth; k > 0; k--, a += t.a_across, b += t.b_down) {
+    const float *a = t->a;
+    const float *b = t->b;
+    for (int64_t k = t->depth; k > 0; k--, a += t->a_across, b += t->b_down) {
         Vec row[PANEL_VECTORS];
         UNROLL for (int v = 0; v < vectors; v++) {
             row[v] = vec_load(b + v * LANES, LANES);
         }
         UNROLL for (int r = 0; r < rows; r++) {
-            Vec factor = vec_all(a[r * t.a_down]);
+            Vec factor = vec_all(a[r * t->a_down]);
             UNROLL for (int v = 0; v < vectors; v++) {
                 sums[r][v] += factor * row[v];
             }
         }
     }
+    float *out = t->out;
+    const int64_t out_down = t->out_down;
     UNROLL for (int r = 0; r < rows; r++) {
         UNROLL for (int v = 0; v < vectors; v++) {
             int n = v == vectors - 1 ? last_lanes : LANES;
-            vec_store(t.out + r * t.out_down + v * LANES, sums[r][v], n);
+            vec_store(out + r * out_down + v * LANES, sums[r][v], n);
         }
     }
 }
 
-/* `count` tiles, one below the other. It leaves `tile` at the next. */
-INLINE void multiply_tiles(Tile *tile, int64_t count, const int rows, const int vectors) {
-    Tile t = *tile;
+/* `count` tiles, one below the other. It leaves `t` at the next. Given a local copy of `t`, GCC
+ * holds every row's address across tiles, and has too few registers left for the inner loop. */
+INLINE void multiply_tiles(Tile *t, int64_t count, const int rows, const int vectors) {
     for (; count > 0; count--) {
-        if (t.last_lanes == LANES) {
+        if (t->last_lanes == LANES) {
             multiply_tile(t, rows, vectors, LANES);
         } else {
-            multiply_tile(t, rows, vectors, t.last_lanes);
+            multiply_tile(t, rows, vectors, t->last_lanes);
         }
-        t.a += rows * t.a_down;
-        t.out += rows * t.out_down;
-        t.start = t.start ? t.start + rows * t.start_down : NULL;
+        t->a += rows * t->a_down;
+        t->out += rows * t->out_down;
+        t->start = t->start ? t->start + rows * t->start_down : NULL;
     }
-    tile->a = t.a;
-    tile->out = t.out;
-    tile->start = t.start;
 }
 
 /* One function for each size of tile. Sizes that this instruction set never uses are clamped. */
