@@ -92,7 +92,7 @@ const Setting job_settings[] = {
      "auto tracks each quantile online; always and conformal correct it once.",
      .choices = calibration_names, TUNING},
     {KEY(training.precision, choice), "\"tf32\"",
-     "Large products in training. A GPU runs bf16 as tf32; a CPU uses fp32, or bf16 with AMX.",
+     "Large products in training. A GPU runs bf16 as tf32; a CPU uses fp32, or bf16 if able.",
      .choices = precision_names, TUNING},
     {KEY(training.device, text), "\"auto\"", "auto, cpu, cuda or cuda:N."},
     {KEY(training.threads, integer), NULL, "CPU threads. Default: all that may be used.", 1, 1024},

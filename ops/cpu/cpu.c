@@ -47,9 +47,9 @@ static bool choose_variant(Variant *chosen, const OpsOptions *options, Error *er
 static const Multiplier *bfloat16_multiplier(const Variant *variant) {
 #ifdef __x86_64__
     enum { REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 };
-    if (variant->kernels == &kernels_avx512 && __builtin_cpu_supports("avx512bf16") &&
-        syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0) {
-        return &amx_multiplier;
+    if (variant->kernels == &kernels_avx512 && __builtin_cpu_supports("avx512bf16")) {
+        bool has_tiles = syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;
+        return has_tiles ? &amx_multiplier : &dot_multiplier;
     }
 #endif
     (void)variant;

@@ -32,4 +32,4 @@ typedef struct Multiplier {
     void (*run)(const Product *product, float *scratch);
 } Multiplier;
 
-extern const Multiplier amx_multiplier;
+extern const Multiplier amx_multiplier, dot_multiplier;

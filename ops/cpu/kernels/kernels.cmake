@@ -15,8 +15,9 @@ else()
   tftd_kernels(avx512 -mavx512f -mavx512dq -mavx2 -mfma)
   tftd_kernels(avx2 -mavx2 -mfma)
   tftd_kernels(sse2)
-  add_library(kernels_amx OBJECT ${CMAKE_CURRENT_LIST_DIR}/../amx/amx.c)
-  target_compile_options(kernels_amx PRIVATE
+  file(GLOB bfloat16_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/../bfloat16/*.c)
+  add_library(kernels_bfloat16 OBJECT ${bfloat16_sources})
+  target_compile_options(kernels_bfloat16 PRIVATE
                          -mavx512f -mavx512dq -mavx512bw -mavx512bf16 -mamx-tile -mamx-bf16)
-  target_sources(ops PRIVATE $<TARGET_OBJECTS:kernels_amx>)
+  target_sources(ops PRIVATE $<TARGET_OBJECTS:kernels_bfloat16>)
 endif()
