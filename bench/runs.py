@@ -15,7 +15,7 @@ from pathlib import Path
 
 from common import output, random_bars, table
 
-STEP_ROUNDS = 3
+STEP_ROUNDS = 7
 
 
 def whole_run(program: str, job: Path, out: Path) -> list[str]:
@@ -40,20 +40,24 @@ def job_of(name: str, folder: Path) -> Path:
 
 def steps(other: str, workload: str) -> list[str]:
     def bench(program: str, *options: object) -> tuple[float, float]:
-        words = ["bench", workload, "--device", "cpu", "--duration", "1s", "--json", *options]
+        words = ["bench", workload, "--device", "cpu", "--duration", "0.3s", "--json", *options]
         result = json.loads(output(program, *words))
         return result["training"]["median"], result["peak_memory"] / 1e6
 
+    variants = [("--threads", "1"), ("--set", "training.precision=bf16")]
     turns = [
-        (*bench(other), *bench("tft"), bench("tft", "--threads", 1)[0]) for _ in range(STEP_ROUNDS)
+        (*bench(other), *bench("tft"), *(bench("tft", *words)[0] for words in variants))
+        for _ in range(STEP_ROUNDS)
     ]
-    theirs, their_memory, ours, memory, alone = map(statistics.median, zip(*turns, strict=True))
+    medians = map(statistics.median, zip(*turns, strict=True))
+    theirs, their_memory, ours, memory, alone, rounded = medians
     return [
         workload,
         f"{ours:,.0f}",
         f"{ours / theirs:.2f}",
         f"{memory:.0f}, {their_memory:.0f}",
         f"{ours / alone:.2f}",
+        f"{rounded / ours:.2f}",
     ]
 
 
@@ -68,6 +72,7 @@ def main() -> None:
             "Over the other",
             "Peak MB, and the other's",
             "Over one thread",
+            "bf16 over fp32",
         ]
         table(heading, [steps(other, workload) for workload in ("daily", "volatility", "wide")])
         return
