@@ -40,6 +40,13 @@ const jobLink = (name) => el("a", { href: `#/jobs/${encodeURIComponent(name)}` }
 const runLink = (id) => el("a", { href: `#/runs/${id}` }, `Run ${id}`);
 const secondsOf = (time) => Date.parse(`${time.replace(" ", "T")}${time.length > 10 ? "Z" : ""}`) / 1000;
 const when = (seconds) => new Date(1000 * seconds).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+const fromNow = (at, now) => (at > now ? `in ${format.span(at - now)}` : `${format.span(now - at)} ago`);
+const clock = (at, now) => el("span", { "data-at": at }, fromNow(at, now));
+
+/** Clocks change in place, as a card that is drawn again in the middle of a click loses it. */
+function tickClocks(now) {
+  page.querySelectorAll("[data-at]").forEach((node) => node.replaceChildren(fromNow(Number(node.dataset.at), now)));
+}
 
 function jobCard(job, now, title) {
   const run = job.active_run || job.last_run;
@@ -56,8 +63,8 @@ function jobCard(job, now, title) {
     job.check.reasons.map(({ text }) => el("p.fault", text[0].toUpperCase() + text.slice(1))),
     figures([
       ["Newest bar", publication ? publication.newest : "–"],
-      ["Published", publication ? `${format.span(now - secondsOf(publication.published_at))} ago` : "never"],
-      ["Next run", job.next_run_at ? `in ${format.span(Math.max(job.next_run_at - now, 0))}` : "by hand"],
+      ["Published", publication ? clock(secondsOf(publication.published_at), now) : "never"],
+      ["Next run", job.next_run_at ? clock(job.next_run_at, now) : "by hand"],
       publication && publication.outcomes > 0
         ? ["Live coverage", el("a", { href: `#/scores/${encodeURIComponent(job.name)}` }, format.percent(publication.coverage))]
         : ["Test coverage", format.percent(model && model.coverage)],
@@ -172,7 +179,7 @@ async function scoresPage(status, name) {
 }
 
 async function overview(status) {
-  await part("jobs", [status.jobs, status.now], () => (status.jobs.length
+  await part("jobs", status.jobs, () => (status.jobs.length
     ? [el("h1", "Jobs"), el("div.columns", status.jobs.map((job) => jobCard(job, status.now, el("h2", jobLink(job.name)))))]
     : el("section.card", empty("There are no jobs yet. Save what ", el("code", "tft init --database FILE"),
       " prints as NAME.json in the folder of jobs, then run ", el("code", "tftctl reload")))));
@@ -191,7 +198,7 @@ async function overview(status) {
 
 async function jobPage(status, name) {
   const job = await get("jobs", name);
-  await part("job", [job, status.now], () => jobCard(job, status.now, el("h1", name)));
+  await part("job", job, () => jobCard(job, status.now, el("h1", name)));
   await livePart(name, job.active_run);
   await part("risk", job.publication && job.publication.publication, () => riskPart(job));
   await part("forecast", job.publication && job.publication.publication, () => forecastCard(job));
@@ -222,6 +229,7 @@ async function refresh() {
     document.title = name ? `${kind === "runs" ? "Run " : ""}${name} · tftd` : "tftd";
   }
   document.getElementById("link").textContent = `version ${status.version}`;
+  tickClocks(status.now);
   try {
     await ({ jobs: jobPage, runs: runPage, scores: scoresPage }[kind] || overview)(status, name);
     await part("refusal", null, () => null);

@@ -121,6 +121,21 @@ def test_a_link_followed_during_a_poll_replaces_the_page(browser, daemon):
     assert "From the model" not in browser.execute_script("return document.body.innerText")
 
 
+def test_a_card_keeps_its_links_while_its_clock_ticks(browser, daemon):
+    daemon.start("--dashboard").train()
+    browser.get(f"http://{daemon.get('status')['listen']}/")
+    shows(browser, " ago")
+    link = browser.find_element("css selector", "h2 a")
+    browser.execute_script("""const real = fetch;
+        window.fetch = async (url) => {
+            const body = await (await real(url)).json();
+            return Response.json(url === 'v1/status' ? {...body, now: body.now + 432000} : body);
+        };""")
+    shows(browser, "5 d ago")
+    link.click()
+    shows(browser, "From the model of run 1")
+
+
 def test_the_risk_table_sorts_and_live_scores_have_a_page(browser, daemon):
     store(prices(HOSTILE))
     daemon.add_job(risk={})
