@@ -18,6 +18,6 @@ for setting in /etc/hosts /etc/resolv.conf /etc/pip.conf /usr/local/share/ca-cer
 done
 as_root cp build/tftd_*.deb "$root/tftd.deb"
 as_root cp tests/clean_root.sh data/example/ecb.csv build/wheels/*manylinux*.whl "$root/"
-as_root git clone -q --bare . "$root/tftd.git"
+as_root git clone -q --bare --no-local . "$root/tftd.git"
 as_root unshare --mount --pid --fork --mount-proc="$root/proc" \
     sh -c "mount --rbind /dev '$root/dev' && exec chroot '$root' /clean_root.sh $*"
