@@ -81,29 +81,14 @@ def test_a_lost_rank_ends_the_run_and_it_resumes_on_another_number(market, how, 
     assert losses(json.loads(done.stdout)) == pytest.approx(losses(alone), rel=5e-3)
 
 
-def test_ranks_refuse_to_differ(market):
-    first = [
-        "train",
-        job(),
-        "--out",
-        "run",
-        ":",
-        "-n",
-        1,
-        "tft",
-        "train",
-        "job.json",
-        "--out",
-        "run",
-    ]
-    assert (
-        "rank 1: its job is not rank 0's"
-        in ranks(1, *first, "--set", "training.seed=2", status=2).stderr
-    )
-    assert (
-        "rank 1: its data is not rank 0's"
-        in ranks(1, *first, "--as-of", "2021-05-01", status=2).stderr
-    )
+@pytest.mark.parametrize(
+    ("flags", "what"), [("--set training.seed=2", "job"), ("--as-of 2021-05-01", "data")]
+)
+def test_ranks_refuse_to_differ(market, flags, what):
+    # A shell tells the ranks apart, as Debian 13's mpirun crashes on "program : program".
+    script = f'[ "$OMPI_COMM_WORLD_RANK" = 0 ] || set -- "$@" {flags}; exec tft "$@"'
+    done = run(*MPIRUN, "-n", 2, "sh", "-c", script, "sh", "train", job(), "--out", "run", status=2)
+    assert f"rank 1: its {what} is not rank 0's" in done.stderr
     assert not Path("run/model.safetensors").exists()
 
 
