@@ -44,11 +44,15 @@ foreach(package jansson libxxhash sqlite3 libarchive libuv libmicrohttpd libcurl
 endforeach()
 find_library(CSV_LIBRARY csv REQUIRED)
 
-# A static library of every C file in the folders but main.c.
+# A static library of every C file but main.c that is in one of FOLDERS, or anywhere under TREE.
 function(tftd_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 "" "" "" "FOLDERS;USES")
-  list(TRANSFORM _FOLDERS APPEND /*.c)
-  file(GLOB sources CONFIGURE_DEPENDS ${_FOLDERS})
+  cmake_parse_arguments(PARSE_ARGV 1 "" "" TREE "FOLDERS;USES")
+  if(_TREE)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${_TREE}/*.c)
+  else()
+    list(TRANSFORM _FOLDERS APPEND /*.c)
+    file(GLOB sources CONFIGURE_DEPENDS ${_FOLDERS})
+  endif()
   list(FILTER sources EXCLUDE REGEX /main\\.c$)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${_USES})
@@ -70,12 +74,12 @@ tftd_library(ops FOLDERS ops ops/cpu USES base Threads::Threads ${CMAKE_DL_LIBS}
 tftd_library(model FOLDERS model USES ops)
 tftd_library(checkpoints FOLDERS checkpoints USES ops)
 tftd_library(config FOLDERS config USES base)
-tftd_library(data FOLDERS data data/read data/target data/baseline data/anchor data/inputs data/init data/import
+tftd_library(data TREE data
              USES config Threads::Threads PkgConfig::libarchive PkgConfig::zlib ${CSV_LIBRARY})
+tftd_library(forecast TREE forecast USES model checkpoints data)
 # Vectors that keep the order of every sum, and so change no result.
 target_compile_options(data PRIVATE -O3 -fno-math-errno)
-tftd_library(forecast FOLDERS forecast forecast/train forecast/score forecast/risk forecast/diagnose
-             USES model checkpoints data)
+target_compile_options(forecast PRIVATE -O3 -fno-math-errno)
 tftd_library(cli FOLDERS daemon USES config)
 
 tftd_library(web FOLDERS daemon/web USES base)

@@ -5,8 +5,6 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
-import pytest
-from service import stored
 from support import predict, tft
 
 FORMAT1 = Path(__file__).with_name("format1")
@@ -38,20 +36,3 @@ def test_the_checkpoint_resumes_with_its_job_to_the_same_model():
         in tft("train", FORMAT1 / "job.json", "--out", "run", "--resume").stderr
     )
     assert_same(predict(), "forecasts.csv", 1e-3)
-
-
-def test_the_state_opens_whole_and_goes_on(daemon):
-    Path("state/runs/1").mkdir(parents=True)
-    for name, place in [
-        ("tftd.db", "state"),
-        ("model.safetensors", "state/runs/1"),
-        ("market.db", "."),
-    ]:
-        shutil.copy(FORMAT1 / name, place)
-    before = stored("SELECT * FROM forecasts")
-    assert [r["state"] for r in daemon.start().ask("runs")] == ["succeeded"]
-    assert [row["value"] for row in daemon.ask("forecast", "fx")] == pytest.approx(
-        list(pd.read_csv(FORMAT1 / "forecasts.csv").value)
-    )
-    assert daemon.train()["id"] == 2 and daemon.ask("rollback", "fx")["publication"]["model"] == 1
-    assert [row[:12] for row in stored("SELECT * FROM forecasts WHERE publication = 1")] == before

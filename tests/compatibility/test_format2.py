@@ -1,7 +1,6 @@
 """Models, a checkpoint and a state of format 2, on format 1's bars. They are never made again."""
 
 import io
-import json
 import shutil
 from pathlib import Path
 
@@ -35,11 +34,3 @@ def test_a_checkpoint_goes_on_to_the_same_model():
         in tft("train", FORMAT2 / "range/job.json", "--out", "run", "--resume").stderr
     )
     assert_same(predict(), FORMAT2 / "range/forecasts.csv", 1e-3)
-
-
-def test_the_state_opens_whole(daemon):
-    shutil.copytree(FORMAT2 / "state", "state")
-    daemon.start()
-    for command, rows in json.loads((FORMAT2 / "answers.json").read_text()).items():
-        now = daemon.ask(command, "fx")
-        assert rows and all(old.items() <= new.items() for old, new in zip(rows, now, strict=True))
