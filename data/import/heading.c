@@ -8,40 +8,11 @@
 #include "base/macros.h"
 #include "base/text.h"
 
-/* Each list starts with the name in `bars`, and goes on in order of rank. A * matches any ending.
- */
+/* A list for each Meaning. It starts with the name in `bars`, and goes on in order of rank; a *
+ * matches any beginning or ending. The file holds only strings, since Python reads it too. */
 static const char *const spellings[MEANING_COUNT] = {
-    [MEANS_SYMBOL] =
-        "symbol ticker symbole simbolo instrument pair unique_id ts_code permno gvkey "
-        "cusip sedol 代码 股票代码 证券代码 證券代號 代號 コード 銘柄コード 종목코드 code "
-        "security asset stock coin isin ric name",
-    [MEANS_TIME] =
-        "time datetime date date_time timestamp datum fecha data dato gmt_time "
-        "local_time open_time ts_event window_start time_* date_* *_date ds day month "
-        "period start zeit hora heure ora czas uhrzeit unix unix_* ts t "
-        "日期 时间 交易日期 時間 日付 日時 年月日 날짜 일자 วันที่ ngay tanggal tarih дата quarter",
-    [MEANS_OPEN] = "open open_price opening px_open eroffnung eroffnungskurs erster ouverture ouv "
-                   "apertura abertura otwarcie openingskoers o "
-                   "开盘 开盘价 開盤 開盤價 始値 시가 mo_cua pembukaan открытие",
-    [MEANS_HIGH] = "high high_price px_high hoch tageshoch hochst haut plus_haut maximo massimo "
-                   "maxima hoog najwyzszy max h "
-                   "最高 最高价 最高價 高値 고가 cao_nhat tertinggi макс",
-    [MEANS_LOW] = "low low_price px_low tief tagestief tiefst bas plus_bas minimo minima laag "
-                  "najnizszy min l "
-                  "最低 最低价 最低價 安値 저가 thap_nhat terendah мин",
-    [MEANS_CLOSE] =
-        "close close_price close_last closing closing_price px_last schluss schlusskurs "
-        "cloture fermeture cierre chiusura fechamento slot slotkoers zamkniecie price "
-        "last last_price zuletzt letzter kurs dernier cours ultimo precio prezzo preco "
-        "laatste koers ostatnio settle ltp c "
-        "收盘 收盘价 收盤 收盤價 終値 종가 dong_cua penutupan terakhir цена закрытие",
-    [MEANS_ADJ_CLOSE] = "adj_close adjclose adjusted_close close_adj adjusted adj_close_price "
-                        "調整後終値 終値調整値 수정종가",
-    [MEANS_VOLUME] = "volume vol volumen volumi wolumen volume_from volumefrom stuck volume_* v "
-                     "成交量 成交股數 出来高 거래량 khoi_luong объем",
-    [MEANS_TICK_VOLUME] = "tick_volume tickvol",
-    [MEANS_OTHER_FIELD] =
-        "value y return returns bid ask vwap dividends stock_splits capital_gains",
+    "",
+#include "data/import/field_names.inc"
 };
 
 /* Letters with a stroke, which Unicode does not take apart. */

@@ -1,7 +1,9 @@
 #include "data/import/packing.h"
 
+#ifndef TFTD_NO_LIBARCHIVE
 #include <archive.h>
 #include <archive_entry.h>
+#endif
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -52,16 +54,6 @@ typedef int64_t Unpacker(void *source, char *bytes, Error *error);
 static bool refuse(const char *cause, Error *error) {
     return error_input(error, "it cannot be read to its end (%s); fetch it again",
                        cause ? cause : "damaged");
-}
-
-static bool refuse_archive(struct archive *archive, Error *error) {
-    return archive_errno(archive) == ENOMEM ? error_memory(error)
-                                            : refuse(archive_error_string(archive), error);
-}
-
-static int64_t read_archive(void *archive, char *bytes, Error *error) {
-    la_ssize_t got = archive_read_data(archive, bytes, CHUNK);
-    return got >= 0 || refuse_archive(archive, error) ? got : -1;
 }
 
 /* zlib, unlike libarchive, checks the CRC. */
@@ -121,6 +113,24 @@ static bool open_gzip(FILE *file, const Members *members, Error *error) {
     return ok;
 }
 
+#ifdef TFTD_NO_LIBARCHIVE
+bool packing_open(FILE *file, const Members *members, Error *error) {
+    lseek(fileno(file), 0, SEEK_SET);
+    return packing_of(file) == PACKING_GZIP
+               ? open_gzip(file, members, error)
+               : error_input(error, "this build of tft unpacks only .gz files; unpack it first");
+}
+#else
+static bool refuse_archive(struct archive *archive, Error *error) {
+    return archive_errno(archive) == ENOMEM ? error_memory(error)
+                                            : refuse(archive_error_string(archive), error);
+}
+
+static int64_t read_archive(void *archive, char *bytes, Error *error) {
+    la_ssize_t got = archive_read_data(archive, bytes, CHUNK);
+    return got >= 0 || refuse_archive(archive, error) ? got : -1;
+}
+
 static bool visit_entries(struct archive *archive, bool is_stream, const Members *members,
                           Error *error) {
     struct archive_entry *entry = NULL;
@@ -166,3 +176,4 @@ bool packing_open(FILE *file, const Members *members, Error *error) {
     archive_read_free(archive);
     return ok;
 }
+#endif
