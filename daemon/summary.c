@@ -72,7 +72,11 @@ static void print_extremes(const json_t *rows, const char *by) {
 /* At the first row's step and the highest level. */
 static void print_exceptions(const char *name, const json_t *rows) {
     double level = 0;
-    double counts[3] = {0};
+    double observations = 0;
+    double exceptions = 0;
+    int zoned = 0;
+    int red_now = 0;
+    int red_ever = 0;
     int64_t step = json_integer_at(json_array_get(rows, 0), "step");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         level = fmax(level, json_figure_at(json_array_get(rows, i), "level"));
@@ -80,16 +84,23 @@ static void print_exceptions(const char *name, const json_t *rows) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         if (json_figure_at(row, "level") == level && json_integer_at(row, "step") == step &&
-            json_integer_at(row, "year")) {
-            counts[0] += json_figure_at(row, "observations");
-            counts[1] += json_figure_at(row, "exceptions");
-            counts[2] += strcmp(json_text_at(row, "zone", ""), "red") == 0;
+            !json_integer_at(row, "year")) {
+            observations += json_figure_at(row, "observations");
+            exceptions += json_figure_at(row, "exceptions");
+            zoned += json_is_string(json_at(row, "zone"));
+            red_now += strcmp(json_text_at(row, "zone", ""), "red") == 0;
+            red_ever += strcmp(json_text_at(row, "worst_zone", ""), "red") == 0;
         }
     }
-    if (counts[0] > 0) {
-        printf("%g%% VaR at step %d, %s: %.2f%% exceptions, %.0f red symbol-years.\n", 100 * level,
-               (int)step, name, 100 * counts[1] / counts[0], counts[2]);
+    if (observations == 0) {
+        return;
     }
+    printf("%g%% VaR at step %d, %s: %.2f%% exceptions", 100 * level, (int)step, name,
+           100 * exceptions / observations);
+    if (zoned > 0) {
+        printf("; of %d, %d are in Basel's red zone and %d have been", zoned, red_now, red_ever);
+    }
+    puts(".");
 }
 
 bool summary_print(const json_t *report, Error *error) {

@@ -44,16 +44,32 @@ double exceptions_conditional_p(const Exceptions *t, double level) {
     return exp(-(coverage_ratio(t, level) + independence_ratio(t)) / 2);
 }
 
-const char *exceptions_zone(const Exceptions *t, double level) {
-    double log_chance = t->observations * log(level);
-    double so_far = exp(log_chance);
-    for (int k = 1; k <= t->exceptions; k++) {
-        log_chance += log((t->observations - k + 1.0) / k * (1 - level) / level);
-        so_far += exp(log_chance);
-    }
-    return t->exceptions == 0 || so_far < 0.95 ? "green" : so_far < 0.9999 ? "yellow" : "red";
-}
-
 double exceptions_es_z(const Exceptions *t, double level) {
     return 1 - t->shortfalls / (t->observations * (1 - level));
+}
+
+const char *exceptions_zone(int exceptions) {
+    enum { FIRST_YELLOW = 5, FIRST_RED = 10 };
+    if (exceptions >= FIRST_RED) {
+        return "red";
+    }
+    return exceptions >= FIRST_YELLOW ? "yellow" : "green";
+}
+
+void exceptions_slide(BaselWindow *window, bool is_exception) {
+    uint8_t *oldest = &window->days[window->count++ % BASEL_DAYS];
+    window->exceptions += is_exception - *oldest;
+    *oldest = is_exception;
+}
+
+void exceptions_record(BaselRecord *record, const BaselWindow *window, Time day) {
+    if (window->count < BASEL_DAYS) {
+        return;
+    }
+    record->exists = true;
+    record->latest = window->exceptions;
+    if (window->exceptions >= record->worst) {
+        record->worst = window->exceptions;
+        record->worst_through = day;
+    }
 }

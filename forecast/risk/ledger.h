@@ -2,14 +2,14 @@
  * by year. Start with the job, and the rest zero. */
 #pragma once
 
-#include "forecast/risk/exceptions.h"
+#include <glib.h>
+
 #include "forecast/risk/risk.h"
 
 typedef struct Ledger {
     const Job *job;
-    Names symbols;
-    struct Account *accounts;
-    int64_t capacity;
+    GPtrArray *pages; /* one for each symbol, as they came */
+    GHashTable *by_symbol;
 } Ledger;
 
 /* A ForecastSink, which does nothing for a job without `risk`. Each symbol's origins come in order.

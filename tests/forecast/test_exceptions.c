@@ -10,11 +10,23 @@ static Exceptions of_count(int exceptions, int observations) {
 /* The Basel Committee's supervisory framework for backtesting (1996), table 2. */
 TEST(the_zones_of_250_days_are_basels) {
     for (int count = 0; count < 15; count++) {
-        Exceptions tally = of_count(count, 250);
-        assert_string_equal(exceptions_zone(&tally, 0.99), count < 5    ? "green"
-                                                           : count < 10 ? "yellow"
-                                                                        : "red");
+        assert_string_equal(exceptions_zone(count), count < 5    ? "green"
+                                                    : count < 10 ? "yellow"
+                                                                 : "red");
     }
+}
+
+TEST(the_window_holds_exactly_250_days_and_the_worst_is_remembered) {
+    BaselWindow window = {0};
+    BaselRecord record = {0};
+    for (int day = 1; day <= 460; day++) {
+        exceptions_slide(&window, day > 200 && day <= 300 && day % 10 == 0);
+        exceptions_record(&record, &window, day);
+        assert_int_equal(record.exists, day >= 250);
+    }
+    assert_int_equal(record.latest, 9);
+    assert_int_equal(record.worst, 10);
+    assert_int_equal(record.worst_through, 459);
 }
 
 /* Kupiec (1995): the counts that the test accepts at 5%. */
@@ -41,5 +53,7 @@ TEST(the_ratios_are_those_of_jorions_example) {
     assert_true(fabs(exceptions_independence_p(&tally) / erfc(sqrt(9.53 / 2)) - 1) < 0.005);
 }
 
-RUN_TESTS(CASE(the_zones_of_250_days_are_basels), CASE(kupiecs_test_accepts_the_published_counts),
+RUN_TESTS(CASE(the_zones_of_250_days_are_basels),
+          CASE(the_window_holds_exactly_250_days_and_the_worst_is_remembered),
+          CASE(kupiecs_test_accepts_the_published_counts),
           CASE(the_ratios_are_those_of_jorions_example))

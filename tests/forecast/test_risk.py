@@ -80,14 +80,29 @@ def statistics_of(rows, level):
     )
     table = pd.crosstab(hits[:-1], hits[1:])
     clustered = stats.chi2_contingency(table, correction=False, lambda_="log-likelihood")
-    chance = stats.binom.cdf(count, total, 1 - level)
     return {
         "observations": total,
         "exceptions": count,
         "kupiec_p": stats.chi2.sf(2 * ratio, 1),
         "christoffersen_p": clustered.pvalue,
-        "zone": "green" if chance < 0.95 else "yellow" if chance < 0.9999 else "red",
         "es_z": 1 - (hits * rows.loss / rows.es).mean() / (1 - level),
+    }
+
+
+def zones_of(rows, row):
+    """Basel's, from the 250 days up to each date of the row's period."""
+    counts = rows.set_index("origin").exception.rolling(250).sum().dropna()
+    counts = counts[counts.index.str.startswith(str(row["year"] or ""))]
+    if (row["step"], row["level"]) != (1, 0.99) or counts.empty:
+        return {"zone": None}
+    zones = pd.cut(stats.binom.cdf(counts, 250, 0.01), [0, 0.95, 0.9999, 1], labels=False)
+    names = np.array(["green", "yellow", "red"])[zones]
+    return {
+        "zone": names[-1],
+        "zone_exceptions": counts.iloc[-1],
+        "worst_zone": names[counts.argmax()],
+        "worst_exceptions": counts.max(),
+        "worst_through": counts[::-1].idxmax(),
     }
 
 
@@ -111,8 +126,8 @@ def test_a_backtests_statistics_match_scipy():
             "symbol == @row['symbol'] and level == @row['level'] and step == @row['step']"
         )
         own = own[:: row["step"]].dropna()
-        own = own[own.origin.str.startswith(str(row["year"] or ""))]
-        expected = statistics_of(own, row["level"])
+        in_period = own[own.origin.str.startswith(str(row["year"] or ""))]
+        expected = statistics_of(in_period, row["level"]) | zones_of(own, row)
         assert {key: row[key] for key in expected} == pytest.approx(expected, abs=1e-6)
 
     forecasts = pd.read_csv("test/forecasts.csv").dropna()
