@@ -247,7 +247,7 @@ static bool settle_type(Feature *f, const Bars *bars, Error *error) {
     if (f->family->type != INPUT_AUTO) {
         return true;
     }
-    const Column *column = &bars->columns[bars_find(bars, f->name, f->role == ROLE_KNOWN)];
+    const BarColumn *column = &bars->columns[bars_find(bars, f->name, f->role == ROLE_KNOWN)];
     bool is_text = column->text_count > column->number_count ||
                    (column->number_count == 0 && column->texts.count > 0);
     if (is_text && (f->type == INPUT_REAL || f->transform != TRANSFORM_NONE)) {
@@ -287,7 +287,7 @@ static bool write_inputs(Job *job, const Fit *fit, Role role, Error *error) {
 }
 
 bool resolve_features(Job *job, Fit *fit, const Bars *bars, Error *error) {
-    const Column *target = &bars->columns[0];
+    const BarColumn *target = &bars->columns[0];
     if (target->text_count > target->number_count) {
         return error_input(error,
                            "the target %s holds text such as \"%.40s\", not numbers; choose "

@@ -258,11 +258,12 @@ static bool describe_source(Suggestion *s, bool may_unite, Error *error) {
 json_t *suggest_job(const char *database, const char *table, Error *error) {
     Suggestion *s = NULL;
     Path path;
+    SqlSnapshot snapshot;
     if (!MEMORY_NEW(s, 1, error)) {
         return NULL;
     }
     json_t *job = s->job = json_object();
-    bool ok = sql_open(&s->db, database, false, error) &&
+    bool ok = sql_snapshot_open(&snapshot, database, error) && (s->db = snapshot.db) &&
               path_absolute(&path, ".", database, error) &&
               put(s, "data.database", path.text, error) &&
               (table ? schema_inspect(&s->schema, s->db, table, error)
@@ -270,7 +271,8 @@ json_t *suggest_job(const char *database, const char *table, Error *error) {
               (s->schema.time ||
                error_input(error, "%s has no column of times; choose another table", table)) &&
               describe_source(s, !table, error);
-    sqlite3_close(s->db);
+    ok = sql_snapshot_check(&snapshot, error) && ok;
+    sql_snapshot_close(&snapshot);
     text_free(&s->select);
     text_free(&s->from);
     text_free(&s->where);

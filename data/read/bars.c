@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 #include "base/macros.h"
-#include "base/memory.h"
+#include "data/read/events.h"
 
 int bars_find(const Bars *bars, const char *name, bool known) {
     for (int i = 0; i < bars->column_count; i++) {
@@ -20,7 +20,7 @@ int bars_want(Bars *bars, const char *name, bool known) {
     if (i < 0) {
         assert(bars->column_count < MAX_COLUMNS);
         i = bars->column_count++;
-        bars->columns[i] = (Column){.known = known};
+        bars->columns[i] = (BarColumn){.known = known};
         snprintf(bars->columns[i].name, sizeof bars->columns[i].name, "%s", name);
     }
     return i;
@@ -43,12 +43,33 @@ bool bars_want_shared(Bars *bars, const char *symbol, const char *column, Error 
         return error_input(error, "there are more than %d shared series", MAX_INPUTS);
     }
     SharedSeries *s = &bars->shared[bars->shared_count];
-    if (!MEMORY_NEW(s->bars, 1, error)) {
-        return false;
-    }
+    s->bars = g_new0(Bars, 1);
     bars->shared_count++;
     snprintf(s->symbol, sizeof s->symbol, "%s", symbol);
     bars_want(s->bars, column, false);
+    return true;
+}
+
+const Events *bars_find_events(const Bars *bars, const char *table, const char *column) {
+    for (int i = 0; i < bars->events_count; i++) {
+        const Events *events = bars->events[i];
+        if (strcasecmp(events->table, table) == 0 && strcasecmp(events->column, column) == 0) {
+            return events;
+        }
+    }
+    return NULL;
+}
+
+bool bars_want_events(Bars *bars, const char *table, const char *column) {
+    if (bars_find_events(bars, table, column)) {
+        return true;
+    }
+    if (bars->events_count == COUNT_OF(bars->events)) {
+        return false;
+    }
+    Events *events = bars->events[bars->events_count++] = g_new0(Events, 1);
+    g_strlcpy(events->table, table, sizeof events->table);
+    g_strlcpy(events->column, column, sizeof events->column);
     return true;
 }
 
@@ -65,9 +86,12 @@ Series *bars_series(Bars *bars, const char *symbol, Error *error) {
                     MAX_SYMBOLS);
         return NULL;
     }
-    if (!MEMORY_RESERVE(bars->series, bars->series_capacity, count + 1, error) ||
-        names_add(&bars->symbols, symbol, error) < 0) {
+    if (names_add(&bars->symbols, symbol, error) < 0) {
         return NULL;
+    }
+    if (count == bars->series_capacity) {
+        bars->series_capacity = 2 * bars->series_capacity + 1;
+        bars->series = g_renew(Series, bars->series, bars->series_capacity);
     }
     bars->series[count] = (Series){.symbol = bars->symbols.items[count]};
     return &bars->series[count];
@@ -155,6 +179,12 @@ void bars_trim(Bars *bars, Time time) {
             memmove(s->rows, kept, cells * sizeof *kept);
             s->count -= old;
         }
+        if (s->changes) {
+            memmove(s->changes, s->changes + old, (size_t)s->count * sizeof *s->changes);
+        }
+        if (s->marks) {
+            memmove(s->marks, s->marks + old, (size_t)s->count * sizeof *s->marks);
+        }
     }
 }
 
@@ -162,7 +192,9 @@ Time bars_newest(const Bars *bars) {
     Time newest = TIME_MIN;
     for (int i = 0; i < bars->symbols.count; i++) {
         const Series *s = &bars->series[i];
-        newest = s->count ? MAX(newest, bars_time(bars, s, s->count - 1)) : newest;
+        if (s->count > 0) {
+            newest = MAX(newest, bars_time(bars, s, s->count - 1));
+        }
     }
     return newest;
 }
@@ -179,11 +211,13 @@ static uint64_t hash_series(const Bars *bars, const Series *s, uint64_t hash) {
     }
     for (size_t i = 0; i < cells; i++) { /* a text's number depends on the order of reading */
         int text = cell_text(s->rows[i]);
-        const char *label =
-            text < 0 ? NULL
-                     : bars->columns[i % (size_t)(bars->column_count + 1) - 1].texts.items[text];
-        hash = label ? XXH3_64bits_withSeed(label, strlen(label), hash)
-                     : XXH3_64bits_withSeed(&s->rows[i], sizeof(double), hash);
+        if (text >= 0) {
+            const BarColumn *column = &bars->columns[i % (size_t)(bars->column_count + 1) - 1];
+            const char *label = column->texts.items[text];
+            hash = XXH3_64bits_withSeed(label, strlen(label), hash);
+        } else {
+            hash = XXH3_64bits_withSeed(&s->rows[i], sizeof(double), hash);
+        }
     }
     return hash;
 }
@@ -191,26 +225,38 @@ static uint64_t hash_series(const Bars *bars, const Series *s, uint64_t hash) {
 uint64_t bars_fingerprint(const Bars *bars) {
     uint64_t hash = 0;
     for (int i = 0; i < bars->symbols.count; i++) {
-        hash = bars->series[i].count ? hash_series(bars, &bars->series[i], hash) : hash;
+        if (bars->series[i].count > 0) {
+            hash = hash_series(bars, &bars->series[i], hash);
+        }
     }
     for (int i = 0; i < bars->shared_count; i++) {
         hash = hash_series(bars->shared[i].bars, bars->shared[i].bars->series, hash);
+    }
+    for (int i = 0; i < bars->events_count; i++) {
+        uint64_t own = events_fingerprint(bars->events[i], bars_newest(bars));
+        hash = XXH3_64bits_withSeed(&own, sizeof own, hash);
     }
     return hash;
 }
 
 void bars_free(Bars *bars) {
     for (int i = 0; i < bars->symbols.count; i++) {
-        free(bars->series[i].rows);
+        g_free(bars->series[i].rows);
+        g_free(bars->series[i].changes);
+        g_free(bars->series[i].marks);
     }
     for (int i = 0; i < bars->column_count; i++) {
         names_free(&bars->columns[i].texts);
     }
     for (int i = 0; i < bars->shared_count; i++) {
         bars_free(bars->shared[i].bars);
-        free(bars->shared[i].bars);
+        g_free(bars->shared[i].bars);
     }
-    free(bars->series);
+    for (int i = 0; i < bars->events_count; i++) {
+        events_free(bars->events[i]);
+        g_free(bars->events[i]);
+    }
+    g_free(bars->series);
     names_free(&bars->symbols);
     *bars = (Bars){0};
 }

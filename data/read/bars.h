@@ -32,12 +32,12 @@ static inline bool cell_is_empty(double cell) {
     return isnan(cell) && cell_text(cell) < 0;
 }
 
-typedef struct Column {
+typedef struct BarColumn {
     char name[128];
     bool known; /* may be read past the as-of time */
     Names texts;
     int64_t number_count, text_count;
-} Column;
+} BarColumn;
 
 /* A row is its time and then a cell for each column. The bars end with the last row that has a
  * target; the rows `ahead` of them hold only known columns. */
@@ -46,6 +46,9 @@ typedef struct Series {
     double *rows;
     int64_t count, ahead, capacity;
     bool unfinished; /* the first row ahead is a bar that was set aside as such */
+    /* A basket's, from its members' screens; or NULL. Each has `count` items. */
+    float *changes;
+    uint16_t *marks;
 } Series;
 
 /* One column of one symbol, which is an input of every target. */
@@ -54,8 +57,11 @@ typedef struct SharedSeries {
     struct Bars *bars;
 } SharedSeries;
 
+typedef struct Events Events;
+
 typedef struct Bars {
-    Column columns[MAX_COLUMNS]; /* the first is the target, or a part of it */
+    bool reads_ahead; /* rows ahead are kept even with no known column; later bars count as such */
+    BarColumn columns[MAX_COLUMNS]; /* the first is the target, or a part of it */
     int column_count;
     Names symbols;
     Series *series; /* one for each symbol; after bars_settle(), in the order of their names */
@@ -63,6 +69,8 @@ typedef struct Bars {
     int64_t row_count, rows_without_key; /* of those read; the second lack a time or a symbol */
     SharedSeries shared[MAX_INPUTS];
     int shared_count;
+    Events *events[2 * MAX_INPUTS]; /* observed and known */
+    int events_count;
 } Bars;
 
 /* The column's position, or -1. */
@@ -74,6 +82,10 @@ int bars_want(Bars *bars, const char *name, bool known);
 /* The same two for a shared series. The first gives NULL if it has not been asked for. */
 const Bars *bars_find_shared(const Bars *bars, const char *symbol, const char *column);
 bool bars_want_shared(Bars *bars, const char *symbol, const char *column, Error *error);
+
+/* And for a column of a table of events. */
+const Events *bars_find_events(const Bars *bars, const char *table, const char *column);
+bool bars_want_events(Bars *bars, const char *table, const char *column);
 
 /* The symbol's series, which may be new. Earlier results may have moved. */
 Series *bars_series(Bars *bars, const char *symbol, Error *error);

@@ -1,15 +1,18 @@
 #include "data/read/read.h"
 
+#include "base/log.h"
 #include "base/macros.h"
+#include "data/read/events.h"
+#include "data/read/look_ahead.h"
 #include "data/read/reader.h"
 
 /* A time that is no later than the newest bar's. */
 static bool find_newest(Time *newest, Reader *r, Error *error) {
     sqlite3_stmt *query = NULL;
-    bool ok = sql_prepare(
-        &query, r->table->db, error,
-        "SELECT max(\"%w\") FROM %s WHERE \"%w\" < ? AND \"%w\" NOT IN ('', 'null')",
-        r->job->data.time, r->table->from.data, r->job->data.time, r->bars->columns[0].name);
+    bool ok =
+        sql_prepare(&query, r->table->db, error,
+                    "SELECT max(\"%w\") FROM %s WHERE \"%w\" < ? AND \"%w\" NOT IN ('', 'null')",
+                    r->job->data.time, r->table->from, r->job->data.time, r->bars->columns[0].name);
     if (ok) {
         time_to_sql(query, 1, MIN(r->as_of, r->last_possible) - SLACK, r->example);
     }
@@ -24,17 +27,37 @@ bool read_all(Bars *bars, const SourceTable *table, const Job *job, Time as_of, 
               Error *error) {
     Reader r = {.bars = bars, .table = table, .job = job, .as_of = as_of};
     Time newest = TIME_MIN;
-    bool ok = reader_open(&r, error) &&
-              (!history || !r.example || find_newest(&newest, &r, error)) &&
-              reader_scan(&r, history ? MAX(newest - history, TIME_MIN) : TIME_MIN, error);
-    return reader_close(&r, ok, error);
+    bool ok = reader_open(&r, error);
+    if (ok && history && r.example) {
+        ok = find_newest(&newest, &r, error);
+    }
+    ok = ok && reader_scan(&r, MAX(newest - history, TIME_MIN), error);
+    return reader_close(&r, ok, error) && look_ahead_check(bars, table, job, error);
+}
+
+static bool read_events(Bars *bars, const SourceTable *table, const Job *job, Error *error) {
+    for (int i = 0; i < bars->events_count; i++) {
+        Events *events = bars->events[i];
+        bool is_of_use = false;
+        if (!events_read(events, table, job, events->table, events->column, TIME_MAX, error)) {
+            return false;
+        }
+        for (int s = 0; s < bars->symbols.count && !is_of_use; s++) {
+            is_of_use = events_concern(events, bars->series[s].symbol);
+        }
+        if (!is_of_use) {
+            log_warning("the table %s has no %s for any of the job's symbols", events->table,
+                        events->column);
+        }
+    }
+    return true;
 }
 
 bool read_shared(Bars *bars, const SourceTable *table, const Job *job, Time as_of, Error *error) {
     for (SharedSeries *s = bars->shared; s < bars->shared + bars->shared_count; s++) {
         Reader r = {.bars = s->bars, .table = table, .job = job, .as_of = as_of, .only = s->symbol};
         bool ok = reader_open(&r, error) && reader_scan(&r, TIME_MIN, error);
-        if (!reader_close(&r, ok, error)) {
+        if (!reader_close(&r, ok, error) || !look_ahead_check_shared(bars, s, table, job, error)) {
             return false;
         }
         if (bars_newest(s->bars) == TIME_MIN) {
@@ -44,7 +67,7 @@ bool read_shared(Bars *bars, const SourceTable *table, const Job *job, Time as_o
                                text_string(&table->name), s->bars->columns[0].name, s->symbol);
         }
     }
-    return true;
+    return read_events(bars, table, job, error);
 }
 
 #define LEAST_SYMBOL "SELECT \"%w\" FROM %s WHERE \"%w\" %s ORDER BY 1 LIMIT 1"
@@ -74,7 +97,7 @@ static bool seeks(sqlite3_stmt *statement) {
 static bool is_indexed(bool *indexed, Reader *r, Error *error) {
     const char *symbol = r->job->data.symbol;
     const char *time = r->job->data.time;
-    const char *from = r->table->from.data;
+    const char *from = r->table->from;
     sqlite3_stmt *first = NULL;
     sqlite3_stmt *rows = NULL;
     *indexed = false;
@@ -83,7 +106,7 @@ static bool is_indexed(bool *indexed, Reader *r, Error *error) {
     }
     bool ok =
         sql_prepare(&first, r->table->db, error, LEAST_SYMBOL, symbol, from, symbol, "NOTNULL") &&
-        sql_prepare(&rows, r->table->db, error, ONE_SYMBOL, r->select.data, symbol, time, time);
+        sql_prepare(&rows, r->table->db, error, ONE_SYMBOL, r->select->str, symbol, time, time);
     if (ok && seeks(first)) {
         sqlite3_bind_value(rows, 1, sqlite3_column_value(first, 0));
         time_to_sql(rows, 2, TIME_MAX, r->example);
@@ -108,7 +131,7 @@ static bool read_back(Reader *r, Series *s, sqlite3_stmt *rows, Extent extent, E
         if (!reader_wants(&time, r, rows)) {
             continue;
         }
-        r->respelled |= strcmp(sql_text(rows, 1), s->symbol) != 0;
+        r->respelled |= strcmp(sql_text(rows, SYMBOL_COLUMN), s->symbol) != 0;
         ok = reader_add(r, s, time, rows, error);
         started |= ok && !cell_is_empty(bars_cell(r->bars, s, s->count - 1, 0));
         extent.bars -= started && time <= extent.from;
@@ -148,44 +171,81 @@ static Time earliest_window(const Bars *bars, const Reach *reach) {
             Time start = 0;
             find_window(&origin, &start, bars, &bars->series[i], reach->from);
             newest = MAX(newest, origin);
-            earliest = pass && origin >= newest - reach->active ? MIN(earliest, start) : earliest;
+            if (pass > 0 && origin >= newest - reach->active) {
+                earliest = MIN(earliest, start);
+            }
         }
     }
     return earliest;
 }
 
-/* Steps through the index from symbol to symbol. Without `earliest` it reads only the windows. */
-static bool read_symbols(Reader *r, const Reach *reach, const Time *earliest, Error *error) {
+static bool bind_symbol(sqlite3_stmt *statement, sqlite3_value *symbol, Error *error) {
+    return sqlite3_bind_value(statement, 1, symbol) == SQLITE_OK ||
+           sql_fail(sqlite3_db_handle(statement), error);
+}
+
+/* Steps through the index from symbol to symbol. */
+typedef struct SymbolWalk {
+    sqlite3_stmt *first, *next;
+    sqlite3_stmt *rows; /* of the symbol in hand, from the latest back */
+    sqlite3_value *symbol;
+} SymbolWalk;
+
+static bool walk_open(SymbolWalk *w, const Reader *r, Time until, Error *error) {
     const char *symbol = r->job->data.symbol;
     const char *time = r->job->data.time;
-    const char *from = r->table->from.data;
-    sqlite3_stmt *first = NULL;
-    sqlite3_stmt *next = NULL;
-    sqlite3_stmt *rows = NULL;
-    bool ok =
-        sql_prepare(&rows, r->table->db, error, ONE_SYMBOL, r->select.data, symbol, time, time) &&
-        sql_prepare(&first, r->table->db, error, LEAST_SYMBOL, symbol, from, symbol, "NOTNULL") &&
-        sql_prepare(&next, r->table->db, error, LEAST_SYMBOL, symbol, from, symbol, "> ?");
-    if (ok) {
-        time_to_sql(rows, 2, r->reads_ahead ? TIME_MAX : r->as_of + SLACK, r->example);
+    const char *from = r->table->from;
+    sqlite3 *db = r->table->db;
+    *w = (SymbolWalk){0};
+    if (!sql_prepare(&w->rows, db, error, ONE_SYMBOL, r->select->str, symbol, time, time) ||
+        !sql_prepare(&w->first, db, error, LEAST_SYMBOL, symbol, from, symbol, "NOTNULL") ||
+        !sql_prepare(&w->next, db, error, LEAST_SYMBOL, symbol, from, symbol, "> ?")) {
+        return false;
     }
-    for (sqlite3_stmt *found = first; sql_next(found, &ok, error); found = next) {
-        sqlite3_value *key = sqlite3_value_dup(sqlite3_column_value(found, 0));
-        ok = (key && sqlite3_bind_value(rows, 1, key) == SQLITE_OK) || error_memory(error);
+    time_to_sql(w->rows, 2, until, r->example);
+    return true;
+}
+
+/* The next symbol's name, or NULL. `*ok` is as for sql_next(). */
+static const char *walk_next(SymbolWalk *w, bool *ok, Error *error) {
+    sqlite3_stmt *found = w->symbol ? w->next : w->first;
+    sqlite3_reset(w->rows);
+    sqlite3_reset(found);
+    if (w->symbol) {
+        *ok = *ok && bind_symbol(found, w->symbol, error);
+    }
+    if (!sql_next(found, ok, error)) {
+        return NULL;
+    }
+    sqlite3_value_free(w->symbol);
+    w->symbol = sql_copy(found, 0);
+    *ok = bind_symbol(w->rows, w->symbol, error);
+    return *ok ? sql_text(found, 0) : NULL;
+}
+
+static void walk_close(SymbolWalk *w) {
+    sqlite3_finalize(w->first);
+    sqlite3_finalize(w->next);
+    sqlite3_finalize(w->rows);
+    sqlite3_value_free(w->symbol);
+}
+
+/* Without `earliest` it reads only the windows. */
+static bool read_symbols(Reader *r, const Reach *reach, const Time *earliest, Error *error) {
+    SymbolWalk walk;
+    bool ok = walk_open(&walk, r, r->reads_ahead ? TIME_MAX : r->as_of + SLACK, error);
+    for (const char *symbol = NULL; (symbol = walk_next(&walk, &ok, error));) {
         Series *s = NULL;
-        ok = ok && (!*sql_text(found, 0) || reader_series(&s, r, sql_text(found, 0), error));
+        ok = !*symbol || reader_series(&s, r, symbol, error);
         if (ok && s) {
-            Extent windows = {.from = reach->from, .since = TIME_MAX, .bars = reach->window};
-            ok = read_back(r, s, rows, earliest ? full_extent(r, s, reach, *earliest) : windows,
-                           error);
+            Extent extent = {.from = reach->from, .since = TIME_MAX, .bars = reach->window};
+            if (earliest) {
+                extent = full_extent(r, s, reach, *earliest);
+            }
+            ok = read_back(r, s, walk.rows, extent, error);
         }
-        sqlite3_reset(found);
-        ok = ok && (sqlite3_bind_value(next, 1, key) == SQLITE_OK || error_memory(error));
-        sqlite3_value_free(key);
     }
-    sqlite3_finalize(first);
-    sqlite3_finalize(next);
-    sqlite3_finalize(rows);
+    walk_close(&walk);
     return ok;
 }
 
@@ -193,17 +253,63 @@ bool read_recent(Bars *bars, const SourceTable *table, const Job *job, const Rea
                  Error *error) {
     Reader r = {.bars = bars, .table = table, .job = job, .as_of = reach->as_of};
     bool indexed = false;
-    bool ok = reader_open(&r, error) && is_indexed(&indexed, &r, error) &&
-              (indexed ? read_symbols(&r, reach, NULL, error) : reader_scan(&r, TIME_MIN, error));
+    bool ok = reader_open(&r, error) && is_indexed(&indexed, &r, error);
     if (ok && indexed) {
+        ok = read_symbols(&r, reach, NULL, error);
         Time earliest = reach->together ? earliest_window(bars, reach) : TIME_MAX;
-        ok = read_symbols(&r, reach, &earliest, error);
+        ok = ok && read_symbols(&r, reach, &earliest, error);
     }
-    if (ok && r.respelled) {
+    if (ok && (!indexed || r.respelled)) {
         for (int i = 0; i < bars->symbols.count; i++) {
             bars->series[i].count = 0;
         }
         ok = reader_scan(&r, TIME_MIN, error);
+    }
+    return reader_close(&r, ok, error) && look_ahead_check_briefly(bars, table, job, error);
+}
+
+static bool find_future_row_by_index(bool *has, const Reader *r, Error *error) {
+    SymbolWalk walk;
+    bool ok = walk_open(&walk, r, TIME_MAX, error);
+    while (!*has && walk_next(&walk, &ok, error)) {
+        *has = sql_next(walk.rows, &ok, error) && !*sql_text(walk.rows, FIRST_CELL);
+    }
+    walk_close(&walk);
+    return ok;
+}
+
+/* Most tables have no empty target at all, which one scan shows with no sort. */
+static bool find_future_row_by_scan(bool *has, const Reader *r, Error *error) {
+    const char *target = r->bars->columns[0].name;
+    const char *from = r->table->from;
+    g_autofree char *empty = NULL;
+    g_autofree char *last = NULL;
+    g_autoptr(GString) groups = g_string_new("");
+    if (r->job->data.symbol) {
+        sql_append(groups, "GROUP BY \"%w\"", r->job->data.symbol);
+    }
+    bool ok = sql_ask(&empty, r->table->db, error, "SELECT 1 FROM %s WHERE ifnull(\"%w\", '') = ''",
+                      from, target);
+    if (ok && empty) {
+        ok = sql_ask(&last, r->table->db, error,
+                     "SELECT 1 FROM (SELECT \"%w\" AS target, max(\"%w\") FROM %s %s) "
+                     "WHERE ifnull(target, '') = ''",
+                     target, r->job->data.time, from, groups->str);
+    }
+    *has = last != NULL;
+    return ok;
+}
+
+bool read_has_future_rows(bool *has, const SourceTable *table, const Job *job, Error *error) {
+    g_autofree Bars *bars = g_new0(Bars, 1);
+    Reader r = {.bars = bars, .table = table, .job = job, .as_of = TIME_MAX, .is_trial = true};
+    bool indexed = false;
+    bars_want(bars, job->target.column ? job->target.column : "high", false);
+    *has = false;
+    bool ok = reader_open(&r, error) && is_indexed(&indexed, &r, error);
+    if (ok) {
+        ok = indexed ? find_future_row_by_index(has, &r, error)
+                     : find_future_row_by_scan(has, &r, error);
     }
     return reader_close(&r, ok, error);
 }

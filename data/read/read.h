@@ -1,5 +1,6 @@
 /* From a table into bars. Nothing stamped after the as-of time is looked at, but known columns.
- * TIME_MAX stands for now, with a day to spare for time zones. */
+ * TIME_MAX stands for now, with a day to spare for time zones, or two for prices that an auction
+ * sets ahead. Each function refuses a query or view that looks ahead. */
 #pragma once
 
 #include "data/read/bars.h"
@@ -9,7 +10,7 @@
 bool read_all(Bars *bars, const SourceTable *table, const Job *job, Time as_of, Time history,
               Error *error);
 
-/* All of each series that bars_want_shared() has asked for. */
+/* All of each series that bars_want_shared() has asked for, and of each table of events. */
 bool read_shared(Bars *bars, const SourceTable *table, const Job *job, Time as_of, Error *error);
 
 /* What forecasts from the origins in a range depend on. */
@@ -26,3 +27,7 @@ typedef struct Reach {
 /* Only that much if the table is indexed by symbol and time, and otherwise all of it. */
 bool read_recent(Bars *bars, const SourceTable *table, const Job *job, const Reach *reach,
                  Error *error);
+
+/* Whether, as of now, some symbol's last row has no target: the table then holds its own calendar.
+ */
+bool read_has_future_rows(bool *has, const SourceTable *table, const Job *job, Error *error);

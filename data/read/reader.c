@@ -4,21 +4,20 @@
 
 #include "base/log.h"
 #include "base/macros.h"
-#include "base/memory.h"
 #include "base/system.h"
 #include "data/read/choice.h"
 #include "data/read/resample.h"
+#include "data/read/unfinished.h"
 
-enum { TIME_COLUMN, SYMBOL_COLUMN, FIRST_CELL };
+/* A day-ahead auction sets prices 36 hours ahead, and they may be stamped in a local time. */
+#define AUCTION_LEAD (2 * DAY)
+
 enum { ROWS_PER_LOOK = 1 << 16 }; /* at the memory that is left */
 
 /* "none" may be a category, so in an input it is kept; but it does not make the column text. */
-static bool read_text_cell(double *cell, Column *column, bool is_target, const char *text,
+static bool read_text_cell(double *cell, BarColumn *column, bool is_target, const char *text,
                            Error *error) {
     char *end = NULL;
-    if (!text) {
-        return error_memory(error);
-    }
     bool is_blank = text_is_missing(text);
     if (is_blank && (is_target || !*text)) {
         return true;
@@ -40,12 +39,12 @@ static bool read_text_cell(double *cell, Column *column, bool is_target, const c
                         column->name, MAX_CATEGORIES, text));
 }
 
-static bool read_cell(double *cell, Bars *bars, int index, sqlite3_value *value, Error *error) {
-    Column *column = &bars->columns[index];
+bool reader_cell(double *cell, BarColumn *column, bool is_target, sqlite3_stmt *row, int index,
+                 Error *error) {
+    sqlite3_value *value = sqlite3_column_value(row, index);
     int type = sqlite3_value_type(value);
     if (type == SQLITE_TEXT) {
-        return read_text_cell(cell, column, index == 0, (const char *)sqlite3_value_text(value),
-                              error);
+        return read_text_cell(cell, column, is_target, sql_text(row, index), error);
     }
     if (type == SQLITE_FLOAT || type == SQLITE_INTEGER) {
         double number = sqlite3_value_double(value);
@@ -84,19 +83,25 @@ bool reader_add(Reader *r, Series *s, Time time, sqlite3_stmt *row, Error *error
     if (++r->added % ROWS_PER_LOOK == 0 && !check_room(bars, error)) {
         return false;
     }
-    if (!MEMORY_RESERVE(s->rows, s->capacity, (s->count + 1) * (bars->column_count + 1), error)) {
-        return false;
+    int64_t needed = (s->count + 1) * (bars->column_count + 1);
+    if (needed > s->capacity) {
+        s->capacity = MAX(needed, s->capacity + s->capacity / 2);
+        s->rows = g_renew(double, s->rows, s->capacity);
     }
     double *cells = bars_row(bars, s, s->count++);
     *cells++ = (double)time;
     for (int c = 0; c < bars->column_count; c++) {
         cells[c] = NAN;
         if ((has_come(r, time) || bars->columns[c].known) &&
-            !read_cell(&cells[c], bars, c, sqlite3_column_value(row, FIRST_CELL + c), error)) {
+            !reader_cell(&cells[c], &bars->columns[c], c == 0, row, FIRST_CELL + c, error)) {
             return false;
         }
     }
     return true;
+}
+
+static void note_premature(Reader *r, const char *symbol, Time time) {
+    snprintf(r->premature, sizeof r->premature, "%.100s at %s", symbol, time_brief(time).text);
 }
 
 bool reader_wants(Time *time, Reader *r, sqlite3_stmt *row) {
@@ -104,8 +109,7 @@ bool reader_wants(Time *time, Reader *r, sqlite3_stmt *row) {
         return false;
     }
     if (*time > r->last_possible && !text_is_missing(sql_text(row, FIRST_CELL))) {
-        snprintf(r->premature, sizeof r->premature, "%.100s at %s", sql_text(row, SYMBOL_COLUMN),
-                 time_brief(*time).text);
+        note_premature(r, sql_text(row, SYMBOL_COLUMN), *time);
     }
     return has_come(r, *time) || r->reads_ahead;
 }
@@ -113,11 +117,12 @@ bool reader_wants(Time *time, Reader *r, sqlite3_stmt *row) {
 bool reader_series(Series **series, Reader *r, const char *symbol, Error *error) {
     *series = NULL;
     if (names_find(&r->bars->symbols, symbol) < 0) {
-        if (names_find(&r->passed_over, symbol) >= 0) {
+        if (g_hash_table_contains(r->passed_over, symbol)) {
             return true;
         }
         if (r->only ? strcmp(symbol, r->only) != 0 : !choice_reads(r->job, symbol)) {
-            return names_add(&r->passed_over, symbol, error) >= 0;
+            g_hash_table_add(r->passed_over, g_strdup(symbol));
+            return true;
         }
     }
     *series = bars_series(r->bars, symbol, error);
@@ -126,14 +131,14 @@ bool reader_series(Series **series, Reader *r, const char *symbol, Error *error)
 
 static bool prepare_scan(sqlite3_stmt **rows, Reader *r, Time since, Error *error) {
     sqlite3 *db = r->table->db;
-    if (r->only) { /* it may be stored as a number */
-        return sql_prepare(rows, db, error, "%s WHERE \"%w\" IN (%Q, %Q + 0)", r->select.data,
+    if (r->only && r->job->data.symbol) { /* it may be stored as a number */
+        return sql_prepare(rows, db, error, "%s WHERE \"%w\" IN (%Q, %Q + 0)", r->select->str,
                            r->job->data.symbol, r->only, r->only);
     }
-    if (since == TIME_MIN) {
-        return sql_prepare(rows, db, error, "%s", r->select.data);
+    if (since == TIME_MIN || !r->example) {
+        return sql_prepare(rows, db, error, "%s", r->select->str);
     }
-    if (!sql_prepare(rows, db, error, "%s WHERE \"%w\" >= ?", r->select.data, r->job->data.time)) {
+    if (!sql_prepare(rows, db, error, "%s WHERE \"%w\" >= ?", r->select->str, r->job->data.time)) {
         return false;
     }
     time_to_sql(*rows, 1, since - SLACK, r->example);
@@ -153,8 +158,12 @@ bool reader_scan(Reader *r, Time since, Error *error) {
             r->bars->rows_without_key++;
             continue;
         }
-        ok = (s && strcmp(symbol, s->symbol) == 0) || reader_series(&s, r, symbol, error);
-        ok = ok && (!s || reader_add(r, s, time, rows, error));
+        if (!s || strcmp(symbol, s->symbol) != 0) {
+            ok = reader_series(&s, r, symbol, error);
+        }
+        if (ok && s) {
+            ok = reader_add(r, s, time, rows, error);
+        }
     }
     sqlite3_finalize(rows);
     return ok;
@@ -164,13 +173,12 @@ static bool find_example(Reader *r, Error *error) {
     sqlite3_stmt *first = NULL;
     bool ok = sql_prepare(&first, r->table->db, error,
                           "SELECT \"%w\" FROM %s WHERE \"%w\" IS NOT NULL LIMIT 100",
-                          r->job->data.time, r->table->from.data, r->job->data.time);
+                          r->job->data.time, r->table->from, r->job->data.time);
     Time time = 0;
     while (!r->example && sql_next(first, &ok, error)) {
         if (time_from_sql(&time, sqlite3_column_value(first, 0)) &&
             time_compares(sqlite3_column_value(first, 0))) {
-            r->example = sqlite3_value_dup(sqlite3_column_value(first, 0));
-            ok = r->example || error_memory(error);
+            r->example = sql_copy(first, 0);
         }
     }
     sqlite3_finalize(first);
@@ -179,41 +187,95 @@ static bool find_example(Reader *r, Error *error) {
 
 bool reader_open(Reader *r, Error *error) {
     const Job *job = r->job;
-    r->last_possible = r->as_of == TIME_MAX ? (Time)clock_now() + DAY : TIME_MAX;
-    text_printf(&r->select, "SELECT ");
-    text_quoted(&r->select, job->data.time, '"');
-    text_printf(&r->select, ", ");
+    r->last_possible = r->as_of == TIME_MAX ? (Time)clock_now() + AUCTION_LEAD : TIME_MAX;
+    r->passed_over = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    r->reads_ahead = r->bars->reads_ahead;
+    r->select = g_string_new("");
+    sql_append(r->select, "SELECT \"%w\"", job->data.time);
     if (job->data.symbol) {
-        text_quoted(&r->select, job->data.symbol, '"');
+        sql_append(r->select, ", \"%w\"", job->data.symbol);
     } else {
-        text_quoted(&r->select, job->data.query ? "series" : job->data.table, '\'');
+        sql_append(r->select, ", %Q", job->data.query ? "series" : job->data.table);
     }
-    for (int c = 0; c < r->bars->column_count; c++) {
-        text_printf(&r->select, ", ");
-        bool is_made =
-            job->data.resample > 0 && strcasecmp(r->bars->columns[c].name, REALIZED_VARIANCE) == 0;
-        text_quoted(&r->select, is_made ? "close" : r->bars->columns[c].name, '"');
-        r->reads_ahead |= r->bars->columns[c].known;
+    for (const BarColumn *c = r->bars->columns; c < r->bars->columns + r->bars->column_count; c++) {
+        bool is_made = job->data.resample > 0 && strcasecmp(c->name, REALIZED_VARIANCE) == 0;
+        sql_append(r->select, ", \"%w\"", is_made ? "close" : c->name);
+        r->reads_ahead |= c->known;
     }
-    text_printf(&r->select, " FROM %s", r->table->from.data);
-    return text_check(&r->select, error) && find_example(r, error);
+    sql_append(r->select, " FROM %s", r->table->from);
+    return find_example(r, error);
+}
+
+/* Of the bars after `limit`, the first that does not follow the one before it at the pace of an
+ * intraday series; or the count. Those before it are prices that an auction has set ahead. */
+static int64_t first_premature(const Bars *bars, const Series *s, Time limit) {
+    int64_t row = s->count;
+    while (row > 0 && bars_time(bars, s, row - 1) > limit) {
+        row--;
+    }
+    for (; row > 1 && row < s->count; row++) {
+        Time pace = bars_time(bars, s, row - 1) - bars_time(bars, s, row - 2);
+        if (pace > 12 * HOUR || bars_time(bars, s, row) - bars_time(bars, s, row - 1) > pace) {
+            break;
+        }
+    }
+    return row;
+}
+
+/* They become rows ahead, which hold only the known columns. */
+static void set_premature_aside(Reader *r, Series *s, int64_t most_ahead) {
+    const Bars *bars = r->bars;
+    int64_t first = first_premature(bars, s, r->last_possible - AUCTION_LEAD + DAY);
+    if (first == s->count) {
+        return;
+    }
+    note_premature(r, s->symbol, bars_time(bars, s, s->count - 1));
+    for (int64_t row = first; row < s->count; row++) {
+        for (int c = 0; c < bars->column_count; c++) {
+            if (!bars->columns[c].known) {
+                bars_row(bars, s, row)[c + 1] = NAN;
+            }
+        }
+    }
+    while (first > 0 && cell_is_empty(bars_cell(bars, s, first - 1, 0))) {
+        first--;
+    }
+    s->ahead = MIN(s->count + s->ahead - first, most_ahead);
+    s->count = first;
 }
 
 /* A few rows without a key are set aside; many mean that the column is misunderstood. */
-bool reader_close(Reader *r, bool ok, Error *error) {
+static bool check_keys(const Reader *r, Error *error) {
     const Bars *bars = r->bars;
-    text_free(&r->select);
-    names_free(&r->passed_over);
-    sqlite3_value_free(r->example);
-    if (ok && *r->premature) {
+    return bars->rows_without_key * 10 <= bars->row_count ||
+           error_input(error,
+                       "%" PRId64 " of %" PRId64 " rows have no symbol, or a time such "
+                       "as \"%s\"; data.time must be YYYY-MM-DD[ HH:MM:SS] or an epoch, which "
+                       "data.query can make",
+                       bars->rows_without_key, bars->row_count, r->unreadable);
+}
+
+static bool settle(Reader *r, Error *error) {
+    Bars *bars = r->bars;
+    int64_t most_ahead = r->reads_ahead ? r->job->horizon : 0;
+    if (r->is_trial) {
+        return bars_settle(bars, 0, error);
+    }
+    if (!check_keys(r, error) || !bars_settle(bars, most_ahead, error)) {
+        return false;
+    }
+    for (int i = 0; r->as_of == TIME_MAX && i < bars->symbols.count; i++) {
+        set_premature_aside(r, &bars->series[i], most_ahead);
+    }
+    if (*r->premature) {
         log_warning("bars dated in the future, such as %s, are set aside", r->premature);
     }
-    if (ok && bars->rows_without_key * 10 > bars->row_count) {
-        return error_input(error,
-                           "%" PRId64 " of %" PRId64 " rows have no symbol, or a time such "
-                           "as \"%s\"; data.time must be YYYY-MM-DD[ HH:MM:SS] or an epoch, which "
-                           "data.query can make",
-                           bars->rows_without_key, bars->row_count, r->unreadable);
-    }
-    return ok && bars_settle(r->bars, r->reads_ahead ? r->job->horizon : 0, error);
+    return unfinished_set_today_aside(bars, r->job, (Time)clock_now(), error);
+}
+
+bool reader_close(Reader *r, bool ok, Error *error) {
+    g_string_free(r->select, true);
+    g_hash_table_unref(r->passed_over);
+    sqlite3_value_free(r->example);
+    return ok && settle(r, error);
 }

@@ -8,15 +8,19 @@
 /* SQL compares times only to the day and knows nothing of offsets, so it selects this much more. */
 #define SLACK (2 * DAY)
 
+enum { TIME_COLUMN, SYMBOL_COLUMN, FIRST_CELL }; /* of a reader's `select` */
+
 typedef struct Reader {
     Bars *bars;
     const SourceTable *table;
     const Job *job;
     Time as_of;
     const char *only; /* the one symbol to read, whatever the job chooses; or NULL */
-    Names passed_over;
+    bool is_trial; /* the bars are only compared with others: they stay whole, and raise no warning
+                    */
+    GHashTable *passed_over; /* symbols */
     bool reads_ahead;
-    Text select;
+    GString *select;
     sqlite3_value *example; /* of a time; NULL if none can be compared with */
     bool respelled;         /* a search for one symbol found another, as by COLLATE NOCASE */
     char unreadable[64];    /* a time that could not be read */
@@ -25,7 +29,7 @@ typedef struct Reader {
     int64_t added;          /* rows */
 } Reader;
 
-/* Start with the first four or five members set. Close it whether or not it opens, passing whether
+/* Start with the first four to six members set. Close it whether or not it opens, passing whether
  * all has gone well; that also settles the bars. */
 bool reader_open(Reader *reader, Error *error);
 bool reader_close(Reader *reader, bool ok, Error *error);
@@ -35,6 +39,10 @@ bool reader_wants(Time *time, Reader *reader, sqlite3_stmt *row);
 /* `*series` becomes the symbol's, or NULL if it is not to be read. */
 bool reader_series(Series **series, Reader *reader, const char *symbol, Error *error);
 bool reader_add(Reader *reader, Series *series, Time time, sqlite3_stmt *row, Error *error);
+
+/* Leaves `*cell` as it is for an empty one; in a target, such words as "none" are empty too. */
+bool reader_cell(double *cell, BarColumn *column, bool is_target, sqlite3_stmt *row, int index,
+                 Error *error);
 
 /* Everything from about `since` on, in whatever order the table has it. */
 bool reader_scan(Reader *reader, Time since, Error *error);

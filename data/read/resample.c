@@ -1,13 +1,16 @@
 #include "data/read/resample.h"
 
+#include <glib.h>
+
 #include "base/macros.h"
-#include "base/memory.h"
+#include "base/sorted.h"
 #include "data/calendar.h"
+#include "data/read/sessions.h"
 #include "data/rhythm.h"
 
 #define FIRST_MONDAY (4 * DAY)
 
-enum { BARS_PER_SPARE = 10, MOST_SPARE = 64 };
+enum { BARS_PER_SPARE = 10, MOST_SPARE = 64, LATEST_GAPS = 15 };
 
 typedef enum Rule {
     RULE_LAST,
@@ -21,10 +24,12 @@ typedef enum Rule {
 typedef struct Resampler {
     Bars *bars;
     Time span, now;
+    Time interval; /* of most bars */
     Calendar fine;
     Rule rules[MAX_COLUMNS];
     int open, close, adjusted; /* columns, or -1 */
-    Time *times;
+    Time *times;               /* of the series in hand */
+    Sessions sessions;         /* likewise */
 } Resampler;
 
 static Rule rule_of(const char *column) {
@@ -33,13 +38,17 @@ static Rule rule_of(const char *column) {
     return (Rule)MAX(settings_choose(names, column), RULE_LAST);
 }
 
+static Time first_date_of_period(Time span, Time date) {
+    return date - ((date - FIRST_MONDAY) % span + span) % span;
+}
+
 /* Its start: an instant for a span of under a day, so that a repeated hour is two; else a date. */
-static Time period_of(const Zone *zone, Time span, Time time) {
-    Time local = zone_to_local(zone, time);
-    if (span < DAY) {
-        return time - time_of_day(local) % span;
+static Time period_of(const Resampler *r, Time time) {
+    Time local = zone_to_local(&r->fine.zone, time);
+    if (r->span < DAY) {
+        return time - time_of_day(local) % r->span;
     }
-    return local - ((local - FIRST_MONDAY) % span + span) % span;
+    return first_date_of_period(r->span, sessions_date(&r->sessions, local));
 }
 
 Time resample_end(const Job *job, const Zone *zone, Time stamp) {
@@ -47,7 +56,7 @@ Time resample_end(const Job *job, const Zone *zone, Time stamp) {
     if (span < DAY) {
         return stamp + MAX(span - 1, 0);
     }
-    return zone_to_utc(zone, period_of(&(Zone){0}, span, stamp) + span) - 1;
+    return zone_to_utc(zone, first_date_of_period(span, stamp) + span) - 1;
 }
 
 static double cell_at(const Resampler *r, const Series *s, int64_t row, int column) {
@@ -61,14 +70,19 @@ static double variance_of(const Resampler *r, const Series *s, int64_t first, in
     int64_t previous = -1;
     for (int64_t row = first; row < end; row++) {
         double close = cell_at(r, s, row, r->close);
-        double adjusted =
-            previous < 0 ? NAN
-                         : cell_at(r, s, row, r->adjusted) / cell_at(r, s, previous, r->adjusted);
-        double start =
-            previous < 0 ? cell_at(r, s, row, r->open) : cell_at(r, s, previous, r->close);
-        double move = log(isnan(adjusted) ? close / start : adjusted);
-        sum = isnan(move) ? sum : (isnan(sum) ? 0 : sum) + move * move;
-        previous = isnan(close) ? previous : row;
+        double ratio = close / cell_at(r, s, row, r->open);
+        if (previous >= 0) {
+            ratio = cell_at(r, s, row, r->adjusted) / cell_at(r, s, previous, r->adjusted);
+            if (isnan(ratio)) {
+                ratio = close / cell_at(r, s, previous, r->close);
+            }
+        }
+        if (!isnan(ratio)) {
+            sum = (isnan(sum) ? 0 : sum) + log(ratio) * log(ratio);
+        }
+        if (!isnan(close)) {
+            previous = row;
+        }
     }
     return sum;
 }
@@ -83,10 +97,12 @@ static double combine(const Resampler *r, const Series *s, int column, int64_t f
         double cell = bars_cell(r->bars, s, row, column);
         if (cell_is_empty(result) || (rule == RULE_LAST && !cell_is_empty(cell))) {
             result = cell;
-        } else if (rule != RULE_FIRST && rule != RULE_LAST && !isnan(cell)) {
-            result = rule == RULE_HIGHEST  ? fmax(result, cell)
-                     : rule == RULE_LOWEST ? fmin(result, cell)
-                                           : result + cell;
+        } else if (rule == RULE_HIGHEST) {
+            result = fmax(result, cell);
+        } else if (rule == RULE_LOWEST) {
+            result = fmin(result, cell);
+        } else if (rule == RULE_SUM && !isnan(cell)) {
+            result += cell;
         }
     }
     return result;
@@ -95,13 +111,11 @@ static double combine(const Resampler *r, const Series *s, int column, int64_t f
 /* Once the period is over, a few of its last bars may be missing; more are a feed that stopped, or
  * a half day, which counts as soon as a later bar shows it to be one. */
 static bool is_finished(const Resampler *r, const Series *s) {
-    const Zone *zone = &r->fine.zone;
     Time last = r->times[s->count - 1];
-    Time period = period_of(zone, r->span, last);
-    bool is_over = period_of(zone, r->span, r->now + 1) != period;
+    Time period = period_of(r, last);
+    bool is_over = period_of(r, r->now + 1) != period;
     int64_t present = 1;
-    while (present < s->count &&
-           period_of(zone, r->span, r->times[s->count - 1 - present]) == period) {
+    while (present < s->count && period_of(r, r->times[s->count - 1 - present]) == period) {
         present++;
     }
     int spare = is_over ? (int)MIN(present / BARS_PER_SPARE, MOST_SPARE) : 0;
@@ -109,32 +123,63 @@ static bool is_finished(const Resampler *r, const Series *s) {
     calendar_next(next, spare + 1, &r->fine, r->times, s->count);
     bool part_is_over =
         !interval_is_intraday(r->fine.interval) || last + r->fine.interval <= r->now + 1;
-    return (is_over || part_is_over) && period_of(zone, r->span, next[spare]) != period;
+    return (is_over || part_is_over) && period_of(r, next[spare]) != period;
 }
 
-static void resample_series(const Resampler *r, Series *s) {
-    const Zone *zone = &r->fine.zone;
-    double cells[MAX_COLUMNS + 1];
-    int64_t kept = 0;
+/* The median of the latest gaps, since a market may have moved to finer bars. */
+static Time latest_interval(const Time *times, int64_t count) {
+    double gaps[LATEST_GAPS];
+    int found = 0;
+    for (int64_t i = count - 1; i > 0 && found < LATEST_GAPS; i--) {
+        gaps[found++] = (double)(times[i] - times[i - 1]);
+    }
+    return found > 0 ? (Time)quantile_of(gaps, found, 0.5) : TIME_MAX;
+}
+
+static void study_series(Resampler *r, const Series *s) {
     for (int64_t i = 0; i < s->count; i++) {
         r->times[i] = bars_time(r->bars, s, i);
     }
-    s->unfinished = s->count > 0 && !is_finished(r, s);
+    r->fine.interval = MIN(r->interval, latest_interval(r->times, s->count));
+    r->sessions = sessions_find(&r->fine.zone, r->times, s->count);
+}
+
+static void resample_series(Resampler *r, Series *s) {
+    double cells[MAX_COLUMNS + 1];
+    int64_t kept = 0;
+    study_series(r, s);
+    bool is_open = s->count > 0 && !is_finished(r, s);
     for (int64_t first = 0, end = 0; first < s->count; first = end) {
-        Time period = period_of(zone, r->span, r->times[first]);
-        while (end < s->count && period_of(zone, r->span, r->times[end]) == period) {
+        Time period = period_of(r, r->times[first]);
+        while (end < s->count && period_of(r, r->times[end]) == period) {
             end++;
         }
-        cells[0] = (double)(r->span > DAY ? time_midnight(zone_to_local(zone, r->times[end - 1]))
-                                          : period);
+        Time last = zone_to_local(&r->fine.zone, r->times[end - 1]);
+        cells[0] = (double)(r->span > DAY ? sessions_date(&r->sessions, last) : period);
         for (int c = 0; c < r->bars->column_count; c++) {
             cells[c + 1] = combine(r, s, c, first, end);
         }
         memcpy(bars_row(r->bars, s, kept++), cells,
                sizeof *cells * (size_t)(r->bars->column_count + 1));
     }
-    s->count = kept - s->unfinished;
+    s->count = kept - is_open;
+    s->unfinished = is_open;
     s->ahead = 0;
+}
+
+/* Bars that mostly have the span already are still finer if some are at most half as long. */
+static bool is_finer(const Bars *bars, Time span, Time interval) {
+    if (interval != span) {
+        return interval < span;
+    }
+    for (const Series *s = bars->series; s < bars->series + bars->symbols.count; s++) {
+        for (int64_t i = 1; i < s->count; i++) {
+            if (bars_time(bars, s, i) - bars_time(bars, s, i - 1) <= span / 2) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 static bool check(const Bars *bars, Time span, Time interval, Error *error) {
@@ -149,7 +194,7 @@ static bool check(const Bars *bars, Time span, Time interval, Error *error) {
         return error_input(
             error, "data.resample must divide a day, or be whole days, such as 1h, 1d or 1w");
     }
-    return span > interval ||
+    return is_finer(bars, span, interval) ||
            error_input(error,
                        "data.resample is %s, but the bars are %s apart already; make it longer",
                        span_format((double)span).text, span_format((double)interval).text);
@@ -162,13 +207,12 @@ bool resample(Bars *bars, const Job *job, Time now, bool is_input, Error *error)
                    .open = bars_find(bars, "open", false),
                    .close = bars_find(bars, "close", false),
                    .adjusted = bars_find(bars, "adj_close", false)};
-    Time interval = 0;
     bool dates_only = false;
     int64_t longest = 0;
-    if (!rhythm_interval(&interval, &dates_only, bars, error)) {
+    if (!rhythm_interval(&r.interval, &dates_only, bars, error)) {
         return false;
     }
-    if (bars_newest(bars) == TIME_MIN || (is_input && interval >= r.span)) {
+    if (bars_newest(bars) == TIME_MIN || (is_input && !is_finer(bars, r.span, r.interval))) {
         return true;
     }
     for (int c = 0; c < bars->column_count; c++) {
@@ -177,13 +221,15 @@ bool resample(Bars *bars, const Job *job, Time now, bool is_input, Error *error)
     for (int i = 0; i < bars->symbols.count; i++) {
         longest = MAX(longest, bars->series[i].count);
     }
-    bool ok = check(bars, r.span, interval, error) &&
-              calendar_open(&r.fine, job, interval, dates_only, error) &&
-              MEMORY_NEW(r.times, longest, error);
+    if (!check(bars, r.span, r.interval, error)) {
+        return false;
+    }
+    bool ok = calendar_open(&r.fine, job, r.interval, dates_only, error);
+    r.times = g_new(Time, longest);
     for (int i = 0; ok && i < bars->symbols.count; i++) {
         resample_series(&r, &bars->series[i]);
     }
     calendar_close(&r.fine);
-    free(r.times);
+    g_free(r.times);
     return ok;
 }

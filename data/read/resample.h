@@ -1,5 +1,6 @@
 /* data.resample: longer bars from finer ones, in the market's zone. A bar of under a day is stamped
- * with its start, a daily one with its date, and a longer one with the date of its last part. */
+ * with its start, a daily one with its session's date, and a longer one with that of its last
+ * session. */
 #pragma once
 
 #include "base/zone.h"

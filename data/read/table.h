@@ -1,26 +1,26 @@
 /* A job's table, view or query, open for reading in one snapshot. */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "base/date.h"
-#include "base/names.h"
 #include "base/sql.h"
 #include "base/text.h"
 #include "config/job.h"
 
 typedef struct SourceTable {
-    sqlite3 *db;
-    Text from; /* what follows FROM */
-    Text name; /* for messages */
-    Names columns;
-    bool aggregates;      /* it is a query that has an aggregate or a window */
-    const char *unlocked; /* its path, if it is read with no lock; and then how it was: */
-    struct stat before;
+    SqlSnapshot snapshot;
+    sqlite3 *db;        /* the snapshot's */
+    char *from;         /* what follows FROM */
+    Text name;          /* for messages */
+    GPtrArray *columns; /* their names */
+    bool is_computed;   /* it is a query or a view */
+    bool aggregates;    /* never true: a query that looks ahead is refused */
 } SourceTable;
 
 /* Close it whether or not this succeeds, and soon: the snapshot may hold up a writer. */
 bool table_open(SourceTable *table, const Job *job, Error *error);
+
+/* Another table, in the snapshot of one that stays open. Close it whether or not this succeeds. */
+bool table_open_beside(SourceTable *table, const SourceTable *open, const char *name, Error *error);
 
 /* After reading: fails, for another try, if what was read may not be one snapshot. */
 bool table_check_unchanged(const SourceTable *table, Error *error);

@@ -55,9 +55,11 @@ void time_to_sql(sqlite3_stmt *statement, int parameter, Time time, sqlite3_valu
     } else if (date_is_valid(date_in_digits(sqlite3_value_double(example)))) {
         Date date = date_of(time);
         int number = date.year * 10000 + date.month * 100 + date.day;
-        is_text ? sqlite3_bind_text(statement, parameter, sqlite3_mprintf("%d", number), -1,
-                                    sqlite3_free)
-                : sqlite3_bind_int(statement, parameter, number);
+        if (is_text) {
+            sqlite3_bind_text(statement, parameter, g_strdup_printf("%d", number), -1, g_free);
+        } else {
+            sqlite3_bind_int(statement, parameter, number);
+        }
     } else if (is_julian(example)) {
         sqlite3_bind_double(statement, parameter, (double)time / DAY + JULIAN_1970);
     } else {

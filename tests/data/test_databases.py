@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import check, job, predict, prices, refusal, sql, store, tft, train
+from support import check, job, predict, prices, refusal, run, sql, store, tft, train
 
 
 def like_vnpy(frame):
@@ -159,9 +159,39 @@ def test_bad_input_gets_one_sentence_and_makes_nothing(market, changes, words):
     assert sorted(p.name for p in Path().iterdir()) == ["job.json", "market.db"]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="it needs to give a file away")
-def test_reading_anothers_wal_database_leaves_no_file_that_would_lock_them_out(market):
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="it needs to act as another user")
+NOBODY = 65534
+
+
+@as_root
+@pytest.mark.parametrize("command", [("check", "job.json"), ("init", "--database", "market.db")])
+def test_reading_anothers_wal_database_leaves_no_file_that_would_lock_them_out(market, command):
+    job()
     sql("PRAGMA journal_mode = WAL")
-    os.chown("market.db", 65534, 65534)
-    tft("check", job())
+    os.chown("market.db", NOBODY, NOBODY)
+    tft(*command)
     assert [path.name for path in Path().glob("market.db*")] == ["market.db"]
+
+
+@as_root
+def test_a_link_to_anothers_wal_database_shows_its_latest_commits(market):
+    Path("link.db").symlink_to("market.db")
+    with closing(sqlite3.connect("market.db")) as writer:
+        writer.execute("PRAGMA journal_mode = WAL")
+        writer.execute("DELETE FROM bars WHERE symbol = 'C'")
+        writer.commit()
+        os.chown("market.db", NOBODY, NOBODY)
+        assert check(data={"database": "link.db"})["bars"] == 800
+
+
+@pytest.mark.parametrize("command", [("check", "job.json"), ("init", "--database", "ro/market.db")])
+def test_ones_own_wal_database_is_read_in_a_folder_that_cannot_be_written(market, command):
+    job(data={"database": "ro/market.db"})
+    sql("PRAGMA journal_mode = WAL")
+    Path("ro").mkdir()
+    Path("market.db").rename("ro/market.db")
+    Path("ro").chmod(0o555)
+    bound_by_modes = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    run(*bound_by_modes, "tft", *command)
+    assert [path.name for path in Path("ro").iterdir()] == ["market.db"]
+    Path("ro").chmod(0o755)

@@ -69,7 +69,6 @@ def test_an_aggregate_in_a_query_sees_no_later_row(market):
     before = predict("--as-of", "2021-06-01")
     sql("UPDATE bars SET close = 1e6 WHERE time > '2021-06-01'")
     assert predict("--as-of", "2021-06-01").equals(before)
-    assert "aggregates" in tft("predict", "run", "--from", "2021-06-01").stderr
 
 
 def test_a_repeated_symbol_keeps_every_value(market):
