@@ -13,6 +13,10 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
 set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g") # assertions stay on
+if(TFTD_SANITIZE) # which builds in half the time, and still gives a report its lines
+  set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O1 -g1")
+  set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O1 -g1")
+endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -78,8 +82,10 @@ tftd_library(data TREE data
              USES config Threads::Threads PkgConfig::libarchive PkgConfig::zlib ${CSV_LIBRARY})
 tftd_library(forecast TREE forecast USES model checkpoints data)
 # Vectors that keep the order of every sum, and so change no result.
-target_compile_options(data PRIVATE -O3 -fno-math-errno)
-target_compile_options(forecast PRIVATE -O3 -fno-math-errno)
+if(NOT TFTD_SANITIZE)
+  target_compile_options(data PRIVATE -O3 -fno-math-errno)
+  target_compile_options(forecast PRIVATE -O3 -fno-math-errno)
+endif()
 tftd_library(cli FOLDERS daemon USES config)
 
 tftd_library(web FOLDERS daemon/web USES base)

@@ -1,8 +1,23 @@
 #include "config/schedule.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/macros.h"
+
+static bool read_span_or_bar(void *field, const Setting *setting, json_t *value, Error *error) {
+    if (json_is_string(value) && strcmp(json_string_value(value), "bar") == 0) {
+        *(double *)field = FORECAST_EVERY_BAR;
+        return true;
+    }
+    return setting_span.read(field, setting, value, error);
+}
+
+const SettingType setting_span_or_bar = {
+    .read = read_span_or_bar,
+    .expected = "\"bar\", or a span such as \"30s\" or \"15m\"",
+    .schema = "{\"type\": \"string\", \"pattern\": \"^(bar|[0-9.]+(ms|s|m|h|d|w|y))$\"}",
+};
 
 const char *schedule_zone_name(const Job *job) {
     return job->schedule.timezone ? job->schedule.timezone : job->data.timezone;

@@ -4,6 +4,10 @@
 #include "base/zone.h"
 #include "config/job.h"
 
+/* schedule.forecast_every, as a double: a span, or this for "bar". */
+#define FORECAST_EVERY_BAR (-1.0)
+extern const SettingType setting_span_or_bar;
+
 /* The first time after `after` at which the job trains; INFINITY if it has no schedule. A time of
  * day that the clocks skip falls just after the skip, and one that they repeat counts once. */
 double schedule_next(const Job *job, const Zone *zone, double after);

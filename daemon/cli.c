@@ -1,7 +1,8 @@
 #include "daemon/cli.h"
 
+#include <getopt.h>
+#include <glib.h>
 #include <inttypes.h>
-#include <jansson.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,60 +49,73 @@ static void print_command_help(const Program *program, const Command *command) {
 static void print_help(const Program *program) {
     printf("Usage: %s COMMAND [OPTION...]\n\n%s.\n\nCommands:\n", program->name, program->summary);
     for (const Command *command = program->commands; command->name; command++) {
-        printf("  %-10s  %s\n", command->name, command->summary);
+        if (!command->is_internal) {
+            printf("  %-10s  %s\n", command->name, command->summary);
+        }
     }
     printf("\n`%s COMMAND --help` lists a command's options.\n"
            "Exit status: 0 done, 1 failed, 2 bad usage, job or data, 75 stopped and resumable.\n",
            program->name);
 }
 
-/* The command's own option of that name, or else any command's. */
-static const Option *find_option(const Program *program, const char *name, size_t length) {
+/* What getopt_long() returns for an operand, and for the first of the program's options. */
+enum { OPERAND = 1, FIRST_OPTION = 256 };
+
+static struct option *list_long_options(const Program *program) {
+    GArray *list = g_array_new(true, true, sizeof(struct option));
     for (const Option *option = program->options; option->name; option++) {
-        if (strlen(option->name) == length && strncmp(option->name, name, length) == 0) {
-            return option;
-        }
+        struct option row = {.name = option->name,
+                             .has_arg = option->value ? required_argument : no_argument,
+                             .val = FIRST_OPTION + (int)(option - program->options)};
+        g_array_append_val(list, row);
     }
-    return NULL;
+    struct option help = {.name = "help", .val = 'h'};
+    g_array_append_val(list, help);
+    return (void *)g_array_free(list, false);
 }
 
-static bool take_option(Arguments *a, const Program *program, char ***words, Error *error) {
-    const char *word = **words;
-    size_t length = strcspn(word + 2, "=");
-    const Option *option = word[1] == '-' ? find_option(program, word + 2, length) : NULL;
-    if (!option) {
-        return error_input(error, "there is no option %s; see --help", word);
-    }
-    const char *value = word[2 + length] ? word + 3 + length : NULL;
-    if (option->value && !value && (*words)[1]) {
-        value = *++*words;
-    }
-    if ((option->value != NULL) != (value != NULL)) {
+/* After getopt_long() has failed; `word` is the last that it took. */
+static bool refuse_option(const Program *program, const char *word, Error *error) {
+    if (optopt >= FIRST_OPTION) {
+        const Option *option = &program->options[optopt - FIRST_OPTION];
         return error_input(error, "--%s %s; see --help", option->name,
                            option->value ? "needs a value" : "takes no value");
     }
+    if (optopt) {
+        return error_input(error, "there is no option -%c; see --help", optopt);
+    }
+    return error_input(error, "there is no option %s; see --help", word);
+}
+
+static bool add_option(Arguments *a, const Option *option, const char *value, Error *error) {
     if (a->given_count == MAX_OPTIONS_GIVEN) {
         return error_input(error, "there are more than %d options", MAX_OPTIONS_GIVEN);
     }
     a->given[a->given_count].name = option->name;
-    a->given[a->given_count++].value = value ? value : "";
+    a->given[a->given_count].value = value ? value : "";
+    a->given_count++;
     return true;
 }
 
 /* Operands are gathered at the front of argv. */
-static bool parse(Arguments *a, bool *help, const Program *program, char **argv, Error *error) {
-    bool options_ended = false;
+static bool parse(Arguments *a, bool *help, const Program *program, int argc, char **argv,
+                  Error *error) {
+    g_autofree struct option *options = list_long_options(program);
+    int found = 0;
     a->operands = argv + 1;
-    for (char **word = argv + 1; *word; word++) {
-        if (options_ended || (*word)[0] != '-' || !(*word)[1]) {
-            a->operands[a->operand_count++] = *word;
-        } else if (strcmp(*word, "--") == 0) {
-            options_ended = true;
-        } else if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0) {
+    while ((found = getopt_long(argc, argv, "-:h", options, NULL)) != -1) {
+        if (found == OPERAND) {
+            a->operands[a->operand_count++] = optarg;
+        } else if (found == 'h') {
             *help = true;
-        } else if (!take_option(a, program, &word, error)) {
+        } else if (found < FIRST_OPTION) {
+            return refuse_option(program, argv[optind - 1], error);
+        } else if (!add_option(a, &program->options[found - FIRST_OPTION], optarg, error)) {
             return false;
         }
+    }
+    while (optind < argc) { /* those after "--" */
+        a->operands[a->operand_count++] = argv[optind++];
     }
     return true;
 }
@@ -158,8 +172,10 @@ static bool run(const Program *program, int argc, char **argv, Error *error) {
     if (argc > 1 && strcmp(argv[1], "help") == 0) {
         argv[1] = (char *)"--help";
     }
-    if (!parse(&arguments, &help, program, argv, error) ||
-        !choose(&command, &arguments, program, error)) {
+    if (!parse(&arguments, &help, program, argc, argv, error)) {
+        return false;
+    }
+    if (!choose(&command, &arguments, program, error)) {
         return false;
     }
     if (!command) {
@@ -170,7 +186,10 @@ static bool run(const Program *program, int argc, char **argv, Error *error) {
         print_command_help(program, command);
         return true;
     }
-    return check(&arguments, program, command, error) && command->run(&arguments, error);
+    if (!check(&arguments, program, command, error)) {
+        return false;
+    }
+    return command->run(&arguments, error);
 }
 
 int cli_main(const Program *program, int argc, char **argv) {
@@ -231,7 +250,9 @@ bool cli_time(Time *time, const Arguments *arguments, const char *name, bool end
                            "not \"%s\"",
                            name, text);
     }
-    *time += end_of_day && !has_clock ? DAY - 1 : 0;
+    if (end_of_day && !has_clock) {
+        *time += DAY - 1;
+    }
     return true;
 }
 
@@ -244,16 +265,15 @@ bool cli_span(double *seconds, const Arguments *arguments, const char *name, Err
 bool cli_choice(int *choice, const Arguments *arguments, const char *name,
                 const char *const *choices, Error *error) {
     const char *text = cli_text(arguments, name, NULL);
-    Text list = {0};
-    for (int i = 0; text && choices[i]; i++) {
+    if (!text) {
+        return true;
+    }
+    for (int i = 0; choices[i]; i++) {
         if (strcmp(text, choices[i]) == 0) {
             *choice = i;
-            text = NULL;
+            return true;
         }
-        text_list(&list, choices[i]);
     }
-    bool ok = !text || error_input(error, "--%s must be one of %s, not \"%s\"", name,
-                                   text_string(&list), text);
-    text_free(&list);
-    return ok;
+    g_autofree char *list = g_strjoinv(", ", (char **)choices);
+    return error_input(error, "--%s must be one of %s, not \"%s\"", name, list, text);
 }

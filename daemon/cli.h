@@ -30,6 +30,7 @@ typedef struct Command {
     const char *options; /* names, separated by spaces; a * after one makes it required */
     const char *summary;
     bool (*run)(const Arguments *arguments, Error *error);
+    bool is_internal; /* it is left out of the program's help, and still has its own */
 } Command;
 
 /* Both tables end with {0}. */

@@ -1,9 +1,31 @@
+from fnmatch import fnmatch
+
 import pytest
 
 pytest.register_assert_rewrite("support", "service")
 
 from service import Daemon  # noqa: E402
 from support import BUILD, prices, store  # noqa: E402
+
+# Where the programs parse what others wrote, or the daemon's objects come and go. Elsewhere a test
+# asks for the sanitizers by its own mark.
+SANITIZED = [
+    "compatibility/test_*.py::*",
+    "config/*",
+    "daemon/test_api.py::*",
+    "daemon/test_supervision.py::*",
+    "data/test_databases.py::*",
+    "data/test_formats.py::*",
+    "data/test_import.py::*",
+]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        is_listed = any(fnmatch(item.nodeid, f"tests/{pattern}") for pattern in SANITIZED)
+        if is_listed or item.get_closest_marker("threaded"):
+            item.add_marker(pytest.mark.sanitized)
 
 
 @pytest.fixture(autouse=True)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from support import PATIENCE, job, run, sql, start, wait_for
 
+SOAK = "TFTD_SOAK" in os.environ
 LONG = {"max_steps": 10**6, "patience": 10**6, "checkpoint_every": "50ms"}
 WORSE = [
     "--set",

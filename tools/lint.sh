@@ -14,5 +14,5 @@ build/venv-test/bin/ruff format --check -q
 build/venv-test/bin/ruff check -q
 build/venv-test/bin/mypy
 build/venv-test/bin/python tools/structure.py build
-build/venv-test/bin/python tools/tidy.py build
+timed clang-tidy build/venv-test/bin/python tools/tidy.py build
 say "no findings"

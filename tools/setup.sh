@@ -5,8 +5,22 @@ say() {
     echo "run: $*" >&2
 }
 
+# timed WHAT COMMAND...
+timed() {
+    local started=$SECONDS
+    "${@:2}"
+    say "$1 took $((SECONDS - started)) s"
+}
+
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+update_package_lists() {
+    if [[ -z ${lists_are_fresh:-} ]]; then
+        as_root apt-get update -qq
+        lists_are_fresh=yes
+    fi
 }
 
 need_packages() {
@@ -20,9 +34,9 @@ need_packages() {
     done
     if ((${#missing[@]})); then
         say "installing ${missing[*]}"
-        as_root apt-get update -qq
-        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-remove --no-install-recommends \
-            "${missing[@]}" >/dev/null
+        update_package_lists
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-remove \
+            --no-install-recommends -o DPkg::Lock::Timeout=600 "${missing[@]}" >/dev/null
     fi
 }
 
@@ -52,7 +66,7 @@ need_prometheus() {
     fi
     say "unpacking Prometheus into $folder"
     mkdir -p "$folder"
-    as_root apt-get update -qq
+    update_package_lists
     for package in $(apt-cache pkgnames prom | grep -xE 'prometheus|promtool'); do
         (cd "$folder" && apt-get download -qq "$package" 2>/dev/null && dpkg -x "$package"_*.deb .)
     done
@@ -68,12 +82,30 @@ need_test_tools() {
     need_python test
 }
 
+# configure_in FOLDER [CMAKE OPTION...]. CUDAARCHS, such as 90, narrows the GPUs to build for.
+configure_in() {
+    local architectures=-UCMAKE_CUDA_ARCHITECTURES
+    if [[ -n ${CUDAARCHS:-} ]]; then
+        architectures=-DCMAKE_CUDA_ARCHITECTURES=$CUDAARCHS
+    fi
+    need_compiler
+    cmake -S . -B "$1" -G Ninja --log-level=WARNING --no-warn-unused-cli "$architectures" \
+        "${@:2}" >/dev/null
+}
+
+# make_in FOLDER [TARGET...]
+make_in() {
+    say "building in $1"
+    if ! NINJA_STATUS="" ninja -C "$1" "${@:2}" >"$1/ninja.txt"; then
+        grep -v "^Building\|^Linking" "$1/ninja.txt" >&2
+        return 1
+    fi
+}
+
 # build_in FOLDER [CMAKE OPTION...]
 build_in() {
-    need_compiler
-    say "building in $1"
-    cmake -S . -B "$1" -G Ninja --log-level=WARNING "${@:2}" >/dev/null
-    NINJA_STATUS="" ninja -C "$1" >"$1/ninja.txt" || { grep -v "^Building\|^Linking" "$1/ninja.txt" >&2 && false; }
+    configure_in "$@"
+    make_in "$1"
 }
 
 build() {

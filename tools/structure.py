@@ -1,4 +1,4 @@
-"""Refuses circles among includes and among calls, and allocation outside base/memory.c."""
+"""Refuses circles among includes and among calls, and allocation that can return NULL."""
 
 import graphlib
 import json
@@ -51,7 +51,7 @@ def main() -> int:
         "calls", calls(Path(sys.argv[1]), sources)
     )
     found += [
-        f"{path} allocates; use base/memory.h"
+        f"{path} allocates; use GLib's g_new0() and its like"
         for path in sources
         if path != Path("base/memory.c") and RAW_ALLOCATION.search(path.read_text())
     ]

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-need_test_tools
-build_in build -DTFTD_TESTS=ON -DTFTD_WERROR=ON
-ctest --test-dir build --output-on-failure
+timed installing need_test_tools
+timed "the build" build_in build -DTFTD_TESTS=ON -DTFTD_WERROR=ON
+ctest --test-dir build --output-on-failure --parallel 2
 build/venv-test/bin/pytest "$@"

@@ -94,7 +94,7 @@ class Desk:
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("receiver", ["by_command", "by_url"])
+@pytest.mark.parametrize("receiver", [pytest.param("by_command", marks=pytest.mark.soak), "by_url"])
 def test_thirty_nights(daemon, receiver, request):
     desk = Desk(daemon, request.getfixturevalue(receiver))
 

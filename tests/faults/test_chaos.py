@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from hold import EVERY_STEP, Hold
-from service import stored, usage
+from service import SOAK, stored, usage
 from support import job, prices, run, sql, start, store, wait_for
 
 
@@ -36,7 +36,8 @@ def assert_whole():
 
 
 @pytest.mark.unsanitized
-def test_two_hundred_kills_lose_no_forecast(daemon):
+@pytest.mark.longer_in_soak
+def test_kills_lose_no_forecast(daemon):
     rng = random.Random(0)
     daemon.add_job(
         schedule={"every": "1s"},
@@ -45,7 +46,7 @@ def test_two_hundred_kills_lose_no_forecast(daemon):
     options = ["--set", "worker.restarts=100", "--set", "worker.backoff=0s"]
     daemon.start(*options).ended(1)
     kills, kept = 0, []
-    while kills < 200:
+    while kills < (200 if SOAK else 20):
         if kills % 2 == 0:
             add_a_day()
         wait_for(
@@ -70,7 +71,9 @@ def test_two_hundred_kills_lose_no_forecast(daemon):
     assert_whole()
     newest = sql("SELECT max(time) FROM bars")
     wait_for(lambda: stored("SELECT DISTINCT origin FROM latest_forecasts") == newest)
-    assert len(kept) > 27 * 10 and all(r["message"] for r in daemon.get("runs") if r["ended_at"])
+    assert len(kept) > 27 * (kills // 20) and all(
+        r["message"] for r in daemon.get("runs") if r["ended_at"]
+    )
 
 
 def test_a_damaged_model_gives_way_to_the_one_before(daemon):
@@ -113,7 +116,7 @@ def test_the_market_database_may_be_harmed_in_mid_run(daemon, harm):
     assert_whole()
 
 
-@pytest.mark.unsanitized
+@pytest.mark.soak
 def test_five_hundred_epochs_keep_memory_and_descriptors_flat():
     store(prices("A", days=200))
     job(training={"epochs": 2000, "max_steps": None, "patience": 9999, "checkpoint_every": "100ms"})
@@ -130,7 +133,7 @@ def test_five_hundred_epochs_keep_memory_and_descriptors_flat():
     assert after[0] - before[0] < 5e5 and after[1] <= before[1] + 2
 
 
-@pytest.mark.unsanitized
+@pytest.mark.soak
 def test_three_hundred_runs_under_polling_keep_the_daemon_flat(daemon):
     daemon.add_job(training={"max_steps": 1})
     daemon.start("--set", "keep.runs=5", "--set", "keep.publications=2s")

@@ -1,4 +1,4 @@
-"""Each allocation, write, fsync and rename fails in turn. The program must then give the right
+"""Allocations, writes, fsyncs and renames fail in turn. The program must then give the right
 result or a message: never a crash, a wrong result, or damage to what was there."""
 
 import itertools
@@ -7,10 +7,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-from service import stored
+from service import SOAK, stored
 from support import job, predict, prices, shim, sql, store, tensors, tft, train, wait_for
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.unsanitized, pytest.mark.longer_in_soak]
+# Every failed allocation ends the program in the same way, so a sample of them says enough.
+STRIDES = {} if SOAK else {"memory": 17}
 TINY = {
     "lookback": 2,
     "horizon": 1,
@@ -24,7 +26,7 @@ TINY = {
 
 def walk(kind, *command, least):
     """Yields each run in which the fault struck."""
-    for n in itertools.count():
+    for n in itertools.count(step=STRIDES.get(kind, 1)):
         Path("struck").unlink(missing_ok=True)
         done = tft(*command, env=shim(f"{kind}:{n}"), status=None)
         if not Path("struck").exists():
