@@ -1,13 +1,12 @@
 #include "daemon/summary.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/date.h"
 #include "base/grid.h"
 
-static void add_dates(Grid *grid, const json_t *report, const char *name) {
+static void add_dates(Grid *grid, const json_t *report, const char *name, bool with_sharpe) {
     const json_t *score = json_at(report, name);
     if (!score) {
         return;
@@ -20,8 +19,10 @@ static void add_dates(Grid *grid, const json_t *report, const char *name) {
     grid_figure(grid, "%+.1f%%", 100 * json_figure_at(score, "skill"));
     grid_figure(grid, "%.3f", json_figure_at(score, "diebold_mariano.p"));
     grid_figure(grid, "%.1f%%", 100 * json_figure_at(score, "coverage"));
-    grid_figure(grid, "%.2f", json_figure_at(score, "sharpe"));
-    grid_figure(grid, "%.2f", json_figure_at(score, "baseline_sharpe"));
+    if (with_sharpe) {
+        grid_figure(grid, "%.2f", json_figure_at(score, "sharpe"));
+        grid_figure(grid, "%.2f", json_figure_at(score, "baseline_sharpe"));
+    }
     grid_end_row(grid);
 }
 
@@ -107,12 +108,15 @@ bool summary_print(const json_t *report, Error *error) {
     Grid grid = {0};
     char heading[160];
     double nominal = json_figure_at(report, "test.nominal_coverage");
+    bool with_sharpe = !isnan(json_figure_at(report, "test.sharpe")) &&
+                       !json_is_object(json_at(report, "job.risk"));
     snprintf(heading, sizeof heading,
-             "dates\twindows\tloss\t%.8s\tnaive\tskill\tp\tinside %.4g%%\tSharpe\tbaseline's",
-             json_text_at(report, "baseline", "baseline"), 100 * nominal);
+             "dates\twindows\tloss\t%.8s\tnaive\tskill\tp\tinside %.4g%%%s",
+             json_text_at(report, "baseline", "baseline"), 100 * nominal,
+             with_sharpe ? "\tSharpe\tbaseline's" : "");
     grid_heading(&grid, heading);
-    add_dates(&grid, report, "validation");
-    add_dates(&grid, report, "test");
+    add_dates(&grid, report, "validation", with_sharpe);
+    add_dates(&grid, report, "test", with_sharpe);
     bool ok = grid_show(&grid, error);
     printf("\nVerdict: %s.\n", json_text_at(report, "verdict", "none"));
     print_rivals(json_at(report, "test.rivals"));
@@ -126,37 +130,5 @@ bool summary_print(const json_t *report, Error *error) {
     if (json_at(report, "training")) {
         print_training(json_at(report, "training"));
     }
-    return ok;
-}
-
-static void add_value(Grid *grid, const json_t *value) {
-    char *text =
-        json_is_null(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(10));
-    grid_cell(grid, "%.60s", text ? text : "-");
-    free(text);
-}
-
-bool summary_print_comparison(const json_t *c, Error *error) {
-    const json_t *differences = json_at(c, "differences");
-    Grid grid = {0};
-    grid_heading(&grid, "\tfirst\tsecond");
-    grid_cell(&grid, "loss");
-    grid_figure(&grid, "%#.5g", json_figure_at(c, "a.loss"));
-    grid_figure(&grid, "%#.5g", json_figure_at(c, "b.loss"));
-    grid_end_row(&grid);
-    grid_cell(&grid, "coverage");
-    grid_figure(&grid, "%.1f%%", 100 * json_figure_at(c, "a.coverage"));
-    grid_figure(&grid, "%.1f%%", 100 * json_figure_at(c, "b.coverage"));
-    grid_end_row(&grid);
-    for (size_t i = 0; i < json_array_size(differences); i++) {
-        const json_t *difference = json_array_get(differences, i);
-        grid_cell(&grid, "%s", json_text_at(difference, "key", ""));
-        add_value(&grid, json_at(difference, "a"));
-        add_value(&grid, json_at(difference, "b"));
-        grid_end_row(&grid);
-    }
-    bool ok = grid_show(&grid, error);
-    printf("\nOn %.0f forecasts from %s, %s.\n", json_figure_at(c, "windows"),
-           json_text_at(c, "from", ""), json_text_at(c, "verdict", ""));
     return ok;
 }

@@ -5,6 +5,3 @@
 
 /* Of a run's report, a backtest's, or the part of one that the daemon keeps. */
 bool summary_print(const json_t *report, Error *error);
-
-/* The same for what forecast/compare.h gives. */
-bool summary_print_comparison(const json_t *comparison, Error *error);

@@ -1,58 +1,67 @@
 #include "forecast/compare.h"
 
+#include <glib.h>
+
 #include "base/macros.h"
-#include "base/memory.h"
+#include "base/text.h"
 #include "forecast/predict.h"
 #include "forecast/score/score_json.h"
 
-/* The first model's forecasts are kept, and then stand in the baseline's place beside the second's.
- */
+const char *const compared_dates_names[] = {"test", "validation", NULL};
+
+/* A forecast of the first model. */
+typedef struct Kept {
+    Time origin;
+    guint first_move;
+} Kept;
+
+/* The first model's forecasts are kept, and then stand in the baseline's place beside another's. */
 typedef struct Comparison {
     int64_t outputs;
-    Names symbols;
-    struct Key {
-        int symbol;
-        Time origin;
-    } * keys;
-    double *moves; /* [keys, outputs]: each level less its origin's */
-    int64_t count, key_capacity, move_capacity, next;
+    GHashTable *kept; /* for each symbol, an array of Kept, by rising origin */
+    GArray *moves;    /* each level less its origin's */
     double *levels;
-    Score scores[2];
+    Score scores[2]; /* the first model's and the other's, on the origins that both have */
 } Comparison;
 
 static bool keep(void *comparison, const Forecast *f, Error *error) {
+    (void)error;
     Comparison *c = comparison;
     if (f->author == BY_NOBODY) {
         return true;
     }
-    int symbol = names_add(&c->symbols, f->symbol->name, error);
-    if (symbol < 0 || !MEMORY_RESERVE(c->keys, c->key_capacity, c->count + 1, error) ||
-        !MEMORY_RESERVE(c->moves, c->move_capacity, (c->count + 1) * c->outputs, error)) {
-        return false;
+    GArray *own = g_hash_table_lookup(c->kept, f->symbol->name);
+    if (!own) {
+        own = g_array_new(false, false, sizeof(Kept));
+        g_hash_table_insert(c->kept, g_strdup(f->symbol->name), own);
     }
+    Kept kept = {.origin = f->panel->times[f->row], .first_move = c->moves->len};
+    g_array_append_val(own, kept);
     for (int64_t i = 0; i < c->outputs; i++) {
-        c->moves[c->count * c->outputs + i] = f->levels[i] - f->panel->bars[f->row].level;
+        double move = f->levels[i] - f->panel->bars[f->row].level;
+        g_array_append_val(c->moves, move);
     }
-    c->keys[c->count++] = (struct Key){.symbol = symbol, .origin = f->panel->times[f->row]};
     return true;
 }
 
-/* Both come by symbol and then by time. */
+static int order_by_origin(const void *a, const void *b) {
+    Time first = ((const Kept *)a)->origin;
+    Time second = ((const Kept *)b)->origin;
+    return (first > second) - (first < second);
+}
+
 static bool meet(void *comparison, const Forecast *f, Error *error) {
     Comparison *c = comparison;
-    struct Key own = {.symbol = names_find(&c->symbols, f->symbol->name),
-                      .origin = f->panel->times[f->row]};
-    while (c->next < c->count &&
-           (c->keys[c->next].symbol < own.symbol ||
-            (c->keys[c->next].symbol == own.symbol && c->keys[c->next].origin < own.origin))) {
-        c->next++;
-    }
-    if (c->next == c->count || c->keys[c->next].symbol != own.symbol ||
-        c->keys[c->next].origin != own.origin) {
+    GArray *own = g_hash_table_lookup(c->kept, f->symbol->name);
+    Kept wanted = {.origin = f->panel->times[f->row]};
+    guint found = 0;
+    if (!own || !g_array_binary_search(own, &wanted, order_by_origin, &found)) {
         return true;
     }
+    const double *moves =
+        &g_array_index(c->moves, double, g_array_index(own, Kept, found).first_move);
     for (int64_t i = 0; i < c->outputs; i++) {
-        c->levels[i] = c->moves[c->next * c->outputs + i] + f->panel->bars[f->row].level;
+        c->levels[i] = moves[i] + f->panel->bars[f->row].level;
     }
     Forecast second = *f;
     second.baseline = c->levels;
@@ -67,12 +76,12 @@ static bool discard(void *context, const Published *published, Error *error) {
     return true;
 }
 
-static bool check_alike(const Model models[2], Error *error) {
+static bool check_alike(const Job *first, const Job *other, Error *error) {
     static const char *const keys[] = {"target.kind", "target.column", "horizon", "quantiles",
                                        "data.resample"};
     for (int i = 0; i < COUNT_OF(keys); i++) {
-        const json_t *a = json_at(models[0].job.document, keys[i]);
-        const json_t *b = json_at(models[1].job.document, keys[i]);
+        const json_t *a = json_at(first->document, keys[i]);
+        const json_t *b = json_at(other->document, keys[i]);
         if (a != b && !json_equal(a, b)) {
             return error_input(error, "the models differ in %s, so their losses cannot be compared",
                                keys[i]);
@@ -81,84 +90,160 @@ static bool check_alike(const Model models[2], Error *error) {
     return true;
 }
 
-static json_t *describe_differences(const Model models[2]) {
+/* Keys that say when and where a job runs, and change no forecast. */
+static bool is_incidental(const char *key) {
+    static const char *const keys[] = {"training.device", "training.threads",
+                                       "training.checkpoint_every", "training.keep_checkpoints",
+                                       NULL};
+    return text_starts_with(key, "schedule.") || g_strv_contains(keys, key);
+}
+
+static json_t *describe_differences(const Job *first, const Job *other) {
     json_t *list = json_array();
     for (const Setting *s = job_settings; s->key; s++) {
-        json_t *a = json_at(models[0].job.document, s->key);
-        json_t *b = json_at(models[1].job.document, s->key);
-        if (a != b && !json_equal(a, b)) {
-            json_push(&list, json_pack("{ss sO? sO?}", "key", s->key, "a", a, "b", b));
+        json_t *a = json_at(first->document, s->key);
+        json_t *b = json_at(other->document, s->key);
+        if (a != b && !json_equal(a, b) && !is_incidental(s->key)) {
+            json_array_append_new(list, json_pack("{ss sO? sO?}", "key", s->key, "a", a, "b", b));
         }
     }
     return list;
 }
 
-static json_t *describe(Comparison *c, const Model models[2], Time from, Error *error) {
-    Verdict verdict;
-    c->scores[1].baseline = "the first";
-    json_t *a = score_describe(&verdict, &c->scores[0], error);
-    json_t *b = a ? score_describe(&verdict, &c->scores[1], error) : NULL;
-    json_t *result =
-        !b ? NULL
-           : json_pack("{ss sO s{sO sO} s{sO sO} sO sO ss so so}", "from", time_brief(from).text,
-                       "windows", json_at(b, "windows"), "a", "loss", json_at(a, "loss.model"),
-                       "coverage", json_at(a, "coverage"), "b", "loss", json_at(b, "loss.model"),
-                       "coverage", json_at(b, "coverage"), "skill", json_at(b, "skill"), "p",
-                       json_at(b, "diebold_mariano.p"), "outcome", outcome_name(verdict.outcome),
-                       "verdict",
-                       json_sprintf("%s%s",
-                                    isnan(json_figure_at(b, "diebold_mariano.p"))
-                                        ? "there are "
-                                        : "the second is ",
-                                    verdict.text),
-                       "differences", describe_differences(models));
-    if (b && !result) {
-        error_memory(error);
-    }
-    json_decref(a);
-    json_decref(b);
-    return result;
+static json_t *describe_figures(const json_t *score) {
+    return json_pack("{sO sO}", "loss", json_at(score, "loss.model"), "coverage",
+                     json_at(score, "coverage"));
 }
 
-static bool run(Comparison *c, Ops *ops, const Model *model, bool is_second, PredictRequest request,
-                Error *error) {
-    Dataset d = {0};
-    request.watch = is_second ? meet : keep;
-    bool ok = predict_read(&d, model, &request, error);
-    if (ok && d.newest <= request.from) {
-        ok = error_input(
-            error,
-            "one of the models has seen all dates to %s, so none are left; wait for newer bars, "
-            "or train without training.refit",
-            time_brief(request.from - 1).text);
+/* `name` is what the verdict calls the other model. */
+static json_t *describe_pair(Comparison *c, const char *name, Error *error) {
+    Verdict verdict;
+    c->scores[1].baseline = "the first";
+    json_auto_t *a = score_describe(&verdict, &c->scores[0], error);
+    if (!a) {
+        return NULL;
     }
-    for (int i = 0; ok && is_second && i < 2; i++) {
-        ok = score_create(&c->scores[i], &d.panel, request.from, TIME_MAX, error);
-        c->scores[i].job = &model->job;
+    json_auto_t *b = score_describe(&verdict, &c->scores[1], error);
+    if (!b) {
+        return NULL;
+    }
+    json_t *p = json_at(b, "diebold_mariano.p");
+    json_t *pair = json_object();
+    json_object_set_new(pair, "from", json_string(time_brief(c->scores[1].dates[0]).text));
+    json_object_set(pair, "windows", json_at(b, "windows"));
+    json_object_set_new(pair, "a", describe_figures(a));
+    json_object_set_new(pair, "b", describe_figures(b));
+    json_object_set(pair, "skill", json_at(b, "skill"));
+    json_object_set(pair, "p", p);
+    json_object_set_new(pair, "outcome", json_string(outcome_name(verdict.outcome)));
+    json_object_set_new(pair, "verdict",
+                        json_is_number(p) ? json_sprintf("%s is %s", name, verdict.text)
+                                          : json_sprintf("there are %s", verdict.text));
+    return pair;
+}
+
+static bool create_scores(Comparison *c, const Dataset *d, const Job *job, Time from,
+                          Error *error) {
+    for (int i = 0; i < COUNT_OF(c->scores); i++) {
+        if (!score_create(&c->scores[i], &d->panel, from, TIME_MAX, error)) {
+            return false;
+        }
+        c->scores[i].job = job;
         c->scores[i].as_served = true;
     }
-    ok = ok && predict_run(ops, model, &d, &request, discard, NULL, error);
+    return true;
+}
+
+static bool run(Comparison *c, Ops *ops, const Model *model, CompareRequest dates,
+                ForecastSink *sink, Error *error) {
+    PredictRequest request = {
+        .as_of = dates.to, .from = dates.from, .to = dates.to, .watch = sink, .watcher = c};
+    Model scored = *model;
+    if (dates.on == COMPARE_ON_VALIDATION && model->scored_weights) {
+        scored.weights = model->scored_weights; /* the refit has trained on these dates */
+    }
+    Dataset d = {0};
+    bool ok = predict_read(&d, &scored, &request, error);
+    if (ok && d.newest <= request.from) {
+        ok = error_input(error,
+                         "one of the models has seen all dates to %s, so none are left; wait for "
+                         "newer bars, or train without training.refit",
+                         time_brief(request.from - 1).text);
+    }
+    if (ok && sink == meet) {
+        ok = create_scores(c, &d, &model->job, request.from, error);
+    }
+    ok = ok && predict_run(ops, &scored, &d, &request, discard, NULL, error);
     dataset_free(&d);
     return ok;
 }
 
-json_t *compare(Ops *ops, const Model models[2], Time from, Time to, Error *error) {
-    Comparison c = {.outputs = model_outputs(&models[0])};
-    for (int i = 0; i < 2; i++) {
-        from = MAX(from, MAX(models[i].seen.trained, models[i].seen.validated) + 1);
+static bool narrow(CompareRequest *dates, const Model *models, int count, Error *error) {
+    for (const Model *model = models; model < models + count; model++) {
+        if (!check_alike(&models->job, &model->job, error)) {
+            return false;
+        }
+        if (dates->on == COMPARE_ON_VALIDATION) {
+            dates->from = MAX(dates->from, model->seen.scored + 1);
+            dates->to = MIN(dates->to, model->about.test_from - 1);
+        } else {
+            dates->from = MAX(dates->from, MAX(model->seen.trained, model->seen.validated) + 1);
+        }
     }
-    PredictRequest request = {.as_of = to, .from = from, .to = to, .watcher = &c};
-    bool ok = check_alike(models, error) && MEMORY_NEW(c.levels, c.outputs, error);
-    ok = ok && run(&c, ops, &models[0], false, request, error);
-    ok = ok && run(&c, ops, &models[1], true, request, error);
-    ok = ok && (c.scores[1].windows > 0 ||
-                error_input(error, "the models have no unseen forecast with an outcome in common"));
-    json_t *result = ok ? describe(&c, models, c.scores[1].dates[0], error) : NULL;
-    score_free(&c.scores[0]);
-    score_free(&c.scores[1]);
-    names_free(&c.symbols);
-    free(c.keys);
-    free(c.moves);
-    free(c.levels);
+    if (dates->on == COMPARE_ON_VALIDATION && dates->from >= dates->to) {
+        return error_input(error, "the models have no validation dates in common; give them the "
+                                  "same split, or compare them with --on test");
+    }
+    return true;
+}
+
+static json_t *compare_with_first(Comparison *c, Ops *ops, const Model *models, int other,
+                                  CompareRequest dates, Error *error) {
+    g_autofree char *name =
+        other == 1 ? g_strdup("the second") : g_strdup_printf("model %d", other + 1);
+    json_t *pair = NULL;
+    bool ok = run(c, ops, &models[other], dates, meet, error);
+    if (ok && c->scores[1].windows == 0) {
+        ok = error_input(error,
+                         "the models have no forecast with an outcome in common on those dates");
+    }
+    if (ok) {
+        pair = describe_pair(c, name, error);
+    }
+    if (pair) {
+        json_object_set_new(pair, "differences",
+                            describe_differences(&models->job, &models[other].job));
+    }
+    for (int i = 0; i < COUNT_OF(c->scores); i++) {
+        score_free(&c->scores[i]);
+        c->scores[i] = (Score){0};
+    }
+    return pair;
+}
+
+json_t *compare(Ops *ops, const Model *models, int count, CompareRequest request, Error *error) {
+    if (!narrow(&request, models, count, error)) {
+        return NULL;
+    }
+    g_autoptr(GHashTable) kept =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GArray) moves = g_array_new(false, false, sizeof(double));
+    g_autofree double *levels = g_new(double, model_outputs(models));
+    Comparison c = {
+        .outputs = model_outputs(models), .kept = kept, .moves = moves, .levels = levels};
+    if (!run(&c, ops, models, request, keep, error)) {
+        return NULL;
+    }
+    json_auto_t *pairs = json_array();
+    for (int other = 1; other < count; other++) {
+        json_t *pair = compare_with_first(&c, ops, models, other, request, error);
+        if (!pair) {
+            return NULL;
+        }
+        json_array_append_new(pairs, pair);
+    }
+    json_t *result = json_copy(json_array_get(pairs, 0));
+    json_object_set_new(result, "on", json_string(compared_dates_names[request.on]));
+    json_object_set(result, "pairs", pairs);
     return result;
 }

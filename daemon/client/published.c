@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "daemon/client/client.h"
 #include "daemon/client/views.h"
-#include "daemon/summary.h"
+#include "daemon/comparison_view.h"
 
 static bool show(json_t *answer, const Arguments *a, View *view, Error *error) {
     bool ok = answer && (cli_flag(a, "json") ? json_print : view)(answer, error);
@@ -128,5 +128,5 @@ bool command_compare(const Arguments *a, Error *error) {
                  .key = "with",
                  .value = a->operands[1],
                  .is_slow = true};
-    return show(client_call(a, call, error), a, summary_print_comparison, error);
+    return show(client_call(a, call, error), a, comparison_view, error);
 }
