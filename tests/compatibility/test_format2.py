@@ -16,10 +16,13 @@ def assert_same(found, path, tolerance=1e-5):
     pd.testing.assert_frame_equal(found, pd.read_csv(path), rtol=tolerance, atol=tolerance / 1000)
 
 
-@pytest.mark.parametrize("name", ["risk", "range", "realized", "value", "hourly", "resampled"])
+@pytest.mark.parametrize("name", sorted(path.parent.name for path in FORMAT2.glob("*/job.json")))
 def test_a_model_gives_its_stored_forecasts(name):
-    source = ["--database", HOURLY if name in ("hourly", "resampled") else DAILY]
+    source = ["--database", HOURLY if name.startswith(("hourly", "resampled")) else DAILY]
     assert_same(predict(*source, model=FORMAT2 / name), FORMAT2 / name / "forecasts.csv")
+    origins = pd.read_csv(FORMAT2 / name / "past.csv").origin
+    past = predict(*source, "--from", origins.min(), "--to", origins.max(), model=FORMAT2 / name)
+    assert_same(past, FORMAT2 / name / "past.csv")
 
 
 def test_a_model_gives_its_stored_risk():
