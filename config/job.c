@@ -63,6 +63,8 @@ const Setting job_settings[] = {
     {KEY(risk.steps, steps), NULL, "Their steps. Default: every one."},
     {KEY(risk.side, choice), NULL, "The position whose losses count. Default: long.",
      .choices = side_names},
+    {KEY(risk.positions, text), NULL,
+     "A table or view of holdings, with the columns book, time, symbol and value."},
     {KEY(split.validation, cut), "0.15", "The dates that choose the weights and calibrate them."},
     {KEY(split.test, cut), "0.15", "The last dates, which only score the model."},
 

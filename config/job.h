@@ -38,6 +38,7 @@ typedef struct Job {
         Quantiles levels; /* rising; none if the job has no `risk` */
         Steps steps;
         Side side;
+        const char *positions;
         int quantiles[MAX_RISK_LEVELS]; /* each level's place among the job's */
     } risk;
     struct {

@@ -32,6 +32,7 @@ typedef struct Input {
     Transform transform;
     bool has_transform;
     const char *symbol; /* of a series that every target shares; or NULL */
+    const char *table;  /* of events, if the column is not one of the bars'; or NULL */
     int lag;            /* in that series' bars */
 } Input;
 

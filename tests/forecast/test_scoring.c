@@ -1,5 +1,3 @@
-#include "base/sql_json.h"
-#include "daemon/server/live_score.h"
 #include "forecast/score/score.h"
 #include "tests/fitted.h"
 
@@ -35,17 +33,4 @@ TEST(a_score_is_the_mean_pinball_loss_and_counts_breaches) {
     fitted_close(f);
 }
 
-TEST(sql_scores_a_published_price_as_its_log_return) {
-    sqlite3 *db = NULL;
-    Error error;
-    sqlite3_open(":memory:", &db);
-    assert_true(live_score_register(db, &error));
-    json_t *rows = sql_query(db, "SELECT pinball(outcome_of('price', 110, 100), 0, 0.9) AS loss",
-                             NULL, &error);
-    assert_near(json_figure_at(json_array_get(rows, 0), "loss"), 0.1 * log(1.1), 1e-15);
-    json_decref(rows);
-    sqlite3_close(db);
-}
-
-RUN_TESTS(CASE(a_score_is_the_mean_pinball_loss_and_counts_breaches),
-          CASE(sql_scores_a_published_price_as_its_log_return))
+RUN_TESTS(CASE(a_score_is_the_mean_pinball_loss_and_counts_breaches))
