@@ -1,7 +1,8 @@
 #include "model/engine.h"
 
+#include <glib.h>
+
 #include "base/macros.h"
-#include "base/memory.h"
 #include "model/tables.h"
 
 /* Fewer windows than this do not repay the summing of another copy of the gradient. */
@@ -335,27 +336,26 @@ Engine *engine_create(Ops *ops, const Network *network, const EngineOptions *opt
     int64_t windows = first_slot(ops, options, 1) - first_slot(ops, options, 0);
     int workers = (int)CLAMP(windows / LEAST_WORKER_WINDOWS, 1, ops_info(ops)->streams);
     int tables = shape->statics.count + shape->observed.count + shape->known.count;
-    Engine *e = NULL;
-    if (!MEMORY_NEW(e, 1, error)) {
+    Engine *e = g_new(Engine, 1);
+    *e = (Engine){.ops = ops,
+                  .network = network,
+                  .options = *options,
+                  .workers = g_new0(Worker, workers),
+                  .tables = g_new0(TableTask, tables),
+                  .worker_count = workers,
+                  .table_count = tables};
+    share_out(e);
+    allocate_inputs(e);
+    allocate_outputs(e);
+    if (options->training) {
+        allocate_training(e);
+    }
+    size_arenas(e);
+    if (!ops_status(ops, error)) {
+        engine_destroy(e);
         return NULL;
     }
-    *e = (Engine){.ops = ops, .network = network, .options = *options};
-    if (MEMORY_NEW(e->workers, workers, error) && MEMORY_NEW(e->tables, tables, error)) {
-        e->worker_count = workers;
-        e->table_count = tables;
-        share_out(e);
-        allocate_inputs(e);
-        allocate_outputs(e);
-        if (options->training) {
-            allocate_training(e);
-        }
-        size_arenas(e);
-        if (ops_status(ops, error)) {
-            return e;
-        }
-    }
-    engine_destroy(e);
-    return NULL;
+    return e;
 }
 
 void engine_destroy(Engine *e) {
@@ -385,7 +385,7 @@ void engine_destroy(Engine *e) {
     for (int i = 0; i < e->table_count; i++) {
         arena_free(&e->tables[i].arena, e->ops);
     }
-    free(e->workers);
-    free(e->tables);
-    free(e);
+    g_free(e->workers);
+    g_free(e->tables);
+    g_free(e);
 }

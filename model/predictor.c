@@ -1,7 +1,8 @@
 #include "model/predictor.h"
 
+#include <glib.h>
+
 #include "base/macros.h"
-#include "base/memory.h"
 #include "model/tables.h"
 
 enum { SHARDS_PER_STREAM = 8, LARGEST_BATCH = 1024 };
@@ -14,12 +15,30 @@ int64_t predictor_batch(const Ops *ops, const Network *network, int64_t windows)
     return CEIL_DIV(windows, CEIL_DIV(windows, most));
 }
 
+typedef struct EnginePlan {
+    const Network *network;
+    const EngineOptions *options;
+} EnginePlan;
+
+/* A failure sticks, and is met again. */
+static void try_engine(Ops *ops, void *context) {
+    const EnginePlan *plan = context;
+    Error error;
+    engine_destroy(engine_create(ops, plan->network, plan->options, &error));
+}
+
+/* A GPU takes a whole batch at once, so there the batch is what costs memory. A predictor takes no
+ * more than half of what is left, so that there is room for the next. */
+static void fit_batch(EngineOptions *options, Ops *ops, const Network *network) {
+    EnginePlan plan = {.network = network, .options = options};
+    while (options->batch > 1 && ops_bytes_for(ops, try_engine, &plan) > ops_memory_left(ops) / 2) {
+        options->batch = CEIL_DIV(options->batch, 2);
+    }
+}
+
 Predictor *predictor_create(Ops *ops, const Network *network, const PredictorOptions *options,
                             Error *error) {
-    Predictor *p = NULL;
-    if (!MEMORY_NEW(p, 1, error)) {
-        return NULL;
-    }
+    Predictor *p = g_new0(Predictor, 1);
     p->weights = ops_allocate(ops, DTYPE_F32, SHAPE(params_size(&network->params)));
     EngineOptions engine = {.batch = options->batch,
                             .source = options->source,
@@ -27,10 +46,13 @@ Predictor *predictor_create(Ops *ops, const Network *network, const PredictorOpt
                             .anchor = options->anchor,
                             .predictions = true,
                             .explanations = options->explanations};
+    if (ops_info(ops)->device != DEVICE_CPU) {
+        fit_batch(&engine, ops, network);
+    }
     p->engine = engine_create(ops, network, &engine, error);
     if (!p->engine) {
         ops_release(ops, &p->weights);
-        free(p);
+        g_free(p);
         return NULL;
     }
     return p;
@@ -40,7 +62,7 @@ void predictor_destroy(Predictor *p) {
     if (p) {
         ops_release(p->engine->ops, &p->weights);
         engine_destroy(p->engine);
-        free(p);
+        g_free(p);
     }
 }
 
@@ -139,9 +161,9 @@ static Tensor compare(Engine *e, Arena *arena, Group group, int variable) {
 bool predictor_table_error(double *worst, Predictor *predictor, Error *error) {
     Engine *e = predictor->engine;
     int64_t size = (int64_t)MIDPOINTS * e->network->shape.hidden;
-    float *host = NULL;
+    float *host = g_new(float, 2 * size);
     Arena arena = {0};
-    bool ok = MEMORY_NEW(host, 2 * size, error);
+    bool ok = true;
     *worst = 0;
     for (Group group = 0; group < GROUP_COUNT; group++) {
         const Variables *variables = &e->network->selections[group].variables;
@@ -163,6 +185,6 @@ bool predictor_table_error(double *worst, Predictor *predictor, Error *error) {
         }
     }
     arena_free(&arena, e->ops);
-    free(host);
+    g_free(host);
     return ok;
 }

@@ -5,7 +5,7 @@
 #include "model/engine.h"
 
 typedef struct PredictorOptions {
-    int64_t batch; /* see predictor_batch() */
+    int64_t batch; /* see predictor_batch(); a GPU that is short of memory takes less */
     Source source;
     const float *anchor; /* as an engine's */
     bool explanations;

@@ -11,7 +11,8 @@ typedef struct Stream {
     /* For a GPU: */
     bool counting_only;
     LaunchTallies tallies;
-    LstmAlgorithm lstm_limit, lstm_used;
+    GpuVariant variant;
+    LstmAlgorithm lstm_used;
 } Stream;
 
 typedef struct Kernels {

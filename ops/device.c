@@ -1,9 +1,8 @@
 /* Choosing, opening and closing a device. */
 #include <dlfcn.h>
+#include <glib.h>
 #include <string.h>
 
-#include "base/log.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "ops/cpu/cpu.h"
 #include "ops/module.h"
@@ -17,13 +16,41 @@ static bool open_cpu(Ops *first, const OpsOptions *options, Error *error) {
 }
 
 /* Loading cuBLAS takes a fifth of a second and 150 MB, so the driver is looked for first. */
+bool ops_gpu_is_present(void) {
+    return getenv(CUDA_MODULE_VARIABLE) || dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+}
+
+static bool open_module(Ops *first, const char *name, const OpsOptions *options, Error *error) {
+    pulse_enter(options->pulse);
+    const Backend *backend = module_load(name, CUDA_MODULE_VARIABLE, sizeof *backend, error);
+    if (backend) {
+        first->backend = *backend;
+        first->stream.state = backend->open_stream(options, &first->info, error);
+    }
+    pulse_leave(options->pulse);
+    return first->stream.state != NULL;
+}
+
+/* The module for CUDA 12 comes first. Every cuDNN 9 has one name, and only one can be loaded, so a
+ * module that the driver was too old for would leave the wrong one behind. */
 static bool open_gpu(Ops *first, const OpsOptions *options, Error *error) {
-    if (!getenv(CUDA_MODULE_VARIABLE) && !dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL)) {
+    if (!ops_gpu_is_present()) {
         return error_set(error, "no NVIDIA driver is installed");
     }
-    const Backend *backend = module_load("cuda", CUDA_MODULE_VARIABLE, sizeof *backend, error);
-    first->backend = backend ? *backend : first->backend;
-    return backend && (first->stream.state = backend->open_stream(options, &first->info, error));
+    if (getenv(CUDA_MODULE_VARIABLE) || !module_exists("cuda12")) {
+        return open_module(first, "cuda", options, error);
+    }
+    Error older;
+    if (open_module(first, "cuda12", options, &older)) {
+        return true;
+    }
+    if (!module_exists("cuda")) {
+        *error = older;
+        return false;
+    }
+    Error newer;
+    return open_module(first, "cuda", options, &newer) ||
+           error_set(error, "with CUDA 12, %s; with CUDA 13, %s", older.message, newer.message);
 }
 
 static bool open_first_stream(Ops *first, const OpsOptions *options, Error *error) {
@@ -32,22 +59,13 @@ static bool open_first_stream(Ops *first, const OpsOptions *options, Error *erro
     if (strcmp(device, "cpu") == 0) {
         return open_cpu(first, options, error);
     }
-    bool is_auto = strcmp(device, "auto") == 0;
-    if (!is_auto && strcmp(device, "cuda") != 0 &&
+    if (strcmp(device, "cuda") != 0 &&
         !(text_starts_with(device, "cuda:") && text_to_integer(&index, device + 5) && index >= 0 &&
           index < 1024)) {
         return error_input(error, "the device must be auto, cpu, cuda or cuda:N, not \"%s\"",
                            device);
     }
-    if (open_gpu(first, options, error)) {
-        return true;
-    }
-    if (!is_auto) {
-        Error cause = *error;
-        return error_set(error, "there is no usable GPU: %s; use --device cpu", cause.message);
-    }
-    log_info("using the CPU, as there is no usable GPU: %s", error->message);
-    return open_cpu(first, options, error);
+    return open_gpu(first, options, error) || error_prefix(error, "there is no usable GPU");
 }
 
 static bool join_ranks(Ops *ops, Error *error) {
@@ -67,11 +85,7 @@ Ops *ops_open(const OpsOptions *options, Error *error) {
     if (!open_first_stream(&first, options, error)) {
         return NULL;
     }
-    Ops *ops = memory_aligned(sizeof *ops * (size_t)first.info.streams, error);
-    if (!ops) {
-        first.backend.close_stream(first.stream.state);
-        return NULL;
-    }
+    Ops *ops = g_aligned_alloc((size_t)first.info.streams, sizeof *ops, _Alignof(Ops));
     ops[0] = first;
     bool ok = true;
     for (int i = 1; i < first.info.streams; i++) {
@@ -95,7 +109,7 @@ void ops_close(Ops *ops) {
     for (int i = 0; i < ops->info.streams && ops[i].stream.state; i++) {
         ops->backend.close_stream(ops[i].stream.state);
     }
-    free(ops);
+    g_aligned_free(ops);
 }
 
 const DeviceInfo *ops_info(const Ops *ops) {

@@ -7,7 +7,7 @@
 #include "base/file.h"
 
 static bool find(Path *path, const char *name, const char *variable, Error *error) {
-    const char *given = getenv(variable);
+    const char *given = variable ? getenv(variable) : NULL;
     Path lib;
     if (given && *given) {
         return path_absolute(path, ".", given, error);
@@ -15,6 +15,12 @@ static bool find(Path *path, const char *name, const char *variable, Error *erro
     return path_beside_program(&lib, "../lib", error) &&
            path_format(path, error, "%s/tftd/tft-%s.so", lib.text, name) &&
            (path_exists(path->text) || path_format(path, error, "%s/tft-%s.so", lib.text, name));
+}
+
+bool module_exists(const char *name) {
+    Path path;
+    Error ignored;
+    return find(&path, name, NULL, &ignored) && path_exists(path.text);
 }
 
 const void *module_load(const char *name, const char *variable, size_t size, Error *error) {

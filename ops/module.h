@@ -21,6 +21,8 @@ typedef struct Module {
     __attribute__((visibility("default")))                                                         \
     const Module tft_module = {MODULE_VERSION, sizeof(table), &(table)}
 
+bool module_exists(const char *name);
+
 /* The table of tft-NAME.so, from the path in `variable` or else the lib folder beside the
  * program's. It stays loaded. */
 const void *module_load(const char *name, const char *variable, size_t size, Error *error);

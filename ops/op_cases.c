@@ -1,8 +1,8 @@
 #include "ops/op_cases.h"
 
+#include <glib.h>
 #include <stdlib.h>
 
-#include "base/memory.h"
 #include "ops/ops_private.h"
 
 static const Variables variables = {4, {0, 5, 0, 300}};
@@ -15,10 +15,7 @@ static Tensor make(CaseRun *t, DType type, Shape shape) {
  * `whole`. */
 static Tensor fill(CaseRun *t, Tensor x, float low, float high, bool whole) {
     int64_t count = tensor_count(x);
-    float *values = NULL;
-    if (!MEMORY_NEW(values, count, &t->ops->stream.error)) {
-        return x;
-    }
+    float *values = g_new(float, count);
     for (int64_t i = 0; i < count; i++) {
         float share =
             (float)(hash_next(hash_next((uint32_t)t->count, (uint32_t)x.offset), (uint32_t)i) >>
@@ -35,7 +32,7 @@ static Tensor fill(CaseRun *t, Tensor x, float low, float high, bool whole) {
         }
     }
     ops_upload(t->ops, x, tensor_wrap(values, x.type, tensor_shape(x)));
-    free(values);
+    g_free(values);
     return x;
 }
 

@@ -26,6 +26,7 @@ Tensor ops_allocate(Ops *ops, DType type, Shape shape) {
     tensor.device = ops->info.device;
     ops->counters.allocations += bytes_of(tensor) > 0;
     ops->counters.allocated_bytes += (int64_t)bytes_of(tensor);
+    ops->held_bytes += (int64_t)bytes_of(tensor);
     if (ops->rehearsing || bytes_of(tensor) == 0) {
         tensor.storage = (void *)&rehearsal_storage;
     } else if (!ops_failed(ops)) {
@@ -35,10 +36,17 @@ Tensor ops_allocate(Ops *ops, DType type, Shape shape) {
 }
 
 void ops_release(Ops *ops, Tensor *tensor) {
+    if (tensor->storage) {
+        ops->held_bytes -= (int64_t)bytes_of(*tensor);
+    }
     if (tensor->storage && tensor->storage != &rehearsal_storage) {
         ops->backend.release(&ops->stream, tensor->storage, bytes_of(*tensor));
     }
     *tensor = TENSOR_NONE;
+}
+
+int64_t ops_memory_left(const Ops *ops) {
+    return ops->info.memory - ops->held_bytes;
 }
 
 static bool can_transfer(Ops *ops, const char *name, Tensor device, Tensor host) {
@@ -106,13 +114,18 @@ int64_t ops_lstm_reserve_size(Ops *ops, int64_t steps, int64_t windows, int64_t 
 }
 
 const char *const lstm_algorithm_names[] = {"persistent", "standard", NULL};
+const char *const product_limit_names[] = {"usual", "low", "high", NULL};
 
 LstmAlgorithm ops_lstm_algorithm(const Ops *ops) {
     return ops->stream.lstm_used;
 }
 
-void ops_limit_lstm(Ops *ops, LstmAlgorithm algorithm) {
-    ops->stream.lstm_limit = algorithm;
+GpuVariant ops_variant(const Ops *ops) {
+    return ops->stream.variant;
+}
+
+void ops_set_variant(Ops *ops, GpuVariant variant) {
+    ops->stream.variant = variant;
 }
 
 int64_t ops_shard_windows(const Ops *ops, int64_t steps, int64_t width) {
@@ -210,6 +223,17 @@ void ops_rehearse(Ops *ops, bool on) {
 
 bool ops_is_rehearsing(const Ops *ops) {
     return ops->rehearsing;
+}
+
+int64_t ops_bytes_for(Ops *ops, OpsWork *work, void *context) {
+    const OpsCounters before = ops->counters;
+    bool was_rehearsing = ops->rehearsing;
+    ops->rehearsing = true;
+    work(ops, context);
+    int64_t bytes = ops->counters.allocated_bytes - before.allocated_bytes;
+    ops->rehearsing = was_rehearsing;
+    ops->counters = before;
+    return bytes;
 }
 
 OpsCounters ops_counters(const Ops *ops) {

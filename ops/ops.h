@@ -21,14 +21,46 @@ typedef enum LstmAlgorithm {
 
 extern const char *const lstm_algorithm_names[]; /* ends with NULL */
 
+/* On a GPU: up to what size our own kernel makes a product, rather than cuBLAS. */
+typedef enum ProductLimit { PRODUCTS_USUAL, PRODUCTS_LOW, PRODUCTS_HIGH } ProductLimit;
+
+extern const char *const product_limit_names[]; /* ends with NULL */
+
+/* One of the ways in which a GPU can do the same work. All zeros is the usual one. */
+typedef struct GpuVariant {
+    bool no_graph;
+    LstmAlgorithm lstm; /* the best that may be had */
+    ProductLimit products;
+} GpuVariant;
+
+/* How another process can tell that a GPU hangs: a call is open, and the beats stand still. */
+typedef struct Pulse {
+    volatile int open_calls; /* into NVIDIA's code */
+    volatile unsigned beats;
+} Pulse;
+
+static inline void pulse_enter(Pulse *pulse) {
+    if (pulse) {
+        pulse->beats++;
+        pulse->open_calls++;
+    }
+}
+
+static inline void pulse_leave(Pulse *pulse) {
+    if (pulse) {
+        pulse->open_calls--;
+    }
+}
+
 typedef struct OpsOptions {
-    const char *device;  /* "auto", "cpu", "cuda" or "cuda:N"; NULL is "cpu" */
+    const char *device;  /* "cpu", "cuda" or "cuda:N"; NULL is "cpu" */
     int threads;         /* 0 for as many as this process may use */
     Precision precision; /* the least that large products may get */
     bool profile;        /* time every op, or on a GPU every launch */
     bool plain;          /* the CPU's most basic instruction set, as something to compare with */
     Ranks *ranks; /* the ranks, which get a GPU each or share their machine's cores; or NULL */
     bool apart;   /* they work on different things, and combine nothing */
+    Pulse *pulse; /* for a GPU to keep; or NULL */
 } OpsOptions;
 
 typedef struct DeviceInfo {
@@ -38,9 +70,14 @@ typedef struct DeviceInfo {
     int64_t memory;      /* bytes that may be allocated */
     char name[96];       /* for people: "cpu (avx2, 2 threads)" */
     char bus_id[32];     /* a GPU's PCI address */
+    char uuid[33];       /* a GPU's */
+    char versions[160];  /* of a GPU's driver and libraries, for people */
     Precision precision; /* what products really get */
     bool emulated;       /* its speed means nothing */
 } DeviceInfo;
+
+/* Whether a GPU is worth asking for. It starts nothing, so the process may still fork. */
+bool ops_gpu_is_present(void);
 
 Ops *ops_open(const OpsOptions *options, Error *error);
 void ops_close(Ops *ops);
@@ -56,6 +93,9 @@ bool ops_status(const Ops *ops, Error *error);
 /* Zeroed memory. On failure the tensor has no storage, and the stream has failed. */
 Tensor ops_allocate(Ops *ops, DType type, Shape shape);
 void ops_release(Ops *ops, Tensor *tensor);
+
+/* Bytes that may still be allocated, counting those of a rehearsal as taken. */
+int64_t ops_memory_left(const Ops *ops);
 
 /* Between contiguous tensors of one type and size, the second kind on the host. Both wait. */
 void ops_upload(Ops *ops, Tensor out, Tensor host);
@@ -73,10 +113,12 @@ int64_t ops_lstm_packed_size(Ops *ops, int64_t width);
 int64_t ops_lstm_reserve_size(Ops *ops, int64_t steps, int64_t windows, int64_t width,
                               bool training);
 
-/* That of the training LSTM which was sized last; and the best that later ones may have. A run that
- * resumes asks for what it had. */
+/* A variant may change only while no memory is sized for the one before. */
+GpuVariant ops_variant(const Ops *ops);
+void ops_set_variant(Ops *ops, GpuVariant variant);
+
+/* That of the training LSTM which was sized last. */
 LstmAlgorithm ops_lstm_algorithm(const Ops *ops);
-void ops_limit_lstm(Ops *ops, LstmAlgorithm algorithm);
 
 /* How many windows to take through the network at once, and how many of their rows through a chain
  * of row-wise ops at once. A CPU's answers fit its caches; a GPU takes everything. */
@@ -111,6 +153,9 @@ void ops_count_only(Ops *ops, bool on);
  * no memory behind them. It is how memory is sized before the first step. */
 void ops_rehearse(Ops *ops, bool on);
 bool ops_is_rehearsing(const Ops *ops);
+
+/* The bytes that `work` allocates, found by a rehearsal that leaves no trace in the counters. */
+int64_t ops_bytes_for(Ops *ops, OpsWork *work, void *context);
 
 #define OP_ENUMERATOR(name, Args) OP_##name,
 typedef enum Op { OPS_LIST(OP_ENUMERATOR) OP_COUNT } Op;

@@ -10,6 +10,7 @@ struct Ops {
     Stream stream;
     DeviceInfo info;
     OpsCounters counters;
+    int64_t held_bytes;
     Pool *pool;
     Ranks *ranks;
     bool rehearsing, profiling;

@@ -1,6 +1,7 @@
 #include "ops/pool.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -10,7 +11,6 @@
 
 #include "base/date.h"
 #include "base/macros.h"
-#include "base/memory.h"
 
 /* A step's phases follow each other within microseconds, and waking a sleeping core takes tens of
  * them. So a thread stays awake this long, offering its core to any other process meanwhile. */
@@ -100,11 +100,8 @@ static int start_helper(Helper *helper) {
 }
 
 Pool *pool_create(int threads, Error *error) {
-    Pool *pool = NULL;
-    if (!MEMORY_NEW(pool, 1, error) || !MEMORY_NEW(pool->helpers, threads - 1, error)) {
-        free(pool);
-        return NULL;
-    }
+    Pool *pool = g_new0(Pool, 1);
+    pool->helpers = g_new0(Helper, threads - 1);
     sem_init(&pool->finished, 0, 0);
     for (; pool->helper_count < threads - 1; pool->helper_count++) {
         pool->helpers[pool->helper_count].pool = pool;
@@ -130,8 +127,8 @@ void pool_destroy(Pool *pool) {
         sem_destroy(&pool->helpers[i].start);
     }
     sem_destroy(&pool->finished);
-    free(pool->helpers);
-    free(pool);
+    g_free(pool->helpers);
+    g_free(pool);
 }
 
 void pool_run(Pool *pool, int count, PoolTask *task, void *context) {

@@ -52,8 +52,9 @@ def daemon(market):
 
 
 @pytest.fixture
-def emulated(monkeypatch):
+def emulated(monkeypatch, tmp_path):
     module = BUILD / "lib/tft-cuda-emulated.so"
     if not module.exists():
         pytest.skip("the emulator needs the CUDA toolkit and cuDNN, on x86-64")
     monkeypatch.setenv("TFT_CUDA_MODULE", str(module))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))  # for what is learnt of the card

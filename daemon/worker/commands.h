@@ -26,6 +26,7 @@ bool worker_load_model_at(Model *model, const char *path, const Arguments *argum
 /* The device that --device and --threads ask for, or else `options`. Close it in any case. */
 bool worker_open_device(DeviceChoice *device, const Arguments *arguments, OpsOptions options,
                         Error *error);
+bool worker_read_device(OpsOptions *options, const Arguments *arguments, Error *error);
 OpsOptions worker_job_options(const Job *job);
 
 /* Asks for SIGTERM when the parent dies, so that no worker outlives tftd. */

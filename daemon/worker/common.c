@@ -47,15 +47,20 @@ OpsOptions worker_job_options(const Job *job) {
                         .precision = (Precision)job->training.precision};
 }
 
-bool worker_open_device(DeviceChoice *device, const Arguments *arguments, OpsOptions options,
-                        Error *error) {
-    int64_t threads = options.threads;
+bool worker_read_device(OpsOptions *options, const Arguments *arguments, Error *error) {
+    int64_t threads = options->threads;
     if (!cli_integer(&threads, arguments, "threads", 1, 1024, error)) {
         return false;
     }
-    options.threads = (int)threads;
-    options.device = cli_text(arguments, "device", options.device);
-    return device_choice_open(device, &options, error);
+    options->threads = (int)threads;
+    options->device = cli_text(arguments, "device", options->device);
+    return true;
+}
+
+bool worker_open_device(DeviceChoice *device, const Arguments *arguments, OpsOptions options,
+                        Error *error) {
+    return worker_read_device(&options, arguments, error) &&
+           device_choice_open(device, &options, error);
 }
 
 void worker_follow_parent(void) {

@@ -1,6 +1,9 @@
 /* tft bench, gradients and selftest. */
+#include <glib.h>
+
 #include "base/file.h"
 #include "base/grid.h"
+#include "base/log.h"
 #include "daemon/worker/commands.h"
 #include "forecast/diagnose/bench.h"
 #include "forecast/diagnose/gradients.h"
@@ -117,8 +120,12 @@ static json_t *bench_workload(DeviceChoice *device, Job *job, const Arguments *a
     int count = cli_all(assignments, a, "set");
     Workload workload = workload_named(a->operands[0]);
     bool ok = workload_set(&workload, job, assignments, count, error) &&
-              open_for_bench(device, job, a, error) && workload_fill(&workload, error);
-    json_t *result = ok ? bench_run(device, &workload, seconds, error) : NULL;
+              open_for_bench(device, job, a, error);
+    if (!ok) {
+        return NULL;
+    }
+    workload_fill(&workload);
+    json_t *result = bench_run(device, &workload, seconds, error);
     workload_empty(&workload);
     return result;
 }
@@ -148,32 +155,52 @@ bool command_bench(const Arguments *a, Error *error) {
     return worker_finish(result, a, print_bench, error);
 }
 
-static bool print_selftest(const json_t *result, Error *error) {
-    const json_t *checks = json_at(result, "checks");
-    Grid grid = {0};
-    grid_heading(&grid, "check\tprecision\terror\tallowed\t\t");
-    for (size_t i = 0; i < json_array_size(checks); i++) {
-        const json_t *check = json_array_get(checks, i);
-        grid_cell(&grid, "%s", json_text_at(check, "name", ""));
-        grid_cell(&grid, "%s", json_text_at(check, "precision", ""));
-        grid_figure(&grid, "%.1e", json_figure_at(check, "error"));
-        grid_figure(&grid, "%.0e", json_figure_at(check, "allowed"));
-        grid_cell(&grid, "%s", json_is_true(json_at(check, "passed")) ? "ok" : "FAILED");
-        grid_cell(&grid, "%s", json_text_at(check, "failure", ""));
-        grid_end_row(&grid);
-    }
-    printf("%s against %s\n", json_text_at(result, "device", ""),
-           json_text_at(result, "reference", ""));
-    return grid_show(&grid, error);
+#define CHECK_FORMAT "%-26s %-9s %8s %8s  %s%s"
+
+static void print_devices(const char *device, const char *reference, const char *versions) {
+    printf("%s against %s%s%s\n", device, reference, *versions ? ", with " : "", versions);
+    printf(CHECK_FORMAT "\n", "check", "precision", "error", "allowed", "result", "");
+}
+
+static char *format_check(const json_t *check) {
+    const char *failure = json_text_at(check, "failure", NULL);
+    g_autofree char *worst = g_strdup_printf("%.1e", json_figure_at(check, "error"));
+    g_autofree char *allowed = g_strdup_printf("%.0e", json_figure_at(check, "allowed"));
+    g_autofree char *why = failure ? g_strconcat(": ", failure, NULL) : g_strdup("");
+    return g_strdup_printf(CHECK_FORMAT, json_text_at(check, "name", ""),
+                           json_text_at(check, "precision", ""), failure ? "-" : worst, allowed,
+                           json_is_true(json_at(check, "passed")) ? "ok" : "FAILED", why);
+}
+
+static void print_check(const json_t *check) {
+    g_autofree char *line = format_check(check);
+    puts(line);
+    fflush(stdout);
+}
+
+/* With --json the output is the result alone, so the lines go to the log. */
+static void log_devices(const char *device, const char *reference, const char *versions) {
+    log_info("%s against %s%s%s", device, reference, *versions ? ", with " : "", versions);
+}
+
+static void log_check(const json_t *check) {
+    g_autofree char *line = format_check(check);
+    log_info("%s", line);
 }
 
 bool command_selftest(const Arguments *a, Error *error) {
-    DeviceChoice device = {0};
-    bool ok = worker_open_device(&device, a, (OpsOptions){.device = "auto"}, error);
-    json_t *result = ok ? selftest_run(device.ops, cli_flag(a, "full"), error) : NULL;
-    int64_t failed = json_integer_at(result, "failed");
-    device_choice_close(&device);
-    return worker_finish(result, a, print_selftest, error) &&
-           (failed == 0 ||
-            error_set(error, "%d checks failed; do not train on this device", (int)failed));
+    bool as_json = cli_flag(a, "json");
+    SelftestRequest request = {.options = {.device = "auto"},
+                               .full = cli_flag(a, "full"),
+                               .on_start = as_json ? log_devices : print_devices,
+                               .on_check = as_json ? log_check : print_check};
+    if (!worker_read_device(&request.options, a, error)) {
+        return false;
+    }
+    json_t *result = selftest_run(&request, error);
+    int failed = (int)json_integer_at(result, "failed");
+    bool ok = result && (!as_json || json_print(result, error));
+    json_decref(result);
+    return ok && (failed == 0 ||
+                  error_set(error, "%d checks failed; do not train on this device", failed));
 }

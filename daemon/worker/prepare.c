@@ -8,6 +8,7 @@
 #include "data/dataset.h"
 #include "data/import/import.h"
 #include "data/init/suggest_job.h"
+#include "forecast/diagnose/guard.h"
 #include "forecast/train/train.h"
 
 enum { MOST_LISTED = 12 };
@@ -209,14 +210,24 @@ static bool print_check(const json_t *c, Error *error) {
     return ok;
 }
 
+typedef struct Checking {
+    const Arguments *arguments;
+    Job job;
+    Time as_of;
+} Checking;
+
+static bool check_on(DeviceChoice *device, void *context, Error *error) {
+    const Checking *c = context;
+    return worker_finish(train_check(device, &c->job, c->as_of, error), c->arguments, print_check,
+                         error);
+}
+
 bool command_check(const Arguments *a, Error *error) {
-    Job job = {0};
-    Time as_of = AS_OF_NOW;
-    DeviceChoice device = {0};
-    bool ok = cli_time(&as_of, a, "as-of", true, error) && worker_load_job(&job, a, error) &&
-              worker_open_device(&device, a, worker_job_options(&job), error) &&
-              worker_finish(train_check(&device, &job, as_of, error), a, print_check, error);
-    device_choice_close(&device);
-    job_free(&job);
+    Checking c = {.arguments = a, .as_of = AS_OF_NOW};
+    bool ok = cli_time(&c.as_of, a, "as-of", true, error) && worker_load_job(&c.job, a, error);
+    OpsOptions options = worker_job_options(&c.job);
+    ok = ok && worker_read_device(&options, a, error) &&
+         guard_run(&options, check_on, &c, NULL, error);
+    job_free(&c.job);
     return ok;
 }

@@ -1,8 +1,9 @@
 #include "forecast/diagnose/bench.h"
 
+#include <glib.h>
+
 #include "base/date.h"
 #include "base/macros.h"
-#include "base/memory.h"
 #include "base/sorted.h"
 #include "base/system.h"
 #include "forecast/diagnose/profile.h"
@@ -111,22 +112,14 @@ typedef struct Findings {
 static bool time_prediction(Findings *found, Bench *b, double seconds, Error *error) {
     const Network *network = b->rig.network;
     int64_t windows = ops_info(b->ops)->emulated ? b->input->batch : b->input->source.windows;
-    PredictorOptions options = {
-        .batch = predictor_batch(b->ops, network, MIN(windows, b->input->source.windows)),
-        .source = b->rig.source.views};
     trainer_destroy(b->rig.trainer);
     b->rig.trainer = NULL;
-    b->predictor = predictor_create(b->ops, network, &options, error);
-    float *weights = NULL;
-    if (!b->predictor ||
-        !MEMORY_NEW(b->predictions, tensor_count(b->predictor->engine->outputs.prediction),
-                    error) ||
-        !MEMORY_NEW(weights, params_size(&network->params), error)) {
+    b->predictor = workload_predictor(b->ops, network, b->rig.source.views,
+                                      MIN(windows, b->input->source.windows), error);
+    if (!b->predictor) {
         return false;
     }
-    network_initialise(weights, network, 1, false);
-    predictor_load(b->predictor, weights);
-    free(weights);
+    b->predictions = g_new(float, tensor_count(b->predictor->engine->outputs.prediction));
     return measure(found->prediction, b, predict, seconds, error);
 }
 
@@ -180,9 +173,8 @@ json_t *bench_run(DeviceChoice *device, const Workload *input, double seconds, E
     bool has_speed = seconds > 0 && !ops_info(b.ops)->emulated;
     if (ok && (!has_speed || find_gemm_ceiling(&found.gemm_ceiling, b.ops, error))) {
         result = describe(&found, &b, device->options.profile, peak_memory);
-        (void)(result || error_memory(error));
     }
-    free(b.predictions);
+    g_free(b.predictions);
     predictor_destroy(b.predictor);
     rig_close(&b.rig, b.ops);
     return result;

@@ -1,8 +1,8 @@
 #include "forecast/diagnose/gradients.h"
 
+#include <glib.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "forecast/source.h"
 #include "forecast/weights.h"
@@ -88,9 +88,10 @@ static bool read_group(Case *c, int column, const char *group, const Variables *
 static bool read_inputs(Case *c, Error *error) {
     const ModelShape *s = &c->shape;
     int64_t rows = c->batch * c->steps;
-    if (!MEMORY_NEW(c->values, rows * source_columns(s), error) ||
-        !MEMORY_NEW(c->origins, c->batch, error) || !MEMORY_NEW(c->places, c->batch, error) ||
-        !find_input(&c->labels, c, name_of("input.labels"), DTYPE_F32, c->batch * s->horizon,
+    c->values = g_new0(float, rows *source_columns(s));
+    c->origins = g_new(int32_t, c->batch);
+    c->places = g_new(int32_t, c->batch);
+    if (!find_input(&c->labels, c, name_of("input.labels"), DTYPE_F32, c->batch * s->horizon,
                     error)) {
         return false;
     }
@@ -108,17 +109,17 @@ static bool read_case(Case *c, const char *path, Error *error) {
     if (!tensor_file_read(&c->file, path, error)) {
         return false;
     }
-    bool ok = read_shape(c, error) && (c->network = network_create(&c->shape, error)) &&
-              MEMORY_NEW(c->weights, params_size(&c->network->params), error) &&
-              weights_read(c->weights, &c->file, "", c->network, error) && read_inputs(c, error);
+    bool ok = read_shape(c, error) && (c->network = network_create(&c->shape, error));
+    if (ok) {
+        c->weights = g_new0(float, params_size(&c->network->params));
+        ok = weights_read(c->weights, &c->file, "", c->network, error) && read_inputs(c, error);
+    }
     return ok || error_prefix(error, "%s", path);
 }
 
 static bool add_result(TensorFile *out, float **host, Engine *e, const char *name, Tensor result,
                        Shape shape, Error *error) {
-    if (!MEMORY_NEW(*host, shape_count(shape), error)) {
-        return false;
-    }
+    *host = g_new(float, shape_count(shape));
     for (int64_t i = 0; i < shape_count(shape); i++) {
         (*host)[i] = 1; /* the weight of a variable that has no rival */
     }
@@ -145,8 +146,8 @@ static bool write_results(Case *c, Engine *e, const char *path, Error *error) {
          SHAPE(c->batch, s->horizon, s->known.count)},
     };
     TensorFile out = {0};
-    bool ok = MEMORY_NEW(c->gradient, tensor_count(e->gradient), error) &&
-              ops_download(e->ops, tensor_wrap(c->gradient, DTYPE_F32, tensor_shape(e->gradient)),
+    c->gradient = g_new(float, tensor_count(e->gradient));
+    bool ok = ops_download(e->ops, tensor_wrap(c->gradient, DTYPE_F32, tensor_shape(e->gradient)),
                            e->gradient, error);
     for (int i = 0; ok && i < RESULT_COUNT; i++) {
         ok = add_result(&out, &c->results[i], e, results[i].name, results[i].tensor,
@@ -199,13 +200,13 @@ bool gradients_run(Ops *ops, const char *case_path, const char *out_path, Error 
     Case c = {0};
     bool ok = read_case(&c, case_path, error) && run_case(ops, &c, out_path, error);
     for (int i = 0; i < RESULT_COUNT; i++) {
-        free(c.results[i]);
+        g_free(c.results[i]);
     }
-    free(c.weights);
-    free(c.values);
-    free(c.places);
-    free(c.gradient);
-    free(c.origins);
+    g_free(c.weights);
+    g_free(c.values);
+    g_free(c.places);
+    g_free(c.gradient);
+    g_free(c.origins);
     network_destroy(c.network);
     tensor_file_free(&c.file);
     return ok;

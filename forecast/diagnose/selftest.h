@@ -2,21 +2,18 @@
 #pragma once
 
 #include "base/json.h"
-#include "forecast/diagnose/workload.h"
+#include "ops/ops.h"
 
-/* Every op at sizes where launches go wrong, and whole steps; `full` adds the workloads' real
- * sizes. `ops` is in fp32, and on a GPU tf32 is tried too. A check that fails, or
- * that a library refuses, is counted in the result's "failed". The CPU is compared with its own
- * most basic instruction set. */
-json_t *selftest_run(const Ops *ops, bool full, Error *error);
+typedef struct SelftestRequest {
+    OpsOptions options; /* of the device, which is opened once for each precision */
+    bool full;          /* add the workloads' real sizes */
+    void (*on_start)(const char *device, const char *reference, const char *versions);
+    void (*on_check)(const json_t *check); /* as each ends */
+} SelftestRequest;
 
-/* Seconds for one step. */
-typedef struct StepTimes {
-    double cpu, gpu;
-} StepTimes;
-
-/* Fails unless a GPU's first step of the job's shape and batch, and the same step replayed from a
- * graph, give the CPU's loss and gradients. `gpu` was opened with `options`. `times` may be NULL.
- */
-bool selftest_before_training(StepTimes *times, Ops *gpu, const OpsOptions *options,
-                              const Workload *job, Error *error);
+/* Every op at sizes where launches go wrong, whole steps and forecasts; in fp32, and then in the
+ * device's reduced precision. The CPU is compared with its own most basic instruction set.
+ *
+ * A check that is wrong, is refused, aborts or hangs is counted in the result's "failed", and the
+ * rest go on, if need be in a new process: see child.h, whose rules hold. */
+json_t *selftest_run(const SelftestRequest *request, Error *error);

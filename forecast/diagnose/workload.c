@@ -1,11 +1,11 @@
 #include "forecast/diagnose/workload.h"
 
+#include <glib.h>
 #include <string.h>
 
 #include "base/macros.h"
-#include "base/memory.h"
 
-enum { SYMBOLS = 31, RANDOM_ROWS = 1 << 15 };
+enum { SYMBOLS = 31, RANDOM_ROWS = 1 << 15, LEAST_LONG_STEPS = 200 };
 
 static const struct Named {
     const char *name;
@@ -48,7 +48,7 @@ static void fill_randomly(float *values, float *labels, int32_t *origins, const 
     const Variables *groups[] = {&s->statics, &s->observed, &s->known};
     for (int g = 0, column = 0; g < COUNT_OF(groups); g++) {
         for (int v = 0; v < groups[g]->count; v++, column++) {
-            for (int64_t i = column; i < (int64_t)RANDOM_ROWS * columns; i += columns) {
+            for (int64_t i = column; i < b->source.rows * columns; i += columns) {
                 values[i] = random_value(groups[g]->categories[v], i);
             }
         }
@@ -62,27 +62,26 @@ static void fill_randomly(float *values, float *labels, int32_t *origins, const 
     }
 }
 
-bool workload_fill(Workload *b, Error *error) {
-    float *values = NULL;
-    float *labels = NULL;
-    int32_t *origins = NULL;
-    int64_t windows = RANDOM_ROWS - b->shape.lookback - b->shape.horizon;
-    bool ok = MEMORY_NEW(values, (int64_t)RANDOM_ROWS * source_columns(&b->shape), error) &&
-              MEMORY_NEW(labels, windows * b->shape.horizon, error) &&
-              MEMORY_NEW(origins, windows, error);
-    b->source =
-        (HostSource){.values = values, .labels = labels, .rows = RANDOM_ROWS, .windows = windows};
+bool workload_is_long(const Workload *workload) {
+    return workload->steps >= LEAST_LONG_STEPS;
+}
+
+void workload_fill(Workload *b) {
+    int64_t span = b->shape.lookback + b->shape.horizon;
+    int64_t rows = MAX(RANDOM_ROWS, 2 * span);
+    int64_t windows = rows - span;
+    float *values = g_new0(float, rows *source_columns(&b->shape));
+    float *labels = g_new(float, windows * b->shape.horizon);
+    int32_t *origins = g_new(int32_t, windows);
+    b->source = (HostSource){.values = values, .labels = labels, .rows = rows, .windows = windows};
     b->origins = origins;
-    if (ok) {
-        fill_randomly(values, labels, origins, b);
-    }
-    return ok;
+    fill_randomly(values, labels, origins, b);
 }
 
 void workload_empty(Workload *b) {
-    free((void *)b->source.values);
-    free((void *)b->source.labels);
-    free((void *)b->origins);
+    g_free((void *)b->source.values);
+    g_free((void *)b->source.labels);
+    g_free((void *)b->origins);
 }
 
 Workload workload_named(const char *name) {
@@ -98,6 +97,7 @@ Workload workload_named(const char *name) {
                                 .observed = {w->observed, {0}},
                                 .known = w->known},
                       .batch = w->batch,
+                      .validated_windows = w->batch,
                       .dropout = 0.1f};
 }
 
@@ -115,18 +115,21 @@ bool rig_open(Rig *rig, Ops *ops, const Workload *w, Error *error) {
     if (rig->network) {
         rig->trainer = trainer_create(ops, rig->network, &options, error);
     }
-    return rig->trainer && rig_rewind(rig, error);
+    if (rig->trainer) {
+        rig_rewind(rig);
+    }
+    return rig->trainer != NULL;
 }
 
-bool rig_rewind(Rig *rig, Error *error) {
-    float *weights = NULL;
-    if (!MEMORY_NEW(weights, params_size(&rig->network->params), error)) {
-        return false;
-    }
-    network_initialise(weights, rig->network, 1, false);
+static float *first_weights(const Network *network) {
+    float *weights = g_new0(float, params_size(&network->params));
+    network_initialise(weights, network, 1, false);
+    return weights;
+}
+
+void rig_rewind(Rig *rig) {
+    g_autofree float *weights = first_weights(rig->network);
     trainer_start(rig->trainer, weights, 1);
-    free(weights);
-    return true;
 }
 
 void rig_close(Rig *rig, Ops *ops) {
@@ -134,4 +137,15 @@ void rig_close(Rig *rig, Ops *ops) {
     network_destroy(rig->network);
     ops_unshare(ops, &rig->origins);
     source_unshare(ops, &rig->source);
+}
+
+Predictor *workload_predictor(Ops *ops, const Network *network, Source source, int64_t windows,
+                              Error *error) {
+    PredictorOptions options = {.batch = predictor_batch(ops, network, windows), .source = source};
+    Predictor *predictor = predictor_create(ops, network, &options, error);
+    if (predictor) {
+        g_autofree float *weights = first_weights(network);
+        predictor_load(predictor, weights);
+    }
+    return predictor;
 }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "checkpoints/checksum.h"
 #include "checkpoints/retention.h"
+#include "forecast/diagnose/device_choice.h"
 #include "forecast/train/training.h"
 #include "forecast/weights.h"
 
@@ -162,11 +163,7 @@ bool training_save_checkpoint(Training *run, Error *error) {
     model_store(&file, &run->model);
     weights_add(&file, FIRST_PREFIX, run->model.network, run->first_weights);
     tensor_file_set(&file, "data_fingerprint", text_of_hash(run->data.fingerprint).text);
-    bool on_cpu = ops_info(run->ops)->device == DEVICE_CPU;
-    tensor_file_set(&file, "device", on_cpu ? "cpu" : "cuda");
-    if (!on_cpu) {
-        tensor_file_set(&file, "lstm", lstm_algorithm_names[ops_lstm_algorithm(run->ops)]);
-    }
+    device_choice_store(&file, run->ops);
     tensor_file_set_json(&file, "state", state_to_json(run));
     bool ok = add_vectors(&file, host, run, error) && folder_make(run->checkpoints.text, error) &&
               retention_path(&path, run->checkpoints.text, number, error) &&

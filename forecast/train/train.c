@@ -5,7 +5,6 @@
 #include <xxhash.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "checkpoints/retention.h"
 #include "data/describe.h"
 #include "forecast/diagnose/bench.h"
@@ -75,55 +74,32 @@ static Workload workload_of(const Training *run) {
     const Job *job = &run->model.job;
     return (Workload){.shape = run->model.network->shape,
                       .batch = job->training.batch,
+                      .steps = run->total_steps,
+                      .validated_windows = run->sample.count,
                       .dropout = (float)job->model.dropout};
 }
 
-static bool move_to_cpu(Training *run, DeviceChoice *device, const char *reason, Error *error) {
-    bool ok = device_choice_take_cpu(device, reason, error);
+static bool size_on(int64_t *bytes, Training *run, const DeviceChoice *device, Error *error) {
     run->ops = device->ops;
-    return ok;
+    return training_memory(bytes, run, error);
 }
 
-/* A run that resumes computes as it did before, if it can, so that it gives the same bytes. */
-static bool follow_checkpoint(Training *run, DeviceChoice *device, Error *error) {
-    const char *kind = tensor_file_get(&run->resumed, "device");
-    const char *lstm = tensor_file_get(&run->resumed, "lstm");
-    bool standard = lstm && strcmp(lstm, lstm_algorithm_names[LSTM_STANDARD]) == 0;
-    ops_limit_lstm(run->ops, standard ? LSTM_STANDARD : LSTM_PERSISTENT);
-    if (!kind || !device->free) {
-        return true;
-    }
-    if (strcmp(kind, "cpu") == 0) {
-        return move_to_cpu(run, device, "the checkpoint was written on it", error);
-    }
-    log_info("using the GPU, as the checkpoint was written on one");
-    device->free = false;
-    return true;
-}
-
-/* Leaves `run->ops` as the device that will train, and `*bytes` as what it needs there. */
+/* `*bytes` is what the run needs on the device that will train it. */
 static bool choose_device(int64_t *bytes, Training *run, DeviceChoice *device, Error *error) {
-    if (!follow_checkpoint(run, device, error)) {
+    if (!device_choice_follow(device, &run->resumed, error)) {
         return false;
     }
-    if (!training_memory(bytes, run, error)) {
+    if (!size_on(bytes, run, device, error)) {
         Error cause = *error;
         return device->free && cause.kind == ERROR_INPUT &&
-               move_to_cpu(run, device, cause.message, error) && training_memory(bytes, run, error);
+               device_choice_fall_back(device, cause.message, error) &&
+               size_on(bytes, run, device, error);
     }
-    const char *lstm = tensor_file_get(&run->resumed, "lstm");
-    Device candidate = ops_info(run->ops)->device;
-    if (lstm && candidate != DEVICE_CPU &&
-        strcmp(lstm, lstm_algorithm_names[ops_lstm_algorithm(run->ops)]) != 0) {
-        log_warning(
-            "the checkpoint's %s LSTM is not to be had, so the last digits will differ from "
-            "an unbroken run's",
-            lstm);
+    if (device->settled) {
+        return true;
     }
     Workload workload = workload_of(run);
-    bool ok = device_choice_settle(device, &workload, error);
-    run->ops = device->ops;
-    return ok && (ops_info(run->ops)->device == candidate || training_memory(bytes, run, error));
+    return device_choice_settle(device, &workload, error) && size_on(bytes, run, device, error);
 }
 
 static bool open_folder(int *lock, Training *run, Error *error) {
@@ -141,19 +117,30 @@ static bool get_ready(Training *run, DeviceChoice *device, const Job *job, Error
     if (!training_tell(run, "loading", true, error) || !training_setup(run, job, error)) {
         return false;
     }
-    if (!choose_device(&bytes, run, device, error) || !check_ranks(run, error)) {
+    bool chosen = choose_device(&bytes, run, device, error);
+    run->ops = device->ops;
+    if (!chosen || !check_ranks(run, error)) {
         return false;
     }
-    return !ranks_leads(ops_ranks(run->ops)) || claim_folder(run, error);
+    if (ranks_leads(ops_ranks(run->ops)) && !claim_folder(run, error)) {
+        return false;
+    }
+    device->attempt->has_begun = true;
+    return true;
 }
 
-static bool conclude(json_t **report, Training *run, Error *error) {
+static bool conclude(json_t **report, Training *run, const DeviceChoice *device, Error *error) {
     if (!ranks_leads(ops_ranks(run->ops))) {
         *report = json_null();
         return true;
     }
     *report = training_report(run, error);
-    return *report && write_results(run, report, error);
+    if (!*report) {
+        return false;
+    }
+    json_object_set_new(json_at(*report, "training"), "device_fallback",
+                        json_text(device_choice_fallback(device)));
+    return write_results(run, report, error);
 }
 
 json_t *train(DeviceChoice *device, const Job *job, const TrainRequest *request, Error *error) {
@@ -169,7 +156,7 @@ json_t *train(DeviceChoice *device, const Job *job, const TrainRequest *request,
         rmdir(request->folder);
     }
     ok = ok && training_steps(&run, error);
-    ok = ok && conclude(&report, &run, error);
+    ok = ok && conclude(&report, &run, device, error);
     ok = ok && ranks_meet(ranks, error);
     training_free(&run);
     if (lock >= 0) {
@@ -185,6 +172,7 @@ json_t *train_check(DeviceChoice *device, const Job *job, Time as_of, Error *err
     Training run = {.ops = device->ops, .request = {.as_of = as_of}};
     int64_t bytes = 0;
     bool ok = training_setup(&run, job, error) && choose_device(&bytes, &run, device, error);
+    run.ops = device->ops;
     json_t *description = ok ? dataset_describe(&run.data, error) : NULL;
     if (description) {
         json_put(&description, "steps", json_integer(run.total_steps));
@@ -193,9 +181,6 @@ json_t *train_check(DeviceChoice *device, const Job *job, Time as_of, Error *err
         json_put(&description, "memory", json_integer(bytes));
         json_put(&description, "device", json_string(ops_info(run.ops)->name));
         json_put(&description, "job", json_incref(run.model.job.document));
-        if (!description) {
-            error_memory(error);
-        }
     }
     training_free(&run);
     return description;

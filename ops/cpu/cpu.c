@@ -1,6 +1,7 @@
 /* The CPU back end's memory, and its choice of instruction set. */
 #include "ops/cpu/cpu.h"
 
+#include <glib.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,8 +11,9 @@
 #include <unistd.h>
 
 #include "base/macros.h"
-#include "base/memory.h"
 #include "base/system.h"
+
+enum { CACHE_LINE = 64 };
 
 typedef struct Variant {
     const char *name;
@@ -69,10 +71,7 @@ static void *open_stream(const OpsOptions *options, DeviceInfo *info, Error *err
     if (!choose_variant(&variant, options, error)) {
         return NULL;
     }
-    CpuStream *cpu = memory_aligned(sizeof *cpu, error);
-    if (!cpu) {
-        return NULL;
-    }
+    CpuStream *cpu = g_aligned_alloc(1, sizeof *cpu, CACHE_LINE);
     cpu->bfloat16 = options->precision == PRECISION_BF16 ? bfloat16_multiplier(&variant) : NULL;
     *info = (DeviceInfo){.device = DEVICE_CPU,
                          .precision = cpu->bfloat16 ? PRECISION_BF16 : PRECISION_FP32,
@@ -89,18 +88,16 @@ static void *open_stream(const OpsOptions *options, DeviceInfo *info, Error *err
 enum { MAPPED_BYTES = 1 << 20 };
 
 static void *allocate(Stream *stream, size_t bytes) {
-    void *memory = NULL;
-    if (bytes >= MAPPED_BYTES) {
-        memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (memory != MAP_FAILED) {
-            madvise(memory, bytes, MADV_HUGEPAGE);
-            return memory;
-        }
-    } else if ((memory = memory_aligned(bytes, &stream->error))) {
-        return memset(memory, 0, bytes);
+    if (bytes < MAPPED_BYTES) {
+        return g_aligned_alloc0(1, bytes, CACHE_LINE);
     }
-    error_set(&stream->error, "out of memory asking for %.1f MB", (double)bytes / 1e6);
-    return NULL;
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {
+        error_set(&stream->error, "out of memory asking for %.1f MB", (double)bytes / 1e6);
+        return NULL;
+    }
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
 }
 
 static void release(Stream *stream, void *memory, size_t bytes) {
@@ -108,7 +105,7 @@ static void release(Stream *stream, void *memory, size_t bytes) {
     if (bytes >= MAPPED_BYTES) {
         munmap(memory, bytes);
     } else {
-        free(memory);
+        g_aligned_free(memory);
     }
 }
 
@@ -135,7 +132,7 @@ bool cpu_backend(Backend *backend, const OpsOptions *options, Error *error) {
     *backend = (Backend){
         .kernels = variant.kernels,
         .open_stream = open_stream,
-        .close_stream = free,
+        .close_stream = g_aligned_free,
         .allocate = allocate,
         .release = release,
         .upload = transfer,

@@ -1,10 +1,10 @@
 /* Sums over ranks, by NCCL. It is loaded only when there are ranks, so its few types are stated
  * here. */
 #include <dlfcn.h>
+#include <glib.h>
 #include <unistd.h>
 
 #include "base/date.h"
-#include "base/memory.h"
 #include "ops/cuda/gpu.h"
 
 enum { NCCL_FLOAT32 = 7, NCCL_SUM = 0, NCCL_IN_PROGRESS = 7, POLL_MICROSECONDS = 50 };
@@ -35,15 +35,11 @@ static bool check_nccl(Stream *stream, const char *call, int status) {
 }
 
 void cuda_connect(Stream *stream, Ranks *ranks) {
-    Collective *c = NULL;
     UniqueId id = {0};
-    if (!MEMORY_NEW(c, 1, &stream->error)) {
-        return;
-    }
     if (!cuda_watchdog_open(gpu_of(stream), ranks, &stream->error)) {
-        free(c);
         return;
     }
+    Collective *c = g_new0(Collective, 1);
     c->ranks = ranks;
     gpu_of(stream)->collective = c;
     void *library = dlopen("libnccl.so.2", RTLD_NOW | RTLD_LOCAL);
@@ -102,6 +98,6 @@ void cuda_leave(Gpu *gpu) {
         c->ncclCommAbort(c->communicator);
     }
     cuda_watchdog_close(gpu);
-    free(c);
+    g_free(c);
     gpu->collective = NULL;
 }

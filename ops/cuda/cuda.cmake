@@ -11,6 +11,7 @@ file(GLOB cuda_host_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
 file(GLOB cuda_kernel_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cu)
 add_library(cuda_host OBJECT ${cuda_host_sources})
 target_include_directories(cuda_host SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS} ${CUDNN_INCLUDE_DIR})
+target_link_libraries(cuda_host PRIVATE PkgConfig::glib-2.0)
 if(TFTD_SANITIZE)
   return() # only the emulated module can be sanitised
 endif()

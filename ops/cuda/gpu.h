@@ -32,15 +32,27 @@ typedef struct Gpu {
     LstmPlan *plans;
     Collective *collective;
     Watchdog *watchdog;
+    Pulse *pulse;
     Recording *recordings;
 } Gpu;
 
 /* Each is true if the call succeeded, and otherwise fails the stream with the call's name. Once the
  * stream has failed, no further call is made. */
 #define LIVE(stream) ((stream)->error.kind == ERROR_NONE)
-#define CUDA(stream, call, ...) (LIVE(stream) && check_cuda(stream, #call, call(__VA_ARGS__)))
-#define BLAS(stream, call, ...) (LIVE(stream) && check_blas(stream, #call, call(__VA_ARGS__)))
-#define DNN(stream, call, ...) (LIVE(stream) && check_dnn(stream, #call, call(__VA_ARGS__)))
+#define CHECKED(check, stream, name, call)                                                         \
+    (LIVE(stream) && check(stream, name, PULSED(stream, call)))
+#define CUDA(stream, call, ...) CHECKED(check_cuda, stream, #call, call(__VA_ARGS__))
+#define BLAS(stream, call, ...) CHECKED(check_blas, stream, #call, call(__VA_ARGS__))
+#define DNN(stream, call, ...) CHECKED(check_dnn, stream, #call, call(__VA_ARGS__))
+
+/* The result of a call into NVIDIA's code, any of which may never return. */
+#define PULSED(stream, call)                                                                       \
+    ({                                                                                             \
+        pulse_enter(gpu_of(stream)->pulse);                                                        \
+        __typeof__(call) pulsed_result = (call);                                                   \
+        pulse_leave(gpu_of(stream)->pulse);                                                        \
+        pulsed_result;                                                                             \
+    })
 
 bool check_cuda(Stream *stream, const char *call, cudaError_t status);
 bool check_kernel(Stream *stream, const char *kernel, cudaError_t status);
@@ -75,6 +87,9 @@ void cuda_add_floats(Stream *stream, float *out, const float *x, int64_t count);
 
 /* blas.c. Launches the product, without its bias or epilogue. */
 void cuda_blas_multiply(Stream *stream, const GemmArgs *a);
+
+/* versions.c. Fails, naming the two that do not fit, unless the driver and the libraries do. */
+bool cuda_check_versions(Stream *stream, DeviceInfo *info);
 
 /* graph.c */
 void cuda_replay(Stream *stream, void **recording, void (*work)(void *context), void *context);

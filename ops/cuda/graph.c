@@ -1,8 +1,8 @@
 /* A training step as one CUDA graph. */
+#include <glib.h>
 #include <string.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "ops/cuda/gpu.h"
 
 struct Recording {
@@ -23,7 +23,7 @@ static void capture(Stream *stream, Recording *r, void (*work)(void *context), v
         return;
     }
     work(context);
-    cudaError_t status = cudaStreamEndCapture(native, &graph);
+    cudaError_t status = PULSED(stream, cudaStreamEndCapture(native, &graph));
     if (is_void_capture(status)) {
         log_warning("the step cannot be captured as a graph, and will run without one (%s)",
                     LIVE(stream) ? cudaGetErrorString(status) : stream->error.message);
@@ -46,10 +46,8 @@ void cuda_replay(Stream *stream, void **recording, void (*work)(void *context), 
     Recording *r = *recording;
     if (!r) {
         const char *setting = getenv("TFT_CUDA_GRAPHS");
-        if (!MEMORY_NEW(r, 1, &stream->error)) {
-            return;
-        }
-        r->uncaptured = setting && strcmp(setting, "off") == 0;
+        r = g_new0(Recording, 1);
+        r->uncaptured = stream->variant.no_graph || g_strcmp0(setting, "off") == 0;
         r->next = gpu_of(stream)->recordings;
         *recording = gpu_of(stream)->recordings = r;
     }
@@ -86,6 +84,8 @@ void cuda_forget(Stream *stream, void *recording) {
         link = &(*link)->next;
     }
     *link = r->next;
+    pulse_enter(gpu_of(stream)->pulse);
     drop_graph(r);
-    free(r);
+    pulse_leave(gpu_of(stream)->pulse);
+    g_free(r);
 }

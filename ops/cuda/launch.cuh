@@ -73,8 +73,8 @@ static void launch_in_grids(Stream *stream, int count, WorkAt work_at) {
         config.stream = gpu_of(stream)->native;
         if (blocks > 0) {
             LAUNCH(stream, Kernel::name, bytes,
-                   check_kernel(stream, Kernel::name,
-                                cudaLaunchKernelEx(&config, run_grid<Kernel, CAPACITY>, grid)));
+                   CHECKED(check_kernel, stream, Kernel::name,
+                           cudaLaunchKernelEx(&config, run_grid<Kernel, CAPACITY>, grid)));
         }
     }
 }

@@ -1,10 +1,10 @@
 /* A shape's algorithm is chosen when its memory is sized, and never changes after that. */
 #include "ops/cuda/lstm.h"
 
+#include <glib.h>
 #include <string.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "ops/cuda/queue.h"
 
 enum { MOST_STEPS = 65535, WIDEST_PERSISTENT = 128, TRIAL_STEPS = 2, ALIGNMENT = 64 };
@@ -30,7 +30,7 @@ static bool run_on_zeros(Stream *stream, const LstmPlan *p) {
         lstm_call_backward_weights(stream, &call);
     }
     cuda_wait(stream);
-    cudaFree(memory);
+    (void)PULSED(stream, cudaFree(memory));
     return LIVE(stream);
 }
 
@@ -50,12 +50,13 @@ static bool accepts_persistent(Stream *stream, LstmShape shape) {
     return accepted;
 }
 
-/* A plan for this shape but perhaps for other steps, which the stream's limit allows; or NULL. */
+/* A plan for this shape but perhaps for other steps, made under the stream's present limit; or
+ * NULL. */
 static const LstmPlan *find_like(const Stream *stream, LstmShape shape, bool same_steps) {
     for (const LstmPlan *p = gpu_of(stream)->plans; p; p = p->next) {
         if ((p->shape.steps == shape.steps || !same_steps) && p->shape.windows == shape.windows &&
             p->shape.width == shape.width && p->shape.training == shape.training &&
-            (p->algorithm == LSTM_STANDARD || stream->lstm_limit == LSTM_PERSISTENT)) {
+            p->limit == stream->variant.lstm) {
             return p;
         }
     }
@@ -68,7 +69,7 @@ static LstmAlgorithm choose(Stream *stream, LstmShape shape) {
     if (like) {
         return like->algorithm;
     }
-    if (stream->lstm_limit == LSTM_STANDARD || shape.width > WIDEST_PERSISTENT ||
+    if (stream->variant.lstm == LSTM_STANDARD || shape.width > WIDEST_PERSISTENT ||
         (setting && strcmp(setting, "standard") == 0)) {
         return LSTM_STANDARD;
     }
@@ -84,21 +85,20 @@ static const LstmPlan *plan_for(Stream *stream, LstmShape shape) {
         error_input(&stream->error,
                     "the LSTM's input is too large for cuDNN; lower training.batch");
     }
-    LstmPlan *p = NULL;
-    if (!LIVE(stream) || !MEMORY_NEW(p, 1, &stream->error)) {
+    if (!LIVE(stream)) {
         return NULL;
     }
-    *p = (LstmPlan){
-        .next = gpu_of(stream)->plans, .shape = shape, .algorithm = choose(stream, shape)};
+    LstmPlan *p = g_new(LstmPlan, 1);
+    *p = (LstmPlan){.next = gpu_of(stream)->plans,
+                    .shape = shape,
+                    .limit = stream->variant.lstm,
+                    .algorithm = choose(stream, shape)};
     gpu_of(stream)->plans = p;
-    if (shape.training) {
-        stream->lstm_used = p->algorithm;
-    }
     return lstm_plan_describe(stream, p) ? p : NULL;
 }
 
 void cuda_free_plans(Gpu *gpu) {
-    for (LstmPlan *p = NULL; (p = gpu->plans); free(p)) {
+    for (LstmPlan *p = NULL; (p = gpu->plans); g_free(p)) {
         gpu->plans = p->next;
         lstm_plan_clear(p);
     }
@@ -107,6 +107,9 @@ void cuda_free_plans(Gpu *gpu) {
 int64_t cuda_lstm_reserve_size(Stream *stream, int64_t steps, int64_t windows, int64_t width,
                                bool training) {
     const LstmPlan *p = plan_for(stream, (LstmShape){steps, windows, width, training});
+    if (p && training) {
+        stream->lstm_used = p->algorithm;
+    }
     return p ? p->offsets[PART_COUNT] : 0;
 }
 

@@ -1,6 +1,6 @@
 #include "ops/cuda/lstm_plan.h"
 
-#include "base/memory.h"
+#include <glib.h>
 
 enum { ALIGNMENT = 64, GATES = 4 };
 
@@ -17,10 +17,7 @@ static bool describe(Stream *stream, LstmPlan *p) {
     const Gpu *gpu = gpu_of(stream);
     int width = (int)p->shape.width;
     int windows = (int)p->shape.windows;
-    int *lengths = NULL;
-    if (!MEMORY_NEW(lengths, windows, &stream->error)) {
-        return false;
-    }
+    int *lengths = g_new(int, windows);
     for (int i = 0; i < windows; i++) {
         lengths[i] = (int)p->shape.steps;
     }
@@ -43,7 +40,7 @@ static bool describe(Stream *stream, LstmPlan *p) {
             NULL) &&
         DNN(stream, cudnnCreateTensorDescriptor, &p->state) &&
         DNN(stream, cudnnSetTensorNdDescriptor, p->state, CUDNN_DATA_FLOAT, 3, sizes, strides);
-    free(lengths);
+    g_free(lengths);
     return ok;
 }
 

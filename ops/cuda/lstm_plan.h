@@ -17,7 +17,7 @@ typedef struct LstmShape {
 struct LstmPlan {
     LstmPlan *next;
     LstmShape shape;
-    LstmAlgorithm algorithm;
+    LstmAlgorithm limit, algorithm; /* what was allowed, and what was had */
     cudnnDropoutDescriptor_t dropout;
     cudnnRNNDescriptor_t rnn;
     cudnnRNNDataDescriptor_t data;

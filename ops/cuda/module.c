@@ -1,31 +1,22 @@
 /* The module's table, and a GPU's opening, closing and memory. */
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "ops/cuda/lstm.h"
 #include "ops/cuda/queue.h"
 #include "ops/module.h"
 
 #define BLAS_WORKSPACE_BYTES ((size_t)32 << 20)
 
+/* Free memory that is left alone, for graphs and for kernels that are loaded on first use. */
+#define SPARED_SHARE 0.1
+#define LEAST_SPARED_BYTES 400e6
+
 enum { LEAST_CAPABILITY = 75 };
 
-/* With no driver the runtime gives the same error as with an old one. */
 static bool count_devices(int *count, Stream *stream) {
-    int driver = 0;
-    if (!CUDA(stream, cudaDriverGetVersion, &driver)) {
-        return false;
-    }
-    if (driver == 0) {
-        return error_set(&stream->error, "no NVIDIA driver is installed");
-    }
     cudaError_t status = cudaGetDeviceCount(count);
-    if (status == cudaErrorInsufficientDriver) {
-        return error_set(&stream->error,
-                         "the NVIDIA driver is too old: it has CUDA %d.%d, and %d.0 is needed",
-                         driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
-    }
     return status == cudaErrorNoDevice
                ? error_set(&stream->error, "the NVIDIA driver finds no device")
                : check_cuda(stream, "cudaGetDeviceCount", status);
@@ -46,7 +37,7 @@ static bool choose_device(Stream *stream, const OpsOptions *options, DeviceInfo 
         return error_set(&stream->error, "there is no device cuda:%d; this machine has %d", index,
                          count);
     }
-    *info = (DeviceInfo){.device = DEVICE_CUDA, .streams = 1, .index = index};
+    info->index = index;
     if (!CUDA(stream, cudaSetDevice, index) ||
         !CUDA(stream, cudaGetDeviceProperties, &properties, index) ||
         !CUDA(stream, cudaDeviceGetPCIBusId, info->bus_id, sizeof info->bus_id, index)) {
@@ -56,6 +47,9 @@ static bool choose_device(Stream *stream, const OpsOptions *options, DeviceInfo 
      * casting them would cost more launches and bytes than the narrower products could repay. */
     bool exact = properties.major < 8 || options->precision == PRECISION_FP32;
     info->precision = gpu_of(stream)->precision = exact ? PRECISION_FP32 : PRECISION_TF32;
+    for (size_t i = 0; i < sizeof properties.uuid.bytes; i++) {
+        snprintf(info->uuid + 2 * i, 3, "%02x", (unsigned char)properties.uuid.bytes[i]);
+    }
     info->emulated = properties.multiProcessorCount == 0;
     snprintf(info->name, sizeof info->name, "cuda:%d (%.64s, %s)", index, properties.name,
              exact ? "fp32" : "tf32");
@@ -68,7 +62,7 @@ static void *allocate(Stream *stream, size_t bytes) {
     void *memory = NULL;
     size_t spare = 0;
     size_t total = 0;
-    cudaError_t status = LIVE(stream) ? cudaMalloc(&memory, bytes) : cudaSuccess;
+    cudaError_t status = LIVE(stream) ? PULSED(stream, cudaMalloc(&memory, bytes)) : cudaSuccess;
     if (status == cudaErrorMemoryAllocation && cudaMemGetInfo(&spare, &total) == cudaSuccess) {
         error_set(
             &stream->error,
@@ -83,7 +77,7 @@ static void *allocate(Stream *stream, size_t bytes) {
 
 static void release(Stream *stream, void *memory, size_t bytes) {
     (void)bytes;
-    cudaError_t status = cudaFree(memory);
+    cudaError_t status = PULSED(stream, cudaFree(memory));
     (void)(LIVE(stream) && check_cuda(stream, "cudaFree", status));
 }
 
@@ -106,6 +100,7 @@ static void download(Stream *stream, void *host, const void *device, size_t byte
 /* Every result has been read by now, so a failure here can change none of them. */
 static void close_stream(void *state) {
     Gpu *gpu = state;
+    pulse_enter(gpu->pulse);
     cuda_leave(gpu);
     cuda_free_plans(gpu);
     queue_destroy(gpu->queue);
@@ -122,7 +117,8 @@ static void close_stream(void *state) {
         cudaFree(gpu->blas_workspace);
         cudaStreamDestroy(gpu->native);
     }
-    free(gpu);
+    pulse_leave(gpu->pulse);
+    g_free(gpu);
 }
 
 /* Setting cuBLAS's stream discards its workspace, so the stream comes first. */
@@ -130,7 +126,6 @@ static bool start_libraries(Stream *stream, Gpu *gpu) {
     return CUDA(stream, cudaStreamCreateWithFlags, &gpu->native, cudaStreamNonBlocking) &&
            CUDA(stream, cudaEventCreate, &gpu->started) &&
            CUDA(stream, cudaEventCreate, &gpu->ended) &&
-           (gpu->queue = queue_create(&stream->error)) &&
            (gpu->scratch = allocate(stream, SCRATCH_FLOATS * sizeof(float))) &&
            (gpu->blas_workspace = allocate(stream, BLAS_WORKSPACE_BYTES)) &&
            BLAS(stream, cublasCreate, &gpu->blas) &&
@@ -141,22 +136,23 @@ static bool start_libraries(Stream *stream, Gpu *gpu) {
 }
 
 static void *open_stream(const OpsOptions *options, DeviceInfo *info, Error *error) {
-    Gpu *gpu = NULL;
+    Gpu *gpu = g_new0(Gpu, 1);
     size_t spare = 0;
     size_t total = 0;
-    if (!MEMORY_NEW(gpu, 1, error)) {
-        return NULL;
-    }
     Stream stream = {.state = gpu};
     gpu->profiling = options->profile;
+    gpu->pulse = options->pulse;
+    gpu->queue = queue_create();
+    *info = (DeviceInfo){.device = DEVICE_CUDA, .streams = 1};
     setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", false); /* for repeatable products inside cuDNN */
-    if (!choose_device(&stream, options, info) || !start_libraries(&stream, gpu) ||
-        !CUDA(&stream, cudaMemGetInfo, &spare, &total)) {
+    if (!cuda_check_versions(&stream, info) || !choose_device(&stream, options, info) ||
+        !start_libraries(&stream, gpu) || !CUDA(&stream, cudaMemGetInfo, &spare, &total)) {
         *error = stream.error;
         close_stream(gpu);
         return NULL;
     }
-    info->memory = (int64_t)spare;
+    info->memory =
+        (int64_t)fmax((double)spare - fmax(SPARED_SHARE * (double)spare, LEAST_SPARED_BYTES), 0);
     return gpu;
 }
 

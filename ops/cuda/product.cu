@@ -135,14 +135,15 @@ struct Request {
 
     /* A launch that is shared by `count` products may take about as long as their own launches
      * would have. A shallow product is bound by memory, which a separate epilogue would cross
-     * again. The limits are estimates, and have not been tuned on a card. */
-    bool suits_kernel(int64_t count) const {
+     * again. The limits are estimates, which is why there are three for a trial to time. */
+    bool suits_kernel(int64_t count, ProductLimit limit) const {
         constexpr int64_t DEEPEST = 256;
-        constexpr int64_t MOST_MULTIPLY_ADDS = 1 << 24;
+        constexpr int64_t MOST_MULTIPLY_ADDS[] = {1 << 24, 1 << 21, 1 << 27};
         int64_t depth = gemm.a.shape[1];
-        return gemm.out.rank == 2 && ((depth <= TILE_DEPTH && has_epilogue()) ||
-                                      (depth <= DEEPEST * count && tensor_count(gemm.out) * depth <=
-                                                                       MOST_MULTIPLY_ADDS * count));
+        return gemm.out.rank == 2 &&
+               ((depth <= TILE_DEPTH && has_epilogue()) ||
+                (depth <= DEEPEST * count &&
+                 tensor_count(gemm.out) * depth <= MOST_MULTIPLY_ADDS[limit] * count));
     }
 
     /* Without `multiplies`, out already holds the product. */
@@ -176,13 +177,13 @@ struct Request {
 
 void launch_products(Stream *stream, const void *const *work, int count) {
     auto request = [=](int i) { return static_cast<const Request *>(work[i]); };
+    auto is_ours = [=](int i) { return request(i)->suits_kernel(count, stream->variant.products); };
     for (int i = 0; i < count; i++) {
-        if (!request(i)->suits_kernel(count)) {
+        if (!is_ours(i)) {
             cuda_blas_multiply(stream, &request(i)->gemm);
         }
     }
-    launch<Product>(stream, count,
-                    [=](int i) { return request(i)->work(request(i)->suits_kernel(count)); });
+    launch<Product>(stream, count, [=](int i) { return request(i)->work(is_ours(i)); });
 }
 
 bool fits_32_bits(Stream *stream, const Tensor &x) {

@@ -1,9 +1,8 @@
 #include "ops/cuda/queue.h"
 
 #include <assert.h>
+#include <glib.h>
 #include <string.h>
-
-#include "base/memory.h"
 
 enum { DEEPEST_FORK = 8, SCRATCH_ALIGNMENT = 64 };
 
@@ -11,17 +10,15 @@ typedef struct Entry {
     Launcher *launcher; /* NULL once it has been launched */
     Op op;
     int level;
-    int64_t at;               /* in the list's store */
+    guint at;                 /* in the list's store */
     const float *first, *end; /* what late work adds to */
 } Entry;
 
+/* Its arrays keep their room when they are emptied, so only the first step allocates. */
 typedef struct List {
-    Entry *entries;
-    int64_t count, capacity;
-    max_align_t *store;
-    int64_t stored, store_capacity;
-    const void **group; /* room to hand all of the entries to one launcher */
-    int64_t group_capacity;
+    GArray *entries;
+    GArray *store; /* of max_align_t: a copy of each entry's work */
+    GArray *group; /* of pointers into the store, to hand to one launcher */
     int levels;
 } List;
 
@@ -37,61 +34,75 @@ struct Queue {
     int64_t scratch_used;
 };
 
-Queue *queue_create(Error *error) {
-    return memory_array(1, sizeof(Queue), error);
+static List list_create(void) {
+    return (List){.entries = g_array_new(false, false, sizeof(Entry)),
+                  .store = g_array_new(false, false, sizeof(max_align_t)),
+                  .group = g_array_new(false, false, sizeof(void *))};
 }
 
 static void list_free(List *list) {
-    free(list->entries);
-    free(list->store);
-    free(list->group);
+    g_array_unref(list->entries);
+    g_array_unref(list->store);
+    g_array_unref(list->group);
+}
+
+Queue *queue_create(void) {
+    Queue *queue = g_new0(Queue, 1);
+    queue->waiting = list_create();
+    queue->late = list_create();
+    return queue;
 }
 
 void queue_destroy(Queue *queue) {
-    if (queue) {
-        list_free(&queue->waiting);
-        list_free(&queue->late);
-        free(queue);
-    }
+    list_free(&queue->waiting);
+    list_free(&queue->late);
+    g_free(queue);
 }
 
-static void list_add(List *list, Entry entry, const void *work, size_t size, Error *error) {
-    int64_t stored = list->stored + (int64_t)CEIL_DIV(size, sizeof *list->store);
-    if (MEMORY_RESERVE(list->entries, list->capacity, list->count + 1, error) &&
-        MEMORY_RESERVE(list->group, list->group_capacity, list->count + 1, error) &&
-        MEMORY_RESERVE(list->store, list->store_capacity, stored, error)) {
-        entry.at = list->stored;
-        memcpy(list->store + entry.at, work, size);
-        list->entries[list->count++] = entry;
-        list->stored = stored;
-        list->levels = MAX(list->levels, entry.level + 1);
-    }
+static Entry *entry_at(const List *list, guint i) {
+    return &g_array_index(list->entries, Entry, i);
 }
 
-static void launch_with_its_like(Stream *stream, List *list, Entry *first) {
-    Launcher *launcher = first->launcher;
-    int count = 0;
-    for (Entry *e = first; e < list->entries + list->count; e++) {
-        if (e->level == first->level && e->launcher == launcher) {
-            list->group[count++] = list->store + e->at;
-            e->launcher = NULL;
+static void *work_of(const List *list, const Entry *entry) {
+    return &g_array_index(list->store, max_align_t, entry->at);
+}
+
+static void list_add(List *list, Entry entry, const void *work, size_t size) {
+    entry.at = list->store->len;
+    g_array_set_size(list->store, entry.at + (guint)CEIL_DIV(size, sizeof(max_align_t)));
+    memcpy(work_of(list, &entry), work, size);
+    g_array_append_val(list->entries, entry);
+    list->levels = MAX(list->levels, entry.level + 1);
+}
+
+static void launch_with_its_like(Stream *stream, List *list, guint at) {
+    const Entry first = *entry_at(list, at);
+    g_array_set_size(list->group, 0);
+    for (; at < list->entries->len; at++) {
+        Entry *entry = entry_at(list, at);
+        if (entry->level == first.level && entry->launcher == first.launcher) {
+            const void *work = work_of(list, entry);
+            g_array_append_val(list->group, work);
+            entry->launcher = NULL;
         }
     }
-    stream->op = first->op;
-    launcher(stream, list->group, count);
+    stream->op = first.op;
+    first.launcher(stream, &g_array_index(list->group, const void *, 0), (int)list->group->len);
 }
 
 /* Empties the list, even if the stream has failed. */
 static void list_launch(Stream *stream, List *list) {
     Op issuing = stream->op;
     for (int level = 0; level < list->levels; level++) {
-        for (int64_t i = 0; i < list->count && LIVE(stream); i++) {
-            if (list->entries[i].level == level && list->entries[i].launcher) {
-                launch_with_its_like(stream, list, &list->entries[i]);
+        for (guint i = 0; i < list->entries->len && LIVE(stream); i++) {
+            if (entry_at(list, i)->level == level && entry_at(list, i)->launcher) {
+                launch_with_its_like(stream, list, i);
             }
         }
     }
-    list->count = list->stored = list->levels = 0;
+    g_array_set_size(list->entries, 0);
+    g_array_set_size(list->store, 0);
+    list->levels = 0;
     stream->op = issuing;
 }
 
@@ -132,7 +143,7 @@ void queue_submit(Stream *stream, Launcher *launcher, const void *work, size_t s
         return;
     }
     Entry entry = {.launcher = launcher, .op = stream->op, .level = queue->level++};
-    list_add(&queue->waiting, entry, work, size, &stream->error);
+    list_add(&queue->waiting, entry, work, size);
 }
 
 void queue_submit_late(Stream *stream, Launcher *launcher, const void *work, size_t size,
@@ -143,13 +154,13 @@ void queue_submit_late(Stream *stream, Launcher *launcher, const void *work, siz
         return;
     }
     Entry entry = {.launcher = launcher, .op = OP_sum_rows, .first = out, .end = out + count};
-    for (int64_t i = 0; i < queue->late.count; i++) {
-        const Entry *other = &queue->late.entries[i];
+    for (guint i = 0; i < queue->late.entries->len; i++) {
+        const Entry *other = entry_at(&queue->late, i);
         if (other->first < entry.end && entry.first < other->end) {
             entry.level = MAX(entry.level, other->level + 1);
         }
     }
-    list_add(&queue->late, entry, work, size, &stream->error);
+    list_add(&queue->late, entry, work, size);
 }
 
 /* Launching early is always sound, since no work depends on any that is submitted after it. */

@@ -19,7 +19,7 @@ extern "C" {
 /* Launches `count` pieces of work, none of which depends on another. */
 typedef void Launcher(Stream *stream, const void *const *work, int count);
 
-Queue *queue_create(Error *error);
+Queue *queue_create(void);
 void queue_destroy(Queue *queue);
 
 void queue_fork(Stream *stream);

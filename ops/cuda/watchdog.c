@@ -1,11 +1,11 @@
 /* Ends the process if a call that waits on another rank never returns. */
+#include <glib.h>
 #include <math.h>
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "ops/cuda/gpu.h"
 
 /* The watchdog lets the deadline that can name the silent rank come first. */
@@ -23,15 +23,12 @@ static void end_process(union sigval rank) {
 }
 
 bool cuda_watchdog_open(Gpu *gpu, const Ranks *ranks, Error *error) {
-    Watchdog *w = NULL;
-    if (!MEMORY_NEW(w, 1, error)) {
-        return false;
-    }
+    Watchdog *w = g_new0(Watchdog, 1);
     struct sigevent alarm = {.sigev_notify = SIGEV_THREAD,
                              .sigev_notify_function = end_process,
                              .sigev_value.sival_int = ranks->rank};
     if (timer_create(CLOCK_MONOTONIC, &alarm, &w->timer) != 0) {
-        free(w);
+        g_free(w);
         return error_errno(error, ERROR_FAILED, "cannot make a timer");
     }
     w->seconds = (time_t)fmin(ranks->patience, 1e9) + WATCHDOG_GRACE_SECONDS;
@@ -41,7 +38,7 @@ bool cuda_watchdog_open(Gpu *gpu, const Ranks *ranks, Error *error) {
 
 void cuda_watchdog_close(Gpu *gpu) {
     timer_delete(gpu->watchdog->timer);
-    free(gpu->watchdog);
+    g_free(gpu->watchdog);
     gpu->watchdog = NULL;
 }
 

@@ -1,6 +1,7 @@
 /* The ranks' transport, on MPI. No wait is for ever: each is a nonblocking call with a deadline. */
 #include "ops/module.h"
 
+#include <glib.h>
 #include <mpi.h>
 #include <sched.h>
 #include <stdio.h>
@@ -8,7 +9,6 @@
 #include <unistd.h>
 
 #include "base/date.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "ops/ranks.h"
 
@@ -21,8 +21,8 @@ typedef char Host[MPI_MAX_PROCESSOR_NAME];
 
 typedef struct State {
     Host *hosts; /* of each rank */
-    char *addend;
-    int64_t addend_capacity;
+    void *addend;
+    size_t addend_size;
 } State;
 
 #define MPI(call, ...) check(#call, call(__VA_ARGS__), error)
@@ -39,10 +39,10 @@ static bool check(const char *call, int status, Error *error) {
 static bool start(Ranks *ranks, Error *error) {
     MPI_Comm local = MPI_COMM_NULL;
     Host own = "";
-    State *state = NULL;
+    State *state = g_new0(State, 1);
+    ranks->state = state;
     int ignored = 0;
     bool ok =
-        MEMORY_NEW(state, 1, error) &&
         MPI(MPI_Init_thread, NULL, NULL, MPI_THREAD_FUNNELED, &ignored) &&
         MPI(MPI_Comm_set_errhandler, MPI_COMM_WORLD, MPI_ERRORS_RETURN) &&
         MPI(MPI_Comm_rank, MPI_COMM_WORLD, &ranks->rank) &&
@@ -50,12 +50,10 @@ static bool start(Ranks *ranks, Error *error) {
         MPI(MPI_Comm_split_type, MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &local) &&
         MPI(MPI_Comm_rank, local, &ranks->local_rank) &&
         MPI(MPI_Comm_size, local, &ranks->local_size) && MPI(MPI_Comm_free, &local) &&
-        MPI(MPI_Get_processor_name, own, &ignored) &&
-        MEMORY_NEW(state->hosts, ranks->size, error) &&
-        MPI(MPI_Allgather, own, sizeof own, MPI_CHAR, state->hosts, sizeof own, MPI_CHAR,
-            MPI_COMM_WORLD);
-    ranks->state = state;
-    return ok;
+        MPI(MPI_Get_processor_name, own, &ignored);
+    state->hosts = g_new0(Host, ranks->size);
+    return ok && MPI(MPI_Allgather, own, sizeof own, MPI_CHAR, state->hosts, sizeof own, MPI_CHAR,
+                     MPI_COMM_WORLD);
 }
 
 static bool roll_is_called(void) {
@@ -96,8 +94,9 @@ static bool begin_sum(MPI_Request *request, State *state, Collect what, void *da
                       Error *error) {
     bool floats = what == COLLECT_SUM_FLOATS;
     size_t size = (size_t)count * (floats ? sizeof(float) : sizeof(double));
-    if (!MEMORY_RESERVE(state->addend, state->addend_capacity, (int64_t)size, error)) {
-        return false;
+    if (size > state->addend_size) {
+        state->addend = g_realloc(state->addend, size);
+        state->addend_size = size;
     }
     memcpy(state->addend, data, size);
     return MPI(MPI_Iallreduce, state->addend, data, count, floats ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM,
@@ -128,9 +127,9 @@ static void finish(Ranks *ranks, int status) {
         MPI_Finalize();
     }
     State *state = ranks->state;
-    free(state->hosts);
-    free(state->addend);
-    free(state);
+    g_free(state->hosts);
+    g_free(state->addend);
+    g_free(state);
 }
 
 static const Transport transport = {start, collect, name_silent, finish};

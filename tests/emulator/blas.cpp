@@ -102,6 +102,12 @@ const char *cublasGetStatusString(cublasStatus_t) {
     return "an error of the emulated cuBLAS";
 }
 
+cublasStatus_t cublasGetProperty(libraryPropertyType, int *value) {
+    ENTER();
+    *value = 0;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
 cublasStatus_t cublasCreate(cublasHandle_t *handle) {
     ENTER();
     *handle = new cublasContext{};

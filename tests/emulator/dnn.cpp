@@ -1,8 +1,11 @@
 // cuDNN's LSTM, by its documented meaning. Descriptors are the real library's: they go through its
-// setters, and are read back here through its getters.
+// setters, and are read back here through its getters. So are the layout of the weights and the
+// sizes of the spaces.
 #include <cudnn.h>
+#include <dlfcn.h>
 
 #include <cstring>
+#include <map>
 #include <vector>
 
 #include "tests/emulator/emulator.h"
@@ -46,16 +49,31 @@ WRAP(cudnnSetRNNDescriptor_v8,
      (out, algorithm, cell, bias, direction, input, type, precision, math, inputs, hidden,
       projected, layers, dropout, flags))
 
+extern "C" decltype(dlopen) __real_dlopen;
+extern "C" decltype(dlsym) __real_dlsym;
+
+// The library's own function, which a stand-in of the same name hides. Those that only work out
+// sizes answer without a card, if their handle is zeros. That is not documented.
+#define REAL(name)                                                                                 \
+    reinterpret_cast<decltype(name) *>(                                                            \
+        __real_dlsym(__real_dlopen("libcudnn.so.9", RTLD_NOW), #name))
+
 namespace {
+
+cudnnHandle_t blank_handle() {
+    static std::vector<char> zeros(1 << 16);
+    return reinterpret_cast<cudnnHandle_t>(zeros.data());
+}
 
 enum Stage { FORWARD_DONE = 1, DATA_DONE, WEIGHTS_DONE };
 enum { INPUT, FORGET, CANDIDATE, OUTPUT, GATES };
 
-// The reserve holds the stage, and for each row its gates and then its cell.
+// The reserve holds for each row its gates and then its cell.
 struct Lstm {
     int64_t steps = 0, batch = 0, width = 0;
     int bits = 23;
     bool persistent = false; // it rounds a little differently, as another kernel would
+    size_t work_bytes = 0, reserve_bytes = 0;
 
     int64_t rows() const {
         return steps * batch;
@@ -63,14 +81,8 @@ struct Lstm {
     size_t weight_bytes() const {
         return 4 * 2 * GATES * width * (width + 1);
     }
-    size_t work_bytes() const {
-        return 4 * rows() + 100;
-    }
-    size_t reserve_bytes() const {
-        return 4 * (1 + rows() * (GATES + 1) * width);
-    }
     float *kept(float *reserve, int64_t row) const {
-        return reserve + 1 + row * (GATES + 1) * width;
+        return reserve + row * (GATES + 1) * width;
     }
     bool holds_rows(const void *x) const {
         return is_device(x, 4 * rows() * width);
@@ -128,6 +140,25 @@ bool read(Lstm &l, cudnnRNNDataDescriptor_t data) {
            width == l.width;
 }
 
+// Only the standard algorithm is sized without a card, so the persistent one gets its sizes.
+bool size(Lstm &l, cudnnForwardMode_t mode, cudnnRNNDataDescriptor_t data) {
+    static const auto real_sizes = REAL(cudnnGetRNNTempSpaceSizes);
+    const int width = static_cast<int>(l.width);
+    cudnnRNNDescriptor_t standard = nullptr;
+    bool ok = __real_cudnnCreateRNNDescriptor(&standard) == OK &&
+              __real_cudnnSetRNNDescriptor_v8(
+                  standard, CUDNN_RNN_ALGO_STANDARD, CUDNN_LSTM, CUDNN_RNN_DOUBLE_BIAS,
+                  CUDNN_UNIDIRECTIONAL, CUDNN_LINEAR_INPUT, CUDNN_DATA_FLOAT, CUDNN_DATA_FLOAT,
+                  l.bits == 23 ? CUDNN_FMA_MATH : CUDNN_DEFAULT_MATH, width, width, width, 1,
+                  nullptr, CUDNN_RNN_PADDED_IO_ENABLED) == OK;
+    l.work_bytes = 0;
+    real_sizes(blank_handle(), standard, mode, data, &l.work_bytes, &l.reserve_bytes);
+    ok = ok && l.work_bytes > 0; // it gives the sizes, and only then fails for want of a card
+    cudnnDestroyRNNDescriptor(standard);
+    return ok && (mode != CUDNN_FWD_MODE_TRAINING ||
+                  l.reserve_bytes >= sizeof(float) * l.rows() * (GATES + 1) * l.width);
+}
+
 bool fits(const Lstm &l, cudnnTensorDescriptor_t state) {
     cudnnDataType_t type;
     int rank = 0, sizes[3] = {}, strides[3] = {};
@@ -163,6 +194,10 @@ void forward(const Lstm &l, const void *x, float *y, const void *hx, float *hy, 
     const int64_t n = l.width;
     const std::vector<float> matrices = l.rounded(weights, 2 * GATES * n * n);
     const float *biases = weights + matrices.size();
+    bool is_wrong = (l.persistent && is_machine("miscalculating-persistent")) ||
+                    (!reserve && l.batch > 16 && is_machine("miscalculating-inference"));
+    const double distortion = is_wrong ? 3 : l.persistent ? 1 + 1e-6 : 1;
+    spend(l.persistent && is_machine("slow-persistent") ? 100 : 0);
     std::vector<float> cells = Lstm{}.rounded(cx, l.batch * n);
     for (int64_t row = 0; row < l.rows(); row++) {
         std::vector<double> sums(GATES * n);
@@ -173,7 +208,7 @@ void forward(const Lstm &l, const void *x, float *y, const void *hx, float *hy, 
                 for (int64_t k = 0; k < n; k++) {
                     sum += double{matrices[(side * GATES * n + j) * n + k]} * in[k];
                 }
-                sums[j] += l.persistent ? sum * (1 + 1e-6) : sum;
+                sums[j] += sum * distortion;
             }
         }
         for (int64_t j = 0; j < n; j++) {
@@ -255,17 +290,21 @@ void backward_weights(const Lstm &l, const void *x, const void *hx, const void *
     }
 }
 
-// Checks the order of the calls, and spoils the workspace, which nothing may rely on between them.
-bool advance(float *reserve, Stage stage, void *work, size_t work_bytes) {
-    bool in_order = !reserve || stage == FORWARD_DONE || *reserve == static_cast<float>(stage - 1);
-    if (!in_order) {
+// Runs one of the three calls if it is its turn, and spoils the workspace, which nothing may rely
+// on between them.
+void advance(const float *reserve, Stage stage, void *work, size_t work_bytes, const Task &call) {
+    static std::map<const float *, std::pair<int, uint32_t>> left; // the stage, and the first word
+    auto first_word = [=] { return *reinterpret_cast<const uint32_t *>(reserve); };
+    if (stage != FORWARD_DONE && left[reserve] != std::pair(stage - 1, first_word())) {
         fault(cudaErrorIllegalAddress,
               "cuDNN's calls came out of order, or its reserve was overwritten");
-    } else if (reserve) {
-        *reserve = stage;
+        return;
     }
-    memset(work, 0xff, work_bytes);
-    return in_order;
+    memset(work, 0xff, std::min(work_bytes, size_t{1} << 16));
+    call();
+    if (reserve) {
+        left[reserve] = {stage, first_word()};
+    }
 }
 
 float *floats(const void *pointer) {
@@ -298,25 +337,27 @@ cudnnStatus_t cudnnSetDropoutDescriptor(cudnnDropoutDescriptor_t descriptor, cud
     return OK;
 }
 
+size_t cudnnGetCudartVersion() {
+    return REAL(cudnnGetCudartVersion)() - (is_machine("other-cudnn") ? 1000 : 0);
+}
+
+cudnnStatus_t cudnnAdvVersionCheck() {
+    return is_machine("mixed-cudnn") ? CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH
+                                     : REAL(cudnnAdvVersionCheck)();
+}
+
 cudnnStatus_t cudnnGetRNNWeightSpaceSize(cudnnHandle_t, cudnnRNNDescriptor_t rnn, size_t *bytes) {
-    Lstm l;
     ENTER();
-    REQUIRE(read(l, rnn));
-    *bytes = l.weight_bytes();
-    return OK;
+    return REAL(cudnnGetRNNWeightSpaceSize)(blank_handle(), rnn, bytes);
 }
 
 cudnnStatus_t cudnnGetRNNWeightParams(cudnnHandle_t, cudnnRNNDescriptor_t rnn, int32_t layer,
                                       size_t bytes, const void *space, int32_t id,
-                                      cudnnTensorDescriptor_t, void **matrix,
-                                      cudnnTensorDescriptor_t, void **bias) {
-    Lstm l;
+                                      cudnnTensorDescriptor_t matrix_shape, void **matrix,
+                                      cudnnTensorDescriptor_t bias_shape, void **bias) {
     ENTER();
-    REQUIRE(read(l, rnn) && layer == 0 && id >= 0 && id < 2 * GATES && space &&
-            bytes >= l.weight_bytes());
-    *matrix = floats(space) + id * l.width * l.width;
-    *bias = floats(space) + (2 * GATES * l.width + id) * l.width;
-    return OK;
+    return REAL(cudnnGetRNNWeightParams)(blank_handle(), rnn, layer, bytes, space, id, matrix_shape,
+                                         matrix, bias_shape, bias);
 }
 
 cudnnStatus_t cudnnGetRNNTempSpaceSizes(cudnnHandle_t, cudnnRNNDescriptor_t rnn,
@@ -324,9 +365,9 @@ cudnnStatus_t cudnnGetRNNTempSpaceSizes(cudnnHandle_t, cudnnRNNDescriptor_t rnn,
                                         size_t *work, size_t *reserve) {
     Lstm l;
     ENTER();
-    REQUIRE(read(l, rnn) && read(l, data));
-    *work = l.work_bytes();
-    *reserve = mode == CUDNN_FWD_MODE_TRAINING ? l.reserve_bytes() : 0;
+    REQUIRE(read(l, rnn) && read(l, data) && size(l, mode, data));
+    *work = l.work_bytes;
+    *reserve = l.reserve_bytes;
     return OK;
 }
 
@@ -346,15 +387,18 @@ cudnnStatus_t cudnnRNNForward(cudnnHandle_t handle, cudnnRNNDescriptor_t rnn,
     }
     REQUIRE(read(l, rnn) && read(l, x_data) && read(l, y_data) && fits(l, h_state) &&
             fits(l, c_state) && !lengths);
+    REQUIRE(size(l, mode, x_data));
     REQUIRE(l.holds_rows(x) && l.holds_rows(y) && x != y && l.holds_state(hx) &&
             l.holds_state(hy) && l.holds_state(cx) && l.holds_state(cy));
     REQUIRE(is_space(weights, weight_bytes, l.weight_bytes()) &&
-            is_space(work, work_bytes, l.work_bytes()));
-    REQUIRE(mode == CUDNN_FWD_MODE_TRAINING ? is_space(reserve, reserve_bytes, l.reserve_bytes())
+            is_space(work, work_bytes, l.work_bytes));
+    REQUIRE(mode == CUDNN_FWD_MODE_TRAINING ? is_space(reserve, reserve_bytes, l.reserve_bytes)
                                             : !reserve);
     REQUIRE(enqueue(handle->stream, [=] {
-        advance(floats(reserve), FORWARD_DONE, work, work_bytes);
-        forward(l, x, floats(y), hx, floats(hy), cx, floats(cy), floats(weights), floats(reserve));
+        advance(floats(reserve), FORWARD_DONE, work, work_bytes, [&] {
+            forward(l, x, floats(y), hx, floats(hy), cx, floats(cy), floats(weights),
+                    floats(reserve));
+        });
     }));
     return OK;
 }
@@ -375,18 +419,19 @@ cudnnStatus_t cudnnRNNBackwardData_v8(cudnnHandle_t handle, cudnnRNNDescriptor_t
     if (l.persistent && (l.width > 128 || is_machine("no-persistent"))) {
         return CUDNN_STATUS_NOT_SUPPORTED;
     }
+    REQUIRE(size(l, CUDNN_FWD_MODE_TRAINING, x_data));
     REQUIRE(l.holds_rows(y) && l.holds_rows(dy) && l.holds_rows(dx) && dx != dy && dhx != dhy &&
             dcx != dcy);
     REQUIRE(l.holds_state(hx) && l.holds_state(dhy) && l.holds_state(dhx) && l.holds_state(cx) &&
             l.holds_state(dcy) && l.holds_state(dcx));
     REQUIRE(is_space(weights, weight_bytes, l.weight_bytes()) &&
-            is_space(work, work_bytes, l.work_bytes()));
-    REQUIRE(is_space(reserve, reserve_bytes, l.reserve_bytes()));
+            is_space(work, work_bytes, l.work_bytes));
+    REQUIRE(is_space(reserve, reserve_bytes, l.reserve_bytes));
     REQUIRE(enqueue(handle->stream, [=] {
-        if (advance(floats(reserve), DATA_DONE, work, work_bytes)) {
+        advance(floats(reserve), DATA_DONE, work, work_bytes, [&] {
             backward_data(l, floats(dy), floats(dx), dhy, floats(dhx), cx, dcy, floats(dcx),
                           floats(weights), floats(reserve));
-        }
+        });
     }));
     return OK;
 }
@@ -402,14 +447,14 @@ cudnnStatus_t cudnnRNNBackwardWeights_v8(cudnnHandle_t handle, cudnnRNNDescripto
     ENTER();
     REQUIRE(read(l, rnn) && read(l, x_data) && read(l, y_data) && fits(l, h_state) && !lengths &&
             mode == CUDNN_WGRAD_MODE_ADD);
+    REQUIRE(size(l, CUDNN_FWD_MODE_TRAINING, x_data));
     REQUIRE(l.holds_rows(x) && l.holds_rows(y) && l.holds_state(hx));
     REQUIRE(is_space(d_weights, weight_bytes, l.weight_bytes()) &&
-            is_space(work, work_bytes, l.work_bytes()));
-    REQUIRE(is_space(reserve, reserve_bytes, l.reserve_bytes()));
+            is_space(work, work_bytes, l.work_bytes));
+    REQUIRE(is_space(reserve, reserve_bytes, l.reserve_bytes));
     REQUIRE(enqueue(handle->stream, [=] {
-        if (advance(floats(reserve), WEIGHTS_DONE, work, work_bytes)) {
-            backward_weights(l, x, hx, y, floats(d_weights), floats(reserve));
-        }
+        advance(floats(reserve), WEIGHTS_DONE, work, work_bytes,
+                [&] { backward_weights(l, x, hx, y, floats(d_weights), floats(reserve)); });
     }));
     return OK;
 }

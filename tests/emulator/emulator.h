@@ -3,13 +3,19 @@
 //
 // Work is queued and runs only when the host waits, and device memory can be touched only then.
 // A broken precondition is printed and fails the call. The environment steers it:
-//   EMULATOR_FAIL=CALL[:N]  the Nth call of that name fails
+//   EMULATOR_FAIL=CALL[:N]  the Nth call of that name in each process fails
+//   EMULATOR_ABORT=CALL[:N] it aborts the process
+//   EMULATOR_HANG=CALL[:N]  it never returns
 //   EMULATOR_CALLS=FILE     the name of each kind of call is appended there
 //   EMULATOR_GRAPHS=FILE    the number of launches in each graph is appended there
-//   EMULATOR_MACHINE=       no-driver, old-driver, no-device, small, no-capture, miscalculating,
-//                           miscalculating-tf32, no-persistent (cuDNN refuses that LSTM), fast or
-//                           slow (as events tell it), idle-graphs (launches do nothing) or mute
-//                           (NCCL never connects)
+//   EMULATOR_MACHINE=       a list, with commas, of: no-driver, old-driver, no-device, small,
+//                           other-cudnn (for another CUDA), mixed-cudnn (of two versions),
+//                           no-capture, idle-graphs (launches do nothing), miscalculating,
+//                           miscalculating-tf32, miscalculating-persistent,
+//                           miscalculating-inference (in large batches), no-persistent (cuDNN
+//                           refuses that LSTM),
+//                           fast, slow or slow-persistent (as events tell it), and mute (NCCL
+//                           never connects)
 //   EMULATOR_REVERSE=1      blocks, warps and lanes run last to first, so that a race changes the
 //                           result
 #pragma once
@@ -34,6 +40,9 @@ bool has_graphs();
 
 // Ends the device's work, as a fault in a kernel does.
 void fault(cudaError_t status, const char *why);
+
+// What events measure: each piece of work takes a millisecond, and this adds to it.
+void spend(double milliseconds);
 
 // To the bits of tf32's or bf16's fraction; 23 leaves x as it is.
 float round_to(float x, int bits);

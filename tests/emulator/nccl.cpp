@@ -110,7 +110,11 @@ const char *ncclGetErrorString(int) {
     { #name, reinterpret_cast < void *>(name) }
 
 // NCCL is the only library that the module opens by itself.
-extern "C" void *__wrap_dlopen(const char *, int) {
+extern "C" decltype(dlopen) __real_dlopen;
+extern "C" void *__wrap_dlopen(const char *name, int flags) {
+    if (std::string(name) != "libnccl.so.2") {
+        return __real_dlopen(name, flags);
+    }
     static std::map<std::string, void *> functions = {
         ENTRY(ncclGetUniqueId),       ENTRY(ncclCommInitRank), ENTRY(ncclAllReduce),
         ENTRY(ncclCommGetAsyncError), ENTRY(ncclCommAbort),    ENTRY(ncclGetErrorString)};

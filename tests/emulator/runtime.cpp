@@ -1,8 +1,8 @@
 // The CUDA runtime: memory, streams and graphs.
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-#include <chrono>
 #include <cstdio>
 #include <cstring>
 #include <map>
@@ -16,7 +16,7 @@
 
 struct CUstream_st {};
 struct CUevent_st {
-    std::chrono::steady_clock::time_point reached;
+    double reached;
 };
 struct CUgraph_st {
     std::vector<emulator::Task> tasks;
@@ -41,9 +41,10 @@ bool capture_is_void;
 cudaError_t sticky = cudaSuccess;
 size_t used;
 int graphs;
+double milliseconds;
 
 size_t capacity() {
-    return is_machine("small") ? size_t{170} << 20 : size_t{16} << 30;
+    return is_machine("small") ? size_t{640} << 20 : size_t{16} << 30;
 }
 
 void protect(int access) {
@@ -60,6 +61,7 @@ cudaError_t drain() {
     protect(queue.empty() ? PROT_NONE : PROT_READ | PROT_WRITE);
     for (size_t i = 0; i < queue.size() && sticky == cudaSuccess; i++) {
         queue[i]();
+        spend(1);
     }
     queue.clear();
     protect(PROT_NONE);
@@ -74,12 +76,16 @@ std::string setting(const char *name) {
 } // namespace
 
 bool is_machine(const char *name) {
-    return setting("EMULATOR_MACHINE") == name;
+    static const std::string list = "," + setting("EMULATOR_MACHINE") + ",";
+    return list.find("," + std::string(name) + ",") != std::string::npos;
+}
+
+void spend(double time) {
+    milliseconds += time;
 }
 
 bool is_failing(const char *call) {
     static std::map<std::string, int> counts;
-    static const std::string wanted = setting("EMULATOR_FAIL");
     std::string name = strncmp(call, "__wrap_", 7) == 0 ? call + 7 : call;
     name = name.substr(0, name.find("_v2"));
     int count = ++counts[name];
@@ -87,8 +93,18 @@ bool is_failing(const char *call) {
         fprintf(list, "%s\n", name.c_str());
         fclose(list);
     }
-    return !wanted.empty() &&
-           (wanted == name + ":" + std::to_string(count) || (wanted == name && count == 1));
+    auto is_asked = [&](const char *variable) {
+        const char *wanted = getenv(variable);
+        return wanted &&
+               (wanted == name + ":" + std::to_string(count) || (wanted == name && count == 1));
+    };
+    if (is_asked("EMULATOR_ABORT")) {
+        abort();
+    }
+    while (is_asked("EMULATOR_HANG")) {
+        pause();
+    }
+    return is_asked("EMULATOR_FAIL");
 }
 
 bool complain(const char *call, const char *rule) {
@@ -173,6 +189,11 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int) {
     *properties = {};
     properties->major = 9;
     strcpy(properties->name, "emulated on the CPU");
+    // A card with other faults is another card.
+    size_t faults =
+        std::hash<std::string>{}(setting("EMULATOR_MACHINE") + "|" + setting("EMULATOR_FAIL") +
+                                 "|" + setting("EMULATOR_ABORT") + "|" + setting("EMULATOR_HANG"));
+    memcpy(properties->uuid.bytes, &faults, sizeof faults);
     return cudaSuccess;
 }
 
@@ -192,7 +213,7 @@ cudaError_t cudaMemGetInfo(size_t *spare, size_t *total) {
 // New memory is full of NaNs, and ends as near to an inaccessible page as its alignment allows.
 cudaError_t cudaMalloc(void **memory, size_t size) {
     ENTER();
-    if (is_capturing()) {
+    if (is_capturing() || sticky != cudaSuccess) {
         return drain();
     }
     if (used + size > capacity()) {
@@ -253,8 +274,10 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyK
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
     ENTER();
     REQUIRE(flags == cudaStreamNonBlocking);
-    *stream = new CUstream_st;
-    return cudaSuccess;
+    if (sticky == cudaSuccess) {
+        *stream = new CUstream_st;
+    }
+    return sticky;
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
@@ -276,15 +299,15 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     ENTER();
     REQUIRE(!is_capturing());
-    REQUIRE(enqueue(stream, [=] { event->reached = std::chrono::steady_clock::now(); }));
+    REQUIRE(enqueue(stream, [=] { event->reached = milliseconds; }));
     return cudaSuccess;
 }
 
-cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
+cudaError_t cudaEventElapsedTime(float *elapsed, cudaEvent_t start, cudaEvent_t end) {
     ENTER();
     REQUIRE(queue.empty());
-    std::chrono::duration<float, std::milli> real = end->reached - start->reached;
-    *milliseconds = is_machine("fast") ? 1e-6f : is_machine("slow") ? 1e7f : real.count();
+    double scale = is_machine("fast") ? 1e-9 : is_machine("slow") ? 1e5 : 1;
+    *elapsed = static_cast<float>((end->reached - start->reached) * scale);
     return cudaSuccess;
 }
 

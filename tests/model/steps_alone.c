@@ -7,10 +7,13 @@ int main(void) {
     Error error;
     Ops *ops = ops_open(&(OpsOptions){.threads = 2}, &error);
     Workload workload = {
-        "", {38, 2, 20, 3, 3, {0.1f, 0.5f, 0.9f}, {2, {4, 0}}, {2, {0, 3}}, {2, {5, 0}}}, 19, 0.1f};
+        .shape = {38, 2, 20, 3, 3, {0.1f, 0.5f, 0.9f}, {2, {4, 0}}, {2, {0, 3}}, {2, {5, 0}}},
+        .batch = 19,
+        .dropout = 0.1f};
     Rig rig;
     Clock clock;
-    if (!ops || !workload_fill(&workload, &error) || !rig_open(&rig, ops, &workload, &error)) {
+    workload_fill(&workload);
+    if (!ops || !rig_open(&rig, ops, &workload, &error)) {
         return 1;
     }
     puts(ops_info(ops)->name);

@@ -57,6 +57,7 @@ def test_neon_gives_the_same_results_under_qemu():
         for name in (
             "forecast/diagnose/workload.c",
             "forecast/source.c",
+            "tests/model/glib_alone.c",
             "tests/model/steps_alone.c",
         )
     ]

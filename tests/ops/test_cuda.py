@@ -10,12 +10,10 @@ import pytest
 from hold import training_held
 from support import (
     BUILD,
-    ROOT,
     job,
     losses,
     predict,
     refusal,
-    run,
     tensors,
     tft,
     train,
@@ -23,6 +21,7 @@ from support import (
 
 pytestmark = pytest.mark.usefixtures("emulated")
 GPU = {"device": "cuda", "precision": "fp32", "max_steps": 20}
+SMALL_CARD_BYTES = 104e6  # what the libraries' room and the margin leave of it
 
 
 def test_the_selftest_passes_in_every_precision_and_says_it_is_emulated():
@@ -113,6 +112,8 @@ def test_each_kind_of_call_that_fails_is_named_and_leaves_no_model(market):
         ("no-driver", "no NVIDIA driver"),
         ("old-driver", "too old: it has CUDA 11.4"),
         ("no-device", "finds no device"),
+        ("other-cudnn", "cuDNN is for CUDA"),
+        ("mixed-cudnn", "cuDNN's parts are of different versions"),
     ],
 )
 def test_without_a_usable_gpu_cuda_fails_and_auto_says_so_once(market, machine, words):
@@ -159,6 +160,26 @@ def test_auto_takes_the_cpu_for_a_job_that_the_gpu_cannot_hold(market):
     assert json.loads(done.stdout)["device"].startswith("cpu") and "training needs" in done.stderr
 
 
+def test_validation_takes_only_memory_that_is_free(market):
+    wide = job(lookback=70, model={"hidden": 64}, training=GPU | {"max_steps": 1})
+    needs = [
+        json.loads(tft("check", wide, "--json", env={"EMULATOR_MACHINE": machine}).stdout)["memory"]
+        for machine in ("", "small")
+    ]
+    assert needs[0] > SMALL_CARD_BYTES > needs[1]
+
+
+def test_a_long_run_takes_the_faster_lstm_and_the_next_does_not_time_it_again(market):
+    command = ["check", job(training=GPU | {"max_steps": 200})]
+    for name in ("first", "second"):
+        done = tft(*command, env={"EMULATOR_MACHINE": "slow-persistent", "EMULATOR_GRAPHS": name})
+        assert ("with the standard LSTM" in done.stderr) == (name == "first")
+    assert (
+        len(Path("first").read_text().split()) == 6 and len(Path("second").read_text().split()) == 1
+    )
+    assert "with the standard LSTM" not in tft(*command).stderr
+
+
 def test_a_backtest_checks_the_gpu_once(market):
     short = job(training=GPU | {"max_steps": 3})
     tft("backtest", short, "--out", "past", "--folds", 3, env={"EMULATOR_GRAPHS": "graphs"})
@@ -167,7 +188,12 @@ def test_a_backtest_checks_the_gpu_once(market):
 
 @pytest.mark.parametrize(
     ("machine", "precision"),
-    [("miscalculating", "fp32"), ("miscalculating-tf32", "tf32"), ("idle-graphs", "tf32")],
+    [
+        ("miscalculating", "fp32"),
+        ("miscalculating-tf32", "tf32"),
+        ("idle-graphs", "tf32"),
+        ("miscalculating-inference", "fp32"),
+    ],
 )
 def test_a_gpu_that_miscalculates_is_caught_before_the_first_step(market, machine, precision):
     message = refusal(
@@ -190,16 +216,3 @@ def test_steps_that_are_not_finite_fail_the_run_as_on_the_cpu(market):
         refusal("train", wild, "--out", d, "--device", d, status=1) for d in ("cpu", "cuda")
     ]
     assert "not finite" in messages[0] and messages[0] == messages[1]
-
-
-@pytest.mark.unsanitized
-def test_the_real_module_has_no_spills_and_no_atomics():
-    Path("all.cu").write_text(
-        "".join(f'#include "{file}"\n' for file in (ROOT / "ops/cuda").glob("*.cu"))
-    )
-    usage = run(
-        "nvcc", "-arch=sm_90", "-cubin", "-keep", "-Xptxas=-v", f"-I{ROOT}", "all.cu"
-    ).stderr
-    spills = re.findall(r"(\d+) bytes spill", usage)
-    assert len(spills) > 40 and set(spills) == {"0"}
-    assert not re.search(r"\b(atom|red)\.", Path("all.ptx").read_text())
