@@ -102,10 +102,12 @@ static bool open_writer(Writer *w, const char *path, Error *error) {
                    "value, time, status, baseline);"
                    "CREATE TABLE risk (symbol, origin, step INTEGER, level, var, es, volatility, "
                    "time, status);"
+                   "CREATE TABLE book_risk (book, origin, step INTEGER, time, level, symbol, "
+                   "value, var, es, status, symbol_origin);"
                    "CREATE TABLE outcomes (symbol, origin, step INTEGER, value, level, unit, time);"
                    "CREATE TABLE history (symbol, time, value);"
                    "CREATE TABLE about (kind, target, newest, fingerprint, checksum, version, "
-                   "data_fingerprint, document, next_due, interval)") &&
+                   "data_fingerprint, document, next_due, interval, book_error)") &&
            sql_prepare(&w->forecast, w->db, error,
                        "INSERT INTO forecasts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)") &&
            sql_prepare(&w->risk, w->db, error,
@@ -138,12 +140,13 @@ static bool add_about(const Writer *w, const Model *model, const Dataset *d, Err
     Zone zone = {0};
     bool ok = (document || error_memory(error)) && zone_load(&zone, schedule_zone_name(job), error);
     ok = ok &&
-         sql_run(
-             w->db, error, "INSERT INTO about VALUES (%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %lld)",
-             target_kind_names[job->target.kind], job->target.column ? job->target.column : "",
-             time_format(d->newest, model->fit.dates_only).text, text_of_hash(w->fingerprint).text,
-             model->checksum, TFTD_VERSION, text_of_hash(d->fingerprint).text, document,
-             (long long)next_due(d, &zone), (long long)model->fit.interval);
+         sql_run(w->db, error,
+                 "INSERT INTO about VALUES (%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %lld, NULL)",
+                 target_kind_names[job->target.kind], job->target.column ? job->target.column : "",
+                 time_format(d->newest, model->fit.dates_only).text,
+                 text_of_hash(w->fingerprint).text, model->checksum, TFTD_VERSION,
+                 text_of_hash(d->fingerprint).text, document, (long long)next_due(d, &zone),
+                 (long long)model->fit.interval);
     zone_free(&zone);
     free(document);
     return ok;
