@@ -7,13 +7,15 @@ from typing import Any
 from . import _program as program
 from ._error import Error
 from ._times import Times
-from ._work import Work
+from ._work import Work, prepare
 
 
 class Backtest(Work):
-    KEPT = ("forecasts.csv", "risk.csv", *Work.KEPT)
+    NEEDED = ("forecasts.csv", *Work.NEEDED)
+    OPTIONAL = ("risk.csv", *Work.OPTIONAL)
 
     def _read(self, name: str) -> Any:
+        self._files()
         with (self._folder / name).open(encoding="utf-8", newline="") as file:
             return self._source.frame(csv.reader(file))
 
@@ -38,6 +40,8 @@ def backtest(
     every: str | None = None,
     start: object = None,
     end: object = None,
+    static_data: Any = None,
+    future_data: Any = None,
     **job: Any,
 ) -> Backtest:
     """Retrains `folds` times, or at a span such as "1y". The other keywords are a job's keys."""
@@ -46,4 +50,4 @@ def backtest(
         dates = {"from": times.text(start, ends=False), "to": times.text(end)}
         return program.options(folds=folds, every=every, exact=True, **dates)
 
-    return Backtest._make(data, job, "backtest", options)
+    return Backtest._make(*prepare(data, job, static_data, future_data), "backtest", options)

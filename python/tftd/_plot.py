@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ._error import Error
-from ._source import Json
+from ._job import Json
 
 HORIZONS_SHOWN = 12
 

@@ -10,18 +10,20 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 from tqdm import tqdm
 
+from . import _job as jobs
 from ._error import Error
 
 T = TypeVar("T")
 CARRIED = Path(__file__).with_name("bin") / "tft"  # by the platform wheel
 LEAST_VERSION = (1, 1)
-CALLER = 5  # frames from a warning up to the user's own call
+MOST_NAMED = 5  # symbols in one warning
 ADVICE = (
     "install tftd's platform wheel or Debian package, or build it with `./run build` "
     "and set TFT to build/bin/tft"
@@ -64,8 +66,50 @@ def options(**values: object) -> list[str]:
     ]
 
 
-def run(words: Iterable[object], read: Callable[[IO[str]], T]) -> T:
-    """What `read` makes of the program's output. The program's warnings become Python's."""
+def _warn(text: str) -> None:
+    """At the user's own call."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(text, stacklevel=level)
+
+
+def _gathered(texts: Iterable[str]) -> list[str]:
+    """Warnings that differ only in their symbol, or in their figures, become one."""
+    groups: dict[str, list[tuple[str, str]]] = {}
+    for text in texts:
+        found = re.fullmatch(r"(.+?)(: [\w ]+, as .*)|(\S+)( jumps at .*)", text)
+        symbol, rest = (found[1] or found[3], found[2] or found[4]) if found else ("", text)
+        groups.setdefault(re.sub(r"[-\d:]+", "", rest) if found else text, []).append(
+            (symbol, rest)
+        )
+    gathered = []
+    for (symbol, rest), *others in groups.values():
+        names = ", ".join(name for name, _ in others[:MOST_NAMED])
+        more = f" and {len(others) - MOST_NAMED} more" if len(others) > MOST_NAMED else ""
+        gathered.append(symbol + rest + (f"; likewise {names}{more}" if names.strip(", ") else ""))
+    return gathered
+
+
+@contextmanager
+def warning_once() -> Iterator[None]:
+    """For many runs on the same data, which would all say the same."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        yield
+    for text in dict.fromkeys(str(warning.message) for warning in caught):
+        _warn(text)
+
+
+def read_json(stream: IO[str]) -> Any:
+    return json.loads(stream.read() or "null")
+
+
+def run(
+    words: Iterable[object], read: Callable[[IO[str]], T], *, unsaid: tuple[str, ...] = ()
+) -> T:
+    """What `read` makes of the program's output. The program's warnings become Python's, but for
+    those that start with one of `unsaid`."""
     command = [_find(), *map(str, words)]
     with (
         tempfile.TemporaryFile("w+", encoding="utf-8") as log,
@@ -90,16 +134,44 @@ def run(words: Iterable[object], read: Callable[[IO[str]], T]) -> T:
     if process.returncode:
         said = lines and process.returncode > 0
         raise Error(lines[-1] if said else f"tft ended with status {process.returncode}")
-    for line in lines:
-        if line.startswith("warning: "):
-            warnings.warn(line.removeprefix("warning: "), stacklevel=CALLER)
+    texts = (line.removeprefix("warning: ") for line in lines if line.startswith("warning: "))
+    for text in _gathered(text for text in texts if not text.startswith(unsaid)):
+        _warn(text)
     return result
 
 
-def show_progress(events: IO[str]) -> None:
-    """Draws the output of --events, where somebody is watching."""
+def run_job(
+    command: str,
+    job: jobs.Json,
+    folder: Path,
+    words: Iterable[object],
+    read: Callable[[IO[str]], T],
+) -> T:
+    """The same for a command that takes a job, which is written in the folder."""
+    path = folder / "job.json"
+    path.write_text(jobs.to_text(job), "utf-8")
+    try:
+        return run([command, path, *words], read)
+    except Error as error:
+        raise Error(str(error).removeprefix(f"{path}: ")) from None
+
+
+def run_plainly(words: Iterable[str]) -> subprocess.CompletedProcess[str]:
+    """With this process's input, and whatever status."""
+    return subprocess.run(
+        [_find(), *words], capture_output=True, text=True, errors="replace", env=_environment()
+    )
+
+
+def progress_bar(unit: str, total: int | None = None) -> "tqdm[Any]":
+    """It is drawn only where somebody is watching."""
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    with tqdm(unit="step", leave=False, disable=not watched) as bar:
+    return tqdm(unit=unit, total=total, leave=False, disable=not watched)
+
+
+def show_progress(events: IO[str]) -> None:
+    """Draws the output of --events."""
+    with progress_bar("step") as bar:
         for event in map(json.loads, events):
             if "activity" in event:
                 bar.total = event["total_steps"]

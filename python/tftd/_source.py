@@ -1,24 +1,35 @@
 """The bars that the program reads: a database as it is, or a frame written to a temporary one."""
 
+import copy
 import importlib.util
-import json
 import os
-import sqlite3
-import tempfile
+import re
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import narwhals as nw
 
+from . import _database as database
+from . import _fields as fields
+from . import _job as jobs
 from . import _shapes as shapes
+from ._additions import Keys, Statics, add_future_rows
 from ._error import Error
+from ._job import Json as Json
 from ._times import Series, Times
 
-Json = dict[str, Any]
-WHOLE_COLUMNS = ("step", "fold", "publication", "model")
-TEXT_COLUMNS = ("status", "job", "kind", "target", "checksum", "version", "data_fingerprint")
+WHOLE_COLUMNS = ("step", "fold", "publication", "model", "path")
+TEXT_COLUMNS = (
+    "status",
+    "job",
+    "kind",
+    "target",
+    "checksum",
+    "version",
+    "data_fingerprint",
+    "book",
+)
 
 
 def _usual_backend() -> str:
@@ -28,35 +39,31 @@ def _usual_backend() -> str:
     raise Error("forecasts come as a data frame; install pandas or polars")
 
 
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def _field_names(names: list[str], job: Json) -> dict[str, str]:
+    """What the frame's fields are called in a table of bars. A column that the job names stays."""
+    named = jobs.columns(job)
+    query = str(job.get("data", {}).get("query") or "")
+    renamed = {
+        name: shapes.plain(name)
+        for name in names
+        if shapes.plain(name) in fields.BAR and name not in named
+    }
+    for field in fields.BAR:
+        name = fields.best(names, field)
+        if not name or name in named or "y" in names:
+            continue
+        if shapes.plain(name) != field and not re.search(rf"\b{re.escape(name)}\b", query, re.I):
+            renamed[name] = field
+    return renamed
 
 
-def _cells(column: Series) -> list[Any]:
-    if column.dtype.is_numeric() or column.dtype == nw.Boolean:
-        numbers = column.cast(nw.Float64)
-        if not numbers.null_count():
-            return numbers.to_list()
-        pairs = zip(numbers.to_list(), numbers.is_null().to_list(), strict=True)
-        return [None if is_null else number for number, is_null in pairs]
-    texts = zip(column.to_list(), column.is_null().to_list(), strict=True)
-    return [None if is_null else str(text) for text, is_null in texts]
-
-
-def _write(path: Path, table: str, columns: dict[str, tuple[str, list[Any]]]) -> None:
-    """Each column is SQL with one parameter, and its cells. Rows go many to a statement."""
-    row = f"({', '.join(sql for sql, _ in columns.values())})"
-    count = len(next(iter(columns.values()))[1])
-    size = max(999 // len(columns), 1)
-    with closing(sqlite3.connect(path)) as db, db:
-        db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-        db.execute(f"CREATE TABLE {_quoted(table)} ({', '.join(map(_quoted, columns))})")
-        for first in range(0, count, size):
-            rows = min(size, count - first)
-            part: list[Any] = [None] * (rows * len(columns))
-            for i, (_, cells) in enumerate(columns.values()):
-                part[i :: len(columns)] = cells[first : first + rows]
-            db.execute(f"INSERT INTO {_quoted(table)} VALUES {','.join([row] * rows)}", part)
+def _is_wide(frame: shapes.Frame, time: str, job: Json, is_new: bool) -> bool:
+    named = jobs.columns(job)
+    if is_new and job.get("target", {}).get("column"):
+        return False
+    if not is_new and not (job["target"].get("column") == "close" and job["data"].get("symbol")):
+        return False
+    return not named & set(frame.columns) and shapes.is_wide(frame, time)
 
 
 class Source:
@@ -66,67 +73,117 @@ class Source:
         """A job that is not new is a model's, and has names that the frame need not use."""
         self.database: Path | None = None
         self.times = Times()
-        self.symbols: Series | None = None
+        self.symbols: Any = None  # a series of the frame's library, with each once
         self.backend: Any = None
         self.defaults: dict[str, Json] = {"data": {}, "target": {}}  # what it implies of a job
+        self.names: Keys | None = None  # in the frame
+        self.statics: Statics | None = None
+        self._own: database.Database | None = None
         if isinstance(data, str | os.PathLike):
             self.database = Path(data).resolve()
         elif data is not None:
             self._take(shapes.to_long(data), job, is_new)
 
     def _take(self, frame: shapes.Frame, job: Json, is_new: bool) -> None:
-        names = job.get("data", {})
-        time = shapes.find_time(frame, names.get("time"))
+        wanted = job.get("data", {})
+        time = shapes.find_time(frame, wanted.get("time"))
         for key in ("symbol", "time") if is_new else ():
-            if names.get(key) and not shapes.find_column(frame, names[key]):
-                raise Error(f"data.{key} is {names[key]}, but the frame has no such column")
-        symbol = shapes.find_column(frame, names.get("symbol"), *shapes.SYMBOL_NAMES)
-        if not symbol and not job.get("target", {}).get("column") and shapes.is_wide(frame, time):
-            frame, symbol = shapes.unpivot(frame, time), "symbol"
-        if not symbol and frame[time].n_unique() < len(frame):
-            raise Error("the frame has several rows at one time; name its symbols in data.symbol")
+            if wanted.get(key) and not shapes.find_column(frame, wanted[key]):
+                raise Error(f"data.{key} is {wanted[key]}, but the frame has no such column")
         if frame.is_empty():
             raise Error("the frame has no rows")
         self.backend, self.times = frame.implementation, Times.of(frame[time])
-        columns = {names.get("time", "time"): self.times.encode(frame[time])}
-        if symbol:
-            columns[names.get("symbol") or "symbol"] = "?", self._encode_symbols(frame[symbol])
-        mentions = json.dumps(job, default=str)
-        for name in frame.drop(time, symbol or time).columns:
-            is_renamed = shapes.plain(name) in shapes.FIELDS and json.dumps(name) not in mentions
-            stored = shapes.plain(name) if is_renamed else name
-            if stored.lower() in map(str.lower, columns):
-                raise Error(f"two columns of the frame would be called {stored}; rename one")
-            columns[stored] = "?", _cells(frame[name])
+        symbol = shapes.find_symbol(frame, time, wanted.get("symbol"))
+        if not symbol and _is_wide(frame, time, job, is_new):
+            frame, symbol = shapes.unpivot(frame, time), "symbol"
+        self.names = Keys(symbol=symbol, time=time)
+        self._stored = Keys(
+            symbol=symbol and (wanted.get("symbol") or "symbol"),
+            time=wanted.get("time", "time"),
+            table=wanted.get("table", "bars"),
+        )
+        columns = self._encode(frame, self.names, job)
         if self.times.market_zone:
             self.defaults["data"]["timezone"] = self.times.market_zone
         if "y" in columns and "column" not in job.get("target", {}):
             self.defaults["target"] = {"column": "y", "kind": "value"}
-        self._folder = tempfile.TemporaryDirectory(prefix="tftd-")
-        self.database = Path(self._folder.name, "frame.db")
+        self._own = database.Database()
+        self.database = self._own.path
         try:
-            _write(self.database, names.get("table", "bars"), columns)
+            with self._own.writing() as db:
+                database.create(db, database.quoted(self._stored.table), columns)
         except BaseException:
             self.close()
             raise
 
+    def _encode(self, frame: shapes.Frame, names: Keys, job: Json) -> database.Columns:
+        columns = {self._stored.time: self.times.encode(frame[names.time])}
+        if names.symbol and self._stored.symbol:
+            columns[self._stored.symbol] = "?", self._encode_symbols(frame[names.symbol])
+        others = [name for name in frame.columns if name not in (names.time, names.symbol)]
+        renamed = _field_names(others, job)
+        for name in others:
+            stored = renamed.get(name, name)
+            if stored.lower() in map(str.lower, columns):
+                raise Error(f"two columns of the frame would be called {stored}; rename one")
+            columns[stored] = "?", database.cells(frame[name])
+        return columns
+
     def _encode_symbols(self, column: Series) -> list[str]:
         if column.null_count():
             raise Error(f"{column.name} has empty symbols; drop those rows")
-        self.symbols = column.unique()
-        texts = {symbol: str(symbol) for symbol in self.symbols.to_list()}
+        distinct = column.unique()
+        self.symbols = distinct.to_native()
+        texts = {symbol: str(symbol) for symbol in distinct.to_list()}
         return list(map(texts.__getitem__, column.to_list()))
 
+    @property
+    def is_frame(self) -> bool:
+        return self._own is not None
+
+    def _frame_for(self, keyword: str) -> tuple[database.Database, Keys]:
+        if not self._own or not self.names:
+            raise Error(f"{keyword} goes with a frame; in a database, put its rows in the table")
+        return self._own, self.names
+
+    def add_static(self, data: Any, *, replaces: bool = True) -> None:
+        """`data` is a frame with a row for each symbol, or what an earlier source made of one."""
+        own, names = self._frame_for("static_data")
+        self.statics = data if isinstance(data, Statics) else Statics.of(data, names)
+        with own.writing() as db:
+            self.statics.add(db, self._stored, replaces=replaces)
+
+    def add_future(self, data: Any, job: Json) -> None:
+        own, names = self._frame_for("future_data")
+        whole = job | {"target": self.defaults["target"] | job.get("target", {})}
+        with own.writing() as db:
+            add_future_rows(db, self._stored, data, names, self.times, whole)
+
+    def copy(self) -> Self:
+        return copy.deepcopy(self)
+
+    def __setstate__(self, state: Json) -> None:
+        self.__dict__.update(state)
+        if self._own:
+            self.database = self._own.path
+
     def close(self) -> None:
-        if hasattr(self, "_folder"):
-            self._folder.cleanup()
+        if self._own:
+            self._own.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def _decode_symbols(self, texts: Sequence[str], backend: Any) -> Series:
-        known = [] if self.symbols is None else self.symbols.to_list()
-        places = {str(symbol): i for i, symbol in enumerate(known)}
-        if self.symbols is None or not places.keys() >= set(texts):  # as with a basket
-            return nw.new_series("symbol", texts, nw.String, backend=backend)
-        return nw.maybe_reset_index(self.symbols[[places[text] for text in texts]])
+        if self.symbols is not None:
+            known: Series = nw.from_native(self.symbols, series_only=True)
+            places = {str(symbol): i for i, symbol in enumerate(known.to_list())}
+            if places.keys() >= set(texts):  # as it is not with a basket
+                return nw.maybe_reset_index(known[[places[text] for text in texts]])
+        return nw.new_series("symbol", [text or None for text in texts], backend=backend)
 
     def _decode(self, name: str, cells: list[Any], backend: Any) -> Series:
         if name == "symbol":
@@ -140,10 +197,15 @@ class Source:
         numbers = [None if cell in ("", None) else float(cell) for cell in cells]
         return nw.new_series(name, numbers, nw.Float64, backend=backend)
 
-    def frame(self, rows: Iterable[Sequence[Any]]) -> Any:
-        """From a heading and then rows, as the program and the daemon give them."""
+    def frame(self, rows: Iterable[Sequence[Any]], names: Keys | None = None) -> Any:
+        """From a heading and then rows, as the program and the daemon give them. With `names`,
+        those head the symbols and times, and come first."""
         backend = self.backend or _usual_backend()
         columns = {
             name: self._decode(name, cells, backend) for name, *cells in zip(*rows, strict=True)
         }
+        if names:
+            symbols, times = columns.pop("symbol"), columns.pop("time")
+            keys = ({names.symbol: symbols} if names.symbol else {}) | {names.time: times}
+            columns = keys | {name: own for name, own in columns.items() if name not in keys}
         return nw.from_dict(columns).to_native()

@@ -2,68 +2,119 @@
 
 import dataclasses
 import datetime as dt
-import functools
-import zoneinfo
 from typing import Any
 
 import narwhals as nw
 
+from . import _zones as zones
 from ._error import Error
 
 Series = nw.Series[Any]
 EPOCH = dt.datetime(1970, 1, 1)
-_zones = functools.cache(zoneinfo.available_timezones)
+UTC_EPOCH = EPOCH.replace(tzinfo=dt.UTC)
+DATE_LENGTH = len("YYYY-MM-DD")
+
+
+def _pandas_type(column: Series) -> Any:
+    """The type of a pandas column of periods, or of zoned or Arrow-backed times; or None."""
+    native = column.to_native()
+    if not nw.dependencies.is_pandas_series(native):
+        return None
+    is_special = str(native.dtype).startswith(("period", "timestamp", "date32", "date64"))
+    return native.dtype if is_special or hasattr(native.dtype, "tz") else None
+
+
+def _zone_of(column: Series) -> dt.tzinfo | None:
+    kind = _pandas_type(column)
+    if kind is None:
+        zone = getattr(column.dtype, "time_zone", None)
+    else:
+        zone = getattr(getattr(kind, "pyarrow_dtype", kind), "tz", None)
+    return None if zone is None else zones.standard(zone)
+
+
+def _seconds(column: Series) -> list[int]:
+    """Since 1970. A period gives its start."""
+    if column.null_count():
+        raise Error(f"{column.name} has empty times; drop those rows")
+    if (kind := _pandas_type(column)) is not None:
+        native = column.to_native()
+        if str(kind).startswith("period"):
+            native = native.dt.start_time
+        elif _zone_of(column):
+            native = native.dt.tz_convert("UTC").dt.tz_localize(None)
+        column = nw.from_native(native.astype("datetime64[ns]"), series_only=True)
+        if (column.dt.nanosecond() != 0).any():
+            raise Error(f"{column.name} has fractions of a second; round the times, or resample")
+    if column.dtype == nw.Date:
+        column = column.cast(nw.Datetime())
+    micros = column.dt.timestamp("us")
+    seconds = micros // 1_000_000
+    if (seconds * 1_000_000 != micros).any():
+        raise Error(f"{column.name} has fractions of a second; round the times, or resample")
+    return seconds.to_list()
+
+
+def _moment(second: int) -> dt.datetime:
+    return UTC_EPOCH + dt.timedelta(seconds=second)
+
+
+def _starts_day(second: int, zone: dt.tzinfo) -> bool:
+    return zones.start_of(_moment(second).astimezone(zone).date(), zone) == _moment(second)
 
 
 @dataclasses.dataclass(frozen=True)
 class Times:
-    dtype: Any = dataclasses.field(default_factory=nw.Datetime)
-    zone: str | None = None
+    dtype: Any = dataclasses.field(default_factory=nw.Datetime)  # narwhals', or str or date
+    pandas_type: Any = None  # where narwhals' does not say it all
+    zone: dt.tzinfo | None = None
     are_days: bool = False  # zoned midnights, which stand for their local dates
 
     @classmethod
     def of(cls, column: Series) -> "Times":
         if column.dtype.is_numeric():
             raise Error(f"the times in {column.name} are numbers; turn them into datetimes")
-        if column.dtype not in (nw.Datetime, nw.Date):
+        pandas_type = _pandas_type(column)
+        if pandas_type is None and column.dtype not in (nw.Datetime, nw.Date):
             return cls(dt.date if type(column[0]) is dt.date else str)
-        zone = getattr(column.dtype, "time_zone", None)
-        if not zone:
-            return cls(column.dtype)
-        if zone not in _zones() and not zone.startswith("UTC"):
-            raise Error(f"the zone {zone} is not known; convert the times to one like Europe/Paris")
-        local = column.dt.replace_time_zone(None).dt.timestamp("ms")
-        return cls(column.dtype, zone, (local % 86_400_000 == 0).all())
+        zone = _zone_of(column)
+        are_days = zone is not None and all(_starts_day(s, zone) for s in _seconds(column.unique()))
+        return cls(column.dtype if pandas_type is None else None, pandas_type, zone, are_days)
 
     @property
     def market_zone(self) -> str | None:
         """For data.timezone."""
-        return self.zone if self.zone in _zones() and not self.are_days else None
+        return zones.name_of(self.zone) if self.zone and not self.are_days else None
+
+    def _stored(self, second: int) -> str:
+        if self.are_days:
+            return f"{_moment(second).astimezone(self.zone):%F} 00:00:00"
+        return str(EPOCH + dt.timedelta(seconds=second))
 
     def encode(self, column: Series) -> tuple[str, list[Any]]:
         """SQL that makes the stored time from a cell, and the cells."""
-        if column.null_count():
-            raise Error(f"{column.name} has empty times; drop those rows")
-        if self.dtype in (str, dt.date):
+        if self.dtype is str or self.dtype is dt.date:
+            if column.null_count():
+                raise Error(f"{column.name} has empty times; drop those rows")
             return "?", list(map(str, column.to_list()))
-        column = column.cast(nw.Datetime()) if self.dtype == nw.Date else column
-        column = column.dt.replace_time_zone(None) if self.are_days else column
-        micros = column.dt.timestamp("us")
-        if (micros % 1_000_000 != 0).any():
-            raise Error(f"{column.name} has fractions of a second; round the times, or resample")
-        seconds = (micros // 1_000_000).to_list()
-        if 2 * micros.n_unique() > len(seconds):
+        seconds = _seconds(column)
+        distinct = set(seconds)
+        if 2 * len(distinct) > len(seconds) and not self.are_days:
             return "datetime(?, 'unixepoch')", seconds
-        texts = {second: str(EPOCH + dt.timedelta(seconds=second)) for second in set(seconds)}
+        texts = {second: self._stored(second) for second in distinct}
         return "?", list(map(texts.__getitem__, seconds))
 
     def text(self, time: object, *, ends: bool = True) -> str | None:
         """For an option such as --as-of. A time with no zone is in the frame's, and a date stands
         for its last second if it `ends` a range, and else for its first."""
-        if time is None or (not self.market_zone and not isinstance(time, dt.datetime)):
-            return None if time is None else str(time)
+        if time is None:
+            return None
+        time = getattr(time, "start_time", time)  # of a pandas period
+        is_local = self.zone is not None and not self.are_days
+        if not is_local and not isinstance(time, dt.datetime):
+            return str(time)
         try:
-            is_date = len(str(time)) == len("YYYY-MM-DD")
+            is_date = len(str(time)) == DATE_LENGTH
             moment = dt.datetime.fromisoformat(
                 f"{time} 23:59:59" if is_date and ends else str(time)
             )
@@ -71,20 +122,37 @@ class Times:
             raise Error(f"{time} is not a time; give one like 2024-03-13") from None
         if self.are_days:
             return f"{moment:%F}"
-        if self.market_zone and not moment.tzinfo:
-            moment = moment.replace(tzinfo=zoneinfo.ZoneInfo(self.market_zone))
+        if is_local and not moment.tzinfo:
+            moment = moment.replace(tzinfo=self.zone)
         return f"{moment.astimezone(dt.UTC) if moment.tzinfo else moment:%F %T}"
+
+    def _parse(self, text: str) -> dt.date:
+        if self.dtype is dt.date or self.dtype == nw.Date:
+            return dt.date.fromisoformat(text[:DATE_LENGTH])
+        if self.zone and len(text) == DATE_LENGTH:
+            return zones.start_of(dt.date.fromisoformat(text), self.zone).replace(tzinfo=None)
+        return dt.datetime.fromisoformat(text)
+
+    def _to_pandas_type(self, native: Any) -> Any:
+        if str(self.pandas_type).startswith("period"):
+            return native.dt.to_period(self.pandas_type.freq)
+        if str(self.pandas_type).startswith("date3"):
+            native = native.dt.date
+        return native.astype(self.pandas_type)
 
     def decode(self, name: str, texts: list[str], backend: Any) -> Series:
         if self.dtype is str:
             return nw.new_series(name, texts, nw.String, backend=backend)
-        parse = (
-            dt.date.fromisoformat if self.dtype in (dt.date, nw.Date) else dt.datetime.fromisoformat
-        )
-        parsed = {text: parse(text) for text in set(texts)}
-        column = nw.new_series(name, [parsed[text] for text in texts], backend=backend)
-        if self.zone and all(len(text) == len("YYYY-MM-DD") for text in parsed):
-            column = column.dt.replace_time_zone(self.zone)
-        elif self.zone:
-            column = column.dt.replace_time_zone("UTC").dt.convert_time_zone(self.zone)
-        return column if self.dtype is dt.date else column.cast(self.dtype)
+        parsed = {text: self._parse(text) for text in set(texts)}
+        values = [parsed[text] for text in texts]
+        if self.dtype is dt.date or self.dtype == nw.Date:
+            return nw.new_series(name, values, backend=backend)
+        column: Series = nw.new_series(name, values, nw.Datetime(), backend=backend)
+        if self.zone:
+            column = column.dt.replace_time_zone("UTC")
+        if self.pandas_type is not None:
+            column = nw.from_native(self._to_pandas_type(column.to_native()), series_only=True)
+            return column
+        if self.zone:
+            column = column.dt.convert_time_zone(self.dtype.time_zone)
+        return column.cast(self.dtype)

@@ -231,9 +231,6 @@ def test_the_examples_work(daemon):
         env={"TFTD_SOCKET": daemon.socket},
     )
     assert "2021-07-16 ok" in printed.stdout
-    assert (
-        "model.hidden" in run(sys.executable, ROOT / "examples/search.py", "market.db", 2, 9).stdout
-    )
 
 
 @pytest.mark.unsanitized

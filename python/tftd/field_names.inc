@@ -1,0 +1,1 @@
+../../data/import/field_names.inc
