@@ -71,6 +71,7 @@ typedef struct Bars {
     int shared_count;
     Events *events[2 * MAX_INPUTS]; /* observed and known */
     int events_count;
+    Time overrun; /* how far past its date's end the session of a resampled bar may run */
 } Bars;
 
 /* The column's position, or -1. */

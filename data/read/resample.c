@@ -141,7 +141,10 @@ static void study_series(Resampler *r, const Series *s) {
         r->times[i] = bars_time(r->bars, s, i);
     }
     r->fine.interval = MIN(r->interval, latest_interval(r->times, s->count));
-    r->sessions = sessions_find(&r->fine.zone, r->times, s->count);
+    if (r->span >= DAY) {
+        r->sessions = sessions_find(&r->fine.zone, r->times, s->count);
+        r->bars->overrun = MAX(r->bars->overrun, -r->sessions.shift);
+    }
 }
 
 static void resample_series(Resampler *r, Series *s) {

@@ -12,5 +12,6 @@
  * `is_input` lets bars that are too coarse stay as they are. */
 bool resample(Bars *bars, const Job *job, Time now, bool is_input, Error *error);
 
-/* An as-of time that takes in the whole of the bar with this stamp. */
+/* An as-of time that takes in the whole of the bar with this stamp, once the bars' `overrun` is
+ * added. */
 Time resample_end(const Job *job, const Zone *zone, Time stamp);
