@@ -151,8 +151,9 @@ class Times:
         if self.zone:
             column = column.dt.replace_time_zone("UTC")
         if self.pandas_type is not None:
-            column = nw.from_native(self._to_pandas_type(column.to_native()), series_only=True)
-            return column
+            native = self._to_pandas_type(column.to_native())
+            restored: Series = nw.from_native(native, series_only=True)
+            return restored
         if self.zone:
             column = column.dt.convert_time_zone(self.dtype.time_zone)
         return column.cast(self.dtype)
