@@ -2,6 +2,7 @@
 
 import dataclasses
 import sqlite3
+from collections.abc import Container
 from typing import Any
 
 from . import _database as database
@@ -46,10 +47,10 @@ class Statics:
     def of(cls, data: Any, names: Keys) -> "Statics":
         if not names.symbol:
             raise Error("static_data describes symbols, and the frame has none; leave it out")
-        if shapes.is_pandas(data) and data.index.name is None and data.index.dtype.kind != "i":
-            data = data.rename_axis(names.symbol)
         frame = shapes.to_long(data, "static_data must be a data frame")
         symbol = shapes.find_column(frame, names.symbol, *shapes.SYMBOL_NAMES)
+        if not symbol and shapes.has_labels(data):
+            frame, symbol = shapes.to_long(data.rename_axis(names.symbol)), names.symbol
         if not symbol:
             raise Error(f"static_data has no column of symbols; call it {names.symbol}")
         symbols = list(map(str, frame[symbol].to_list()))
@@ -59,12 +60,16 @@ class Statics:
         others = [name for name in frame.columns if name != symbol]
         return cls(symbols, {name: database.cells(frame[name]) for name in others})
 
-    def add(self, db: sqlite3.Connection, stored: Keys, *, replaces: bool) -> None:
-        """Gives each bar its symbol's values. Unless it `replaces` them, the bars' own stay."""
+    def add(self, db: sqlite3.Connection, stored: Keys, replacing: Container[str] | None) -> None:
+        """Gives each bar its symbol's values. Of the columns that the bars have already, only those
+        in `replacing` may be given again; with None, the bars' own stay."""
         assert stored.symbol
         table, symbol = quoted(stored.table), quoted(stored.symbol)
         present = _columns_of(db, stored.table)
-        names = [name for name in self.columns if replaces or name.lower() not in present]
+        twins = [name for name in self.columns if name.lower() in present]
+        if replacing is not None and (odd := {name for name in twins if name not in replacing}):
+            raise Error(f"static_data and the frame both have {_few(odd)}; keep it in one")
+        names = [name for name in self.columns if replacing is not None or name not in twins]
         missing = _symbols_of(db, stored.table, stored.symbol) - set(self.symbols)
         if names and missing:
             raise Error(f"static_data has no row for {_few(missing)}; give one for each symbol")

@@ -76,9 +76,9 @@ class Model(Work):
             return
         with self._source.copy() if data is None else Source(data, job) as source:
             if static is not None:
-                source.add_static(static)
-            elif self._source.statics and data is not None and source.is_frame:
-                source.add_static(self._source.statics, replaces=False)
+                source.add_static(static, job)
+            elif data is not None:
+                source.inherit_static(self._source)
             if future is not None:
                 source.add_future(future, job)
             yield source

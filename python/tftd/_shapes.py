@@ -59,6 +59,13 @@ def is_pandas(data: Any) -> bool:
     return nw.dependencies.is_pandas_dataframe(data) or nw.dependencies.is_pandas_series(data)
 
 
+def has_labels(data: Any) -> bool:
+    """Whether it has one pandas index that is more than the rows' numbers."""
+    if not is_pandas(data) or data.index.nlevels > 1:
+        return False
+    return list(data.index) != list(range(len(data)))
+
+
 def to_long(data: Any, what: str = "the data must be a data frame or a database's path") -> Frame:
     try:
         frame = nw.from_native(_from_pandas(data) if is_pandas(data) else data)

@@ -146,12 +146,17 @@ class Source:
             raise Error(f"{keyword} goes with a frame; in a database, put its rows in the table")
         return self._own, self.names
 
-    def add_static(self, data: Any, *, replaces: bool = True) -> None:
-        """`data` is a frame with a row for each symbol, or what an earlier source made of one."""
+    def add_static(self, data: Any, job: Json) -> None:
         own, names = self._frame_for("static_data")
-        self.statics = data if isinstance(data, Statics) else Statics.of(data, names)
+        self.statics = Statics.of(data, names)
         with own.writing() as db:
-            self.statics.add(db, self._stored, replaces=replaces)
+            self.statics.add(db, self._stored, jobs.inputs(job, "static"))
+
+    def inherit_static(self, earlier: "Source") -> None:
+        """Adds those of its static columns that this frame lacks."""
+        if earlier.statics and self._own and self._stored.symbol:
+            with self._own.writing() as db:
+                earlier.statics.add(db, self._stored, None)
 
     def add_future(self, data: Any, job: Json) -> None:
         own, names = self._frame_for("future_data")

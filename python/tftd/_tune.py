@@ -147,4 +147,7 @@ def tune(
             return _loss(jobs.with_keys(whole, keys), dates, trial)
 
         _search(study, trials, objective)
-    return Tuning(jobs.with_keys(job, study.best_trial.user_attrs["keys"]), study.best_value, study)
+    given = {"as_of": as_of, "static_data": static_data, "future_data": future_data}
+    best = jobs.with_keys(job, study.best_trial.user_attrs["keys"])
+    best |= {keyword: value for keyword, value in given.items() if value is not None}
+    return Tuning(job=best, loss=study.best_value, study=study)

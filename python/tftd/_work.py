@@ -24,7 +24,7 @@ def prepare(data: Any, job: Json, static_data: Any, future_data: Any) -> tuple[S
     source = Source(data, job, is_new=True)
     try:
         if static_data is not None:
-            source.add_static(static_data)
+            source.add_static(static_data, job)
         if source.statics:
             job = {"static": ["symbol", *source.statics.columns]} | job
         if future_data is not None:

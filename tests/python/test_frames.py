@@ -131,7 +131,7 @@ def test_future_and_static_frames_equal_rows_and_columns_of_the_frame():
     model.save("saved")
     with pytest.raises(tftd.Error, match='no column "region"; give it in static_data'):
         tftd.load("saved").predict(past, future_data=future)
-    by_index = regions.set_index("unique_id").region
+    by_index = regions.set_index("unique_id").region.rename_axis(None).take([0, 2, 1])
     assert (
         tftd.load("saved").predict(past, future_data=future, static_data=by_index).equals(expected)
     )
@@ -146,7 +146,11 @@ def test_future_and_static_frames_equal_rows_and_columns_of_the_frame():
         (lambda _, f, r: {"future_data": f.assign(ds="soon")[:1]}, "text that is no time"),
         (lambda _, f, r: {"static_data": r[1:]}, "no row for 9"),
         (lambda _, f, r: {"static_data": pd.concat([r, r])}, "several rows for 9"),
-        (lambda _, f, r: {"static_data": r[["region"]]}, "call it unique_id"),
+        (
+            lambda _, f, r: {"static_data": r[["region"]].reset_index(drop=True)},
+            "call it unique_id",
+        ),
+        (lambda _, f, r: {"static_data": r.assign(y=1)}, "both have y"),
         (lambda _, f, r: {"static_df": r}, "another library's keyword; use static_data="),
         (lambda _, f, r: {"static": r}, "static takes no frame"),
         (lambda _, f, r: {"h": 3}, "use horizon="),

@@ -72,7 +72,9 @@ def test_a_pruned_or_refused_trial_ends_alone(market):
 
     keys = [{}, {"training.max_steps": 3000, "training.patience": 3000}, {"lookback": 390}]
     study = optuna.create_study(pruner=AfterTheFirst())
-    tftd.tune(market, trials=3, study=study, space=lambda trial: keys[trial.number], **JOB)
+    given = JOB | {"as_of": "2021-07-01"}
+    found = tftd.tune(market, trials=3, study=study, space=lambda t: keys[t.number], **given)
+    assert found.job == given
     assert [trial.state.name for trial in study.trials] == ["COMPLETE", "PRUNED", "FAIL"]
     with pytest.raises(tftd.Error, match=r"no trial was completed: .*too little history"):
         tftd.tune(market, trials=1, space=lambda _: keys[2], **JOB)
