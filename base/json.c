@@ -34,14 +34,12 @@ bool json_figures_read(double *values, int64_t count, const json_t *array) {
 }
 
 json_t *json_text(const char *text) {
-    if (!text || text_is_utf8(text, strlen(text))) {
-        return text ? json_string(text) : json_null();
+    if (!text) {
+        return json_null();
     }
-    Text decoded = {0};
-    size_t size = strlen(text);
-    bool ok = encoding_decode(&decoded, text, &size, NULL, &(Error){0});
-    json_t *string = ok ? json_string(text_string(&decoded)) : NULL;
-    text_free(&decoded);
+    char *valid = g_utf8_make_valid(text, -1);
+    json_t *string = json_string(valid);
+    g_free(valid);
     return string;
 }
 
@@ -79,11 +77,9 @@ void json_put(json_t **object, const char *key, json_t *item) {
     }
 }
 
-static json_t *parse(const Text *text, const char *path, Error *error) {
-    size_t skip = text_starts_with(text_string(text), "\ufeff") ? strlen("\ufeff") : 0;
+static json_t *parse(const GString *text, const char *path, Error *error) {
     json_error_t fault;
-    json_t *value = json_loadb(text_string(text) + skip, (size_t)text->length - skip,
-                               JSON_REJECT_DUPLICATES, &fault);
+    json_t *value = json_loadb(text->str, text->len, JSON_REJECT_DUPLICATES, &fault);
     if (!value) {
         error_input(error, "%s is not valid JSON at line %d, column %d (%s); correct it there",
                     path, fault.line, fault.column, fault.text);
@@ -97,19 +93,29 @@ json_t *json_read_file(const char *path, size_t limit, Error *error) {
     if (!file_read(&bytes, &size, path, limit, error)) {
         return NULL;
     }
-    Text text = {0};
-    bool ok = encoding_decode(&text, bytes, &size, encoding_of_file(bytes, size), error) ||
-              error_prefix(error, "%s", path);
+    json_t *value = NULL;
+    FILE *file = fmemopen(bytes, size, "r");
+    if (file) {
+        Decoder decoder;
+        if (decoder_open(&decoder, file, NULL, "save it as UTF-8", error) &&
+            decoder_read(&decoder, SIZE_MAX, error)) {
+            value = parse(decoder.text, path, error);
+        } else {
+            error_prefix(error, "%s", path);
+        }
+        decoder_close(&decoder);
+        fclose(file);
+    } else {
+        error_errno(error, ERROR_FAILED, "cannot read %s", path);
+    }
     free(bytes);
-    json_t *value = ok ? parse(&text, path, error) : NULL;
-    text_free(&text);
     return value;
 }
 
 bool json_write_file(const char *path, const json_t *value, Error *error) {
     char *text = json_dumps(value, READABLE);
     if (!text) {
-        return error_memory(error);
+        return error_set(error, "there is nothing to write to %s", path);
     }
     size_t length = strlen(text);
     text[length] = '\n';
@@ -119,9 +125,6 @@ bool json_write_file(const char *path, const json_t *value, Error *error) {
 }
 
 bool json_print(const json_t *value, Error *error) {
-    if (!value) {
-        return error_memory(error);
-    }
     return (json_dumpf(value, stdout, READABLE) == 0 && putchar('\n') != EOF) ||
            error_errno(error, ERROR_FAILED, "cannot write the output");
 }

@@ -16,7 +16,7 @@ json_t *json_figures(const double *values, int64_t count);
 /* False unless `array` is exactly `count` numbers. */
 bool json_figures_read(double *values, int64_t count, const json_t *array);
 
-/* A string from any bytes: see encoding_decode(). NULL gives null. */
+/* A string, with U+FFFD for any bytes that are not UTF-8, as a path may have. NULL gives null. */
 json_t *json_text(const char *text);
 
 /* The member at a dotted path such as "test.skill", or NULL. */
@@ -30,9 +30,9 @@ int64_t json_integer_at(const json_t *object, const char *path);
 void json_push(json_t **array, json_t *item);
 void json_put(json_t **object, const char *key, json_t *item);
 
-/* Reads a file written by a person: a BOM and UTF-16 are accepted, a repeated key is not. */
+/* Reads a file written by a person: UTF-8, or as its byte-order mark says, and no key twice. */
 json_t *json_read_file(const char *path, size_t limit, Error *error);
 
-/* Both write indented text with ten significant digits. A NULL `value` is a failed allocation. */
+/* Both write indented text with ten significant digits. */
 bool json_write_file(const char *path, const json_t *value, Error *error);
 bool json_print(const json_t *value, Error *error);

@@ -1,89 +1,20 @@
 #include "base/zone.h"
 
 #include <glib.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-
-static const char *zone_folder(void) {
-    const char *folder = getenv("TZDIR");
-    return folder ? folder : "/usr/share/zoneinfo";
-}
-
-static bool has_file(const char *name) {
-    Path path;
-    Error ignored;
-    if (name[0] == '/' || strchr(name, '.') ||
-        !path_format(&path, &ignored, "%s/%s", zone_folder(), name)) {
-        return false;
-    }
-    char magic[4] = {0};
-    FILE *file = fopen(path.text, "re");
-    if (!file) {
-        return false;
-    }
-    bool found = fread(magic, sizeof magic, 1, file) == 1 && memcmp(magic, "TZif", 4) == 0;
-    fclose(file);
-    return found;
-}
-
-typedef struct ZoneName {
-    char text[128];
-} ZoneName;
-
-/* Old names, such as US/Eastern, may have no file; but the system's list of links still has them.
+/* Weeks from 1970 to 2100 are remembered: each as its offset plus a day, or else as one of these.
  */
-static ZoneName current_name(const char *name) {
-    ZoneName found = {""};
-    char line[256];
-    char old[sizeof found.text];
-    Path path;
-    if (has_file(name)) {
-        snprintf(found.text, sizeof found.text, "%s", name);
-        return found;
-    }
-    FILE *links = path_format(&path, &(Error){0}, "%s/tzdata.zi", zone_folder())
-                      ? fopen(path.text, "re")
-                      : NULL;
-    bool matches = false;
-    while (links && !matches && fgets(line, sizeof line, links)) {
-        matches = sscanf(line, "L %127s %127s", found.text, old) == 2 && strcmp(old, name) == 0;
-    }
-    if (links) {
-        fclose(links);
-    }
-    return matches && has_file(found.text) ? found : (ZoneName){""};
-}
+enum { WEEKS = 6800, WEEK_UNKNOWN = 0, WEEK_CHANGES = -1 };
 
-bool zone_exists(const char *name) {
-    return strcmp(name, "UTC") == 0 || *current_name(name).text;
-}
-
-static Time offset_at(GTimeZone *rules, Time utc) {
-    return g_time_zone_get_offset(rules,
-                                  g_time_zone_find_interval(rules, G_TIME_TYPE_UNIVERSAL, utc));
-}
-
-static bool read_changes(Zone *zone, GTimeZone *rules, Error *error) {
-    Time end = date_to_time((Date){2100, 1, 1});
-    Time at = date_to_time((Date){1900, 1, 1});
-    for (int64_t capacity = 0; at < end;) {
-        Time offset = offset_at(rules, at);
-        if (!MEMORY_RESERVE(zone->changes, capacity, zone->count + 1, error) || !zone->changes) {
-            return false;
-        }
-        zone->changes[zone->count++] = (ZoneChange){at, offset};
-        while (at < end && offset_at(rules, at) == offset) {
-            at += WEEK;
-        }
-        for (Time before = at - WEEK; at < end && at - before > 1;) {
-            Time middle = before + (at - before) / 2;
-            *(offset_at(rules, middle) == offset ? &before : &at) = middle;
-        }
-    }
-    return true;
+/* GLib would also take a path, or a POSIX rule such as UTC+2, which lies west of Greenwich. */
+static GTimeZone *rules_of(const char *name) {
+    const char *folder = g_getenv("TZDIR");
+    char *path = g_build_filename(folder ? folder : "/usr/share/zoneinfo", name, NULL);
+    bool is_listed =
+        g_ascii_isupper(*name) && !strchr(name, '.') && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    g_free(path);
+    return is_listed ? g_time_zone_new_identifier(name) : NULL;
 }
 
 bool zone_load(Zone *zone, const char *name, Error *error) {
@@ -91,38 +22,64 @@ bool zone_load(Zone *zone, const char *name, Error *error) {
     if (strcmp(name, "UTC") == 0) {
         return true;
     }
-    GTimeZone *rules =
-        zone_exists(name) ? g_time_zone_new_identifier(current_name(name).text) : NULL;
-    if (!rules) {
-        return error_input(error, "unknown time zone \"%s\"; use a name like America/New_York",
+    zone->rules = rules_of(name);
+    if (!zone->rules) {
+        return error_input(error,
+                           "unknown time zone \"%s\"; use a name like America/New_York, or for "
+                           "old ones like US/Eastern install tzdata-legacy",
                            name);
     }
-    bool ok = read_changes(zone, rules, error);
-    g_time_zone_unref(rules);
-    return ok;
+    zone->weeks = g_new0(atomic_int, WEEKS);
+    return true;
 }
 
 void zone_free(Zone *zone) {
-    free(zone->changes);
-    *zone = (Zone){0};
+    g_clear_pointer(&zone->rules, g_time_zone_unref);
+    g_clear_pointer(&zone->weeks, g_free);
+}
+
+bool zone_exists(const char *name) {
+    Zone zone;
+    bool exists = zone_load(&zone, name, &(Error){0});
+    zone_free(&zone);
+    return exists;
+}
+
+static int interval_at(const Zone *zone, Time utc) {
+    return g_time_zone_find_interval(zone->rules, G_TIME_TYPE_UNIVERSAL, utc);
+}
+
+static int recall_week(const Zone *zone, int64_t week) {
+    int known = atomic_load_explicit(&zone->weeks[week], memory_order_relaxed);
+    if (known == WEEK_UNKNOWN) {
+        int interval = interval_at(zone, week * WEEK);
+        known = interval == interval_at(zone, (week + 1) * WEEK - 1)
+                    ? g_time_zone_get_offset(zone->rules, interval) + (int)DAY
+                    : WEEK_CHANGES;
+        atomic_store_explicit(&zone->weeks[week], known, memory_order_relaxed);
+    }
+    return known;
+}
+
+static Time offset_at(const Zone *zone, Time utc) {
+    if (!zone->rules) {
+        return 0;
+    }
+    int known = utc >= 0 && utc < WEEKS * WEEK ? recall_week(zone, utc / WEEK) : WEEK_CHANGES;
+    return known == WEEK_CHANGES ? g_time_zone_get_offset(zone->rules, interval_at(zone, utc))
+                                 : known - DAY;
 }
 
 Time zone_to_local(const Zone *zone, Time utc) {
-    int64_t low = 0;
-    for (int64_t high = zone->count; high - low > 1;) {
-        int64_t middle = low + (high - low) / 2;
-        *(zone->changes[middle].at <= utc ? &low : &high) = middle;
-    }
-    return zone->count ? utc + zone->changes[low].offset : utc;
+    return utc + offset_at(zone, utc);
 }
 
 Time zone_to_utc(const Zone *zone, Time local) {
-    if (zone->count == 0) {
-        return local;
-    }
-    Time by_earlier_offset = local - (zone_to_local(zone, local - DAY) - (local - DAY));
-    Time by_later_offset = local - (zone_to_local(zone, local + DAY) - (local + DAY));
-    bool only_later_fits = zone_to_local(zone, by_earlier_offset) != local &&
-                           zone_to_local(zone, by_later_offset) == local;
-    return only_later_fits ? by_later_offset : by_earlier_offset;
+    Time earlier = local - offset_at(zone, local - DAY);
+    return zone_to_local(zone, earlier) == local ? earlier : zone_to_later_utc(zone, local);
+}
+
+Time zone_to_later_utc(const Zone *zone, Time local) {
+    Time later = local - offset_at(zone, local + DAY);
+    return zone_to_local(zone, later) == local ? later : local - offset_at(zone, local - DAY);
 }

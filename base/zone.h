@@ -1,21 +1,19 @@
-/* A time zone as a value: its changes of offset, which are searched for every bar. {0} is UTC. */
+/* A time zone, by GLib. {0} is UTC. Threads may share one. */
 #pragma once
+
+#include <stdatomic.h>
 
 #include "base/date.h"
 #include "base/error.h"
 
-typedef struct ZoneChange {
-    Time at, offset;
-} ZoneChange;
-
 typedef struct Zone {
-    ZoneChange *changes;
-    int64_t count;
+    struct _GTimeZone *rules;
+    atomic_int *weeks; /* GLib's answers, which are too slow to ask for at every bar */
 } Zone;
 
 bool zone_exists(const char *name);
 
-/* Loads an IANA zone's rules for 1900 to 2100, from the system's files. */
+/* An IANA zone, from the system's files. */
 bool zone_load(Zone *zone, const char *name, Error *error);
 void zone_free(Zone *zone);
 
@@ -24,3 +22,6 @@ Time zone_to_local(const Zone *zone, Time utc);
 
 /* A wall time that happens twice means its first turn; one that is skipped falls after the skip. */
 Time zone_to_utc(const Zone *zone, Time local);
+
+/* The same, but its second turn. */
+Time zone_to_later_utc(const Zone *zone, Time local);

@@ -85,6 +85,7 @@ def shim(fault, program="tft"):
     return {
         "LD_PRELOAD": str(BUILD / "tests/libshim.so"),
         "FAULT": fault,
+        "G_SLICE": "always-malloc",  # as GLib does from 2.76; its older allocator aborts
         "FAULT_PROGRAM": program,
         "FAULT_MARK": f"{here}/struck",
         "FAULT_FLAG": f"{here}/full",

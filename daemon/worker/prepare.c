@@ -1,4 +1,5 @@
 /* tft import, init, check and schema: all that comes before training. */
+#include <glib.h>
 #include <string.h>
 
 #include "base/grid.h"
@@ -14,17 +15,20 @@
 enum { MOST_LISTED = 12 };
 
 /* Prints a line whose parts may have come from a file. */
-static bool print_line(Text *line, Error *error) {
-    bool ok = text_check(line, error);
-    if (ok && line->data) {
-        text_make_printable(line->data);
-        puts(line->data);
-    }
-    text_free(line);
-    return ok;
+static void print_line(const char *format, ...) PRINTF_LIKE(1, 2);
+
+static void print_line(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    text_make_printable(line);
+    puts(line);
+    g_free(line);
 }
 
-static void list_columns(Text *line, const json_t *columns) {
+static void print_columns(const json_t *columns) {
+    GString *line = g_string_new("");
     const char *previous = "";
     size_t listed = 0;
     for (size_t i = 0; i < json_array_size(columns) && listed < 2 * (size_t)MOST_LISTED; i++) {
@@ -35,64 +39,71 @@ static void list_columns(Text *line, const json_t *columns) {
         if (!field || (by_symbol && strcmp(field, previous) == 0)) {
             continue;
         }
-        text_printf(line, "%s%s", listed++ ? ", " : "", field);
+        g_string_append_printf(line, "%s%s", listed++ ? ", " : "", field);
         if (by_symbol) {
-            text_printf(line, " (a column for each symbol)");
+            g_string_append(line, " (a column for each symbol)");
         } else if (*name && strcasecmp(name, field) != 0) {
-            text_printf(line, " (%s)", name);
+            g_string_append_printf(line, " (%s)", name);
         }
         previous = field;
     }
+    print_line("  columns  %s", line->str);
+    g_string_free(line, true);
 }
 
-static const char *separator_name(char separator) {
-    return separator == '\t'  ? "tabs"
-           : separator == ';' ? "semicolons"
-           : separator == '|' ? "bars"
-                              : "commas";
+static const char *cells_name(char separator) {
+    switch (separator) {
+    case '\t':
+        return "tabs between cells";
+    case ';':
+        return "semicolons between cells";
+    case '|':
+        return "bars between cells";
+    case ',':
+        return "commas between cells";
+    default:
+        return "typed cells";
+    }
 }
 
-static bool print_sheet(const json_t *sheet, Error *error) {
-    enum { TITLE, COLUMNS, FORM, SYMBOLS, BARS, LINE_COUNT };
-    const json_t *symbols = json_at(sheet, "symbols");
-    Text lines[LINE_COUNT] = {0};
-    text_printf(&lines[TITLE], "%s", json_text_at(sheet, "file", ""));
-    text_printf(&lines[COLUMNS], "  columns  ");
-    list_columns(&lines[COLUMNS], json_at(sheet, "columns"));
-    text_printf(&lines[FORM], "  form     %s header, %s between cells, dates %s, decimal %s",
-                json_is_true(json_at(sheet, "header")) ? "a" : "no",
-                separator_name(*json_text_at(sheet, "separator", "")),
-                json_text_at(sheet, "dates", ""), json_text_at(sheet, "decimal", ""));
-    text_printf(&lines[SYMBOLS], "  symbols  %zu:", json_array_size(symbols));
+static void print_symbols(const json_t *symbols) {
+    GString *line = g_string_new("");
     for (size_t i = 0; i < json_array_size(symbols) && i <= MOST_LISTED; i++) {
-        text_printf(&lines[SYMBOLS], " %s",
-                    i < MOST_LISTED ? json_string_value(json_array_get(symbols, i)) : "...");
+        g_string_append_printf(
+            line, " %s", i < MOST_LISTED ? json_string_value(json_array_get(symbols, i)) : "...");
     }
-    text_printf(&lines[BARS], "  bars     %s to %s: %.0f added, %.0f revised, %.0f unchanged",
-                json_text_at(sheet, "first", ""), json_text_at(sheet, "last", ""),
-                json_figure_at(sheet, "added"), json_figure_at(sheet, "revised"),
-                json_figure_at(sheet, "unchanged"));
-    bool ok = true;
-    for (int i = 0; i < LINE_COUNT; i++) {
-        ok = print_line(&lines[i], error) && ok;
-    }
+    print_line("  symbols  %zu:%s", json_array_size(symbols), line->str);
+    g_string_free(line, true);
+}
+
+static void print_sheet(const json_t *sheet) {
+    const char *zone = json_text_at(sheet, "zone", NULL);
+    print_line("%s", json_text_at(sheet, "file", ""));
+    print_columns(json_at(sheet, "columns"));
+    print_line("  form     %s header, %s, dates %s, decimal %s%s%s",
+               json_is_true(json_at(sheet, "header")) ? "a" : "no",
+               cells_name(*json_text_at(sheet, "separator", "")), json_text_at(sheet, "dates", ""),
+               json_text_at(sheet, "decimal", ""), zone ? ", zone " : "", zone ? zone : "");
+    print_symbols(json_at(sheet, "symbols"));
+    print_line("  bars     %s to %s: %.0f added, %.0f revised, %.0f unchanged",
+               json_text_at(sheet, "first", ""), json_text_at(sheet, "last", ""),
+               json_figure_at(sheet, "added"), json_figure_at(sheet, "revised"),
+               json_figure_at(sheet, "unchanged"));
     const json_t *skipped = json_at(sheet, "skipped");
-    for (size_t i = 0; ok && i < json_array_size(skipped); i++) {
+    for (size_t i = 0; i < json_array_size(skipped); i++) {
         const json_t *s = json_array_get(skipped, i);
-        text_printf(lines, "  skipped  %.0f: %s; the first at line %.0f (%s)",
-                    json_figure_at(s, "rows"), json_text_at(s, "reason", ""),
-                    json_figure_at(s, "first_line"), json_text_at(s, "example", ""));
-        ok = print_line(lines, error);
+        print_line("  skipped  %.0f: %s; the first at line %.0f (%s)", json_figure_at(s, "rows"),
+                   json_text_at(s, "reason", ""), json_figure_at(s, "first_line"),
+                   json_text_at(s, "example", ""));
     }
-    return ok;
 }
 
 static bool print_sheets(const json_t *sheets, Error *error) {
-    bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(sheets); i++) {
-        ok = print_sheet(json_array_get(sheets, i), error);
+    (void)error;
+    for (size_t i = 0; i < json_array_size(sheets); i++) {
+        print_sheet(json_array_get(sheets, i));
     }
-    return ok;
+    return true;
 }
 
 bool command_import(const Arguments *a, Error *error) {
@@ -103,6 +114,7 @@ bool command_import(const Arguments *a, Error *error) {
     int rule = DUPLICATES_REFUSE;
     ImportOptions options = {.database = dry ? NULL : cli_text(a, "database", NULL),
                              .symbol = cli_text(a, "symbol", NULL),
+                             .table = cli_text(a, "table", NULL),
                              .columns = cli_text(a, "columns", NULL),
                              .timezone = cli_text(a, "timezone", NULL),
                              .encoding = cli_text(a, "encoding", NULL),
@@ -138,13 +150,13 @@ bool command_init(const Arguments *a, Error *error) {
 
 bool command_schema(const Arguments *a, Error *error) {
     json_t *schema = settings_schema(job_settings, "A job of tftd");
-    return (schema || error_memory(error)) && worker_finish(schema, a, json_print, error);
+    return worker_finish(schema, a, json_print, error);
 }
 
 static void add_symbol(Grid *grid, const json_t *symbol) {
     static const char *const counts[] = {"windows.training", "windows.validation", "windows.test"};
     const json_t *notes = json_at(symbol, "notes");
-    Text all = {0};
+    GString *all = g_string_new("");
     grid_cell(grid, "%s", json_text_at(symbol, "symbol", ""));
     grid_figure(grid, "%.0f", json_figure_at(symbol, "bars"));
     grid_cell(grid, "%s", json_text_at(symbol, "first", ""));
@@ -153,48 +165,48 @@ static void add_symbol(Grid *grid, const json_t *symbol) {
         grid_figure(grid, "%.0f", json_figure_at(symbol, counts[i]));
     }
     for (size_t i = 0; i < json_array_size(notes); i++) {
-        text_printf(&all, "%s%s", i ? "; " : "", json_string_value(json_array_get(notes, i)));
+        g_string_append_printf(all, "%s%s", i ? "; " : "",
+                               json_string_value(json_array_get(notes, i)));
     }
-    grid_cell(grid, "%s", text_string(&all));
+    grid_cell(grid, "%s", all->str);
     grid_end_row(grid);
-    grid->text.failed |= all.failed;
-    text_free(&all);
+    g_string_free(all, true);
 }
 
-static bool print_inputs(const json_t *inputs, Error *error) {
-    bool ok = true;
-    for (Role role = 0; ok && role < ROLE_COUNT; role++) {
-        Text line = {0};
-        text_printf(&line, "%-11s", role_names[role]);
+static void print_inputs(const json_t *inputs) {
+    for (Role role = 0; role < ROLE_COUNT; role++) {
+        GString *line = g_string_new("");
         for (size_t i = 0, listed = 0; i < json_array_size(inputs); i++) {
             const json_t *input = json_array_get(inputs, i);
             if (strcmp(json_text_at(input, "role", ""), role_names[role]) == 0) {
-                text_printf(&line, "%s%s", listed++ ? ", " : "", json_text_at(input, "name", ""));
+                g_string_append_printf(line, "%s%s", listed++ ? ", " : "",
+                                       json_text_at(input, "name", ""));
                 if (json_integer_at(input, "categories") > 0) {
-                    text_printf(&line, " (%.0f categories)", json_figure_at(input, "categories"));
+                    g_string_append_printf(line, " (%.0f categories)",
+                                           json_figure_at(input, "categories"));
                 }
             }
         }
-        ok = print_line(&line, error);
+        print_line("%-11s%s", role_names[role], line->str);
+        g_string_free(line, true);
     }
-    return ok;
 }
 
 static bool print_check(const json_t *c, Error *error) {
     static const char *const parts[] = {"training", "validation", "test"};
     Grid grid = {0};
-    Text target = {0};
+
     grid_heading(&grid, "symbol\tbars\tfirst\tlast\ttraining\tvalidation\ttest\tnotes");
     for (size_t i = 0; i < json_array_size(json_at(c, "symbols")); i++) {
         add_symbol(&grid, json_array_get(json_at(c, "symbols"), i));
     }
-    text_printf(&target, "target     %s, as a %s, against %s; a bar every %s",
-                json_text_at(c, "job.target.column", "the range from low to high"),
-                json_text_at(c, "job.target.kind", ""), json_text_at(c, "baseline", ""),
-                span_format(json_figure_at(c, "interval")).text);
-    bool shown = grid_show(&grid, error);
+    bool ok = grid_show(&grid, error);
     putchar('\n');
-    bool ok = print_line(&target, error) && shown && print_inputs(json_at(c, "inputs"), error);
+    print_line("target     %s, as a %s, against %s; a bar every %s",
+               json_text_at(c, "job.target.column", "the range from low to high"),
+               json_text_at(c, "job.target.kind", ""), json_text_at(c, "baseline", ""),
+               span_format(json_figure_at(c, "interval")).text);
+    print_inputs(json_at(c, "inputs"));
     for (int i = 0; i < 3; i++) {
         const json_t *part = json_at(json_at(c, "split"), parts[i]);
         printf("%-10s from %s, %.0f windows\n", parts[i], json_text_at(part, "from", ""),

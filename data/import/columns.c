@@ -1,236 +1,313 @@
 /* Which field of which symbol each column holds. */
-#include <ctype.h>
+#include <math.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/macros.h"
-#include "base/memory.h"
+#include "base/text.h"
 #include "data/import/sheet.h"
 #include "data/import/unpack.h"
 
-static Sense sense_of(const SheetColumn *column) {
-    return column->meaning ? (Sense){.meaning = column->meaning}
-                           : heading_sense(column->name ? column->name : "");
+static int find_field(const Sheet *s, const char *name) {
+    for (int i = 0; i < (int)MIN(s->fields->len, MAX_FIELDS); i++) {
+        if (strcmp(sheet_field(s, i)->name, name) == 0) {
+            return i;
+        }
+    }
+    return -1;
 }
 
-static bool assign(Sheet *sheet, SheetColumn *column, const char *field, Error *error) {
-    if (sheet->fields.count == MAX_FIELDS) {
-        return error_input(error,
-                           "it has more than the limit of %d fields; choose some with "
-                           "--columns",
-                           MAX_FIELDS);
+static int add_field(Sheet *s, const char *name) {
+    int found = find_field(s, name);
+    if (found >= 0) {
+        return found;
     }
-    column->field = names_add(&sheet->fields, field, error);
-    if (column->field >= 0) {
-        sheet->field_is_text[column->field] |=
-            column->texts > column->numbers && sense_of(column).meaning < MEANS_OPEN;
-    }
-    return column->field >= 0;
+    Meaning meaning = heading_sense(name).meaning;
+    Field field = {.name = sheet_keep(s, name, -1),
+                   .is_price = meaning >= MEANS_OPEN && meaning <= MEANS_ADJ_CLOSE};
+    return (int)g_array_append_val(s->fields, field)->len - 1;
+}
+
+/* The column of `bars` for a name: that of its meaning, or else its own. */
+static Heading field_name(const char *name, Meaning meaning) {
+    return meaning >= MEANS_OPEN && meaning < MEANS_OTHER_FIELD ? meaning_name(meaning)
+                                                                : heading_fold(name);
 }
 
 /* Under its own name, with a number after it if that is taken or is a key's. */
-static bool assign_own(Sheet *sheet, int i, Error *error) {
-    Heading name = heading_fold(sheet->columns[i].name ? sheet->columns[i].name : "");
+static void assign_own(Sheet *s, int i) {
+    Column *c = &s->columns[i];
+    Heading name = heading_fold(c->name);
     char field[96];
     snprintf(field, sizeof field, *name.text ? "%s" : "%scolumn_%d", name.text, i + 1);
-    for (int n = 2; names_find(&sheet->fields, field) >= 0 || strcmp(field, "symbol") == 0 ||
-                    strcmp(field, "time") == 0;
+    for (int n = 2;
+         find_field(s, field) >= 0 || strcmp(field, "symbol") == 0 || strcmp(field, "time") == 0;
          n++) {
         snprintf(field, sizeof field, "%s_%d", name.text, n);
     }
-    return assign(sheet, &sheet->columns[i], field, error);
+    c->field = add_field(s, field);
+    sheet_field(s, c->field)->is_text = column_is_text(c) && c->sense.meaning < MEANS_OPEN;
 }
 
-static int best_claim(const Sheet *sheet, Meaning meaning) {
-    int best = NO_COLUMN;
-    for (int i = 0; i < sheet->width; i++) {
-        Sense sense = sense_of(&sheet->columns[i]);
-        if (sheet_is_used(sheet, i) && sense.meaning == meaning &&
-            (best == NO_COLUMN || sense.rank < sense_of(&sheet->columns[best]).rank)) {
-            best = i;
+static Column *best_claim(const Sheet *s, Meaning meaning) {
+    Column *best = NULL;
+    for (int i = 0; i < s->width; i++) {
+        Column *c = &s->columns[i];
+        if (c->sense.meaning == meaning && sheet_is_used(s, i) &&
+            (!best || c->sense.rank < best->sense.rank)) {
+            best = c;
         }
     }
     return best;
 }
 
-/* With a symbol that is given, a compound name keeps its own field too, as it always has. */
-static bool assign_meaning(Sheet *sheet, int i, Meaning meaning, Error *error) {
-    SheetColumn *c = &sheet->columns[i];
-    if (!assign(sheet, c, meaning_name(meaning), error)) {
-        return false;
-    }
-    bool keeps_own = c->meaning && !heading_sense(c->name).meaning &&
-                     (sheet->symbol != NO_COLUMN || sheet->options->symbol);
-    c->copy = keeps_own ? c->field : NO_COLUMN;
-    return !keeps_own || assign_own(sheet, i, error);
-}
-
 /* Where nothing is traded, as in FX, the count of ticks serves as the volume. */
-static bool assign_by_name(Sheet *sheet, Error *error) {
-    bool ok = true;
-    for (Meaning meaning = MEANS_OPEN; ok && meaning <= MEANS_TICK_VOLUME; meaning++) {
-        int i = best_claim(sheet, meaning);
-        ok = i == NO_COLUMN || assign_meaning(sheet, i, meaning, error);
+static void assign_by_name(Sheet *s) {
+    for (Meaning meaning = MEANS_OPEN; meaning <= MEANS_TICK_VOLUME; meaning++) {
+        Column *c = best_claim(s, meaning);
+        if (c) {
+            c->field = add_field(s, meaning_name(meaning).text);
+        }
     }
-    int volume = best_claim(sheet, MEANS_VOLUME);
-    int ticks = best_claim(sheet, MEANS_TICK_VOLUME);
-    if (ok && ticks != NO_COLUMN && (volume == NO_COLUMN || !sheet->columns[volume].nonzero)) {
-        sheet->columns[ticks].copy = names_add(&sheet->fields, "volume", error);
-        ok = sheet->columns[ticks].copy >= 0;
+    const Column *volume = best_claim(s, MEANS_VOLUME);
+    Column *ticks = best_claim(s, MEANS_TICK_VOLUME);
+    if (ticks && (!volume || !volume->nonzero)) {
+        ticks->copy = add_field(s, "volume");
     }
-    return ok;
 }
 
-static bool assign_by_place(Sheet *sheet, int count, Error *error) {
+/* What the first values of the sample's rows show of being an open, a high, a low and a close. */
+typedef struct Shape {
+    int rows;
+    int disordered;  /* rows in which they cannot be, in that order */
+    int mean_prices; /* rows whose fifth lies in that range, or is 0 as the sixth is */
+    int untraded;
+    int above[4][4]; /* rows in which one of the four is a little above another */
+} Shape;
+
+static Shape shape_of(const Sheet *s) {
+    Shape shape = {0};
+    for (const Row *row = s->sample + s->first; row < s->sample + s->sampled; row++) {
+        double x[6];
+        for (int i = 0, found = 0; found < 6; i++) {
+            if (i >= s->width || sheet_is_used(s, i)) {
+                x[found++] = number_in(row_cell(row, i), s->mark);
+            }
+        }
+        shape.rows += !isnan(x[0]);
+        shape.disordered += x[1] < fmax(x[0], x[3]) || x[2] > fmin(x[0], x[3]);
+        shape.mean_prices += x[4] <= x[1] && x[4] >= x[2] && x[5] > 0;
+        shape.untraded += x[5] == 0;
+        for (int a = 0; a < 4; a++) {
+            for (int b = 0; b < 4; b++) {
+                shape.above[a][b] += x[a] > x[b] && x[a] < 1.5 * x[b];
+            }
+        }
+    }
+    return shape;
+}
+
+/* Of the six pairs among a bar's four prices, five keep their order. The open and the close cross.
+ */
+static bool moves_as_one_bar(const Sheet *s) {
+    Shape shape = shape_of(s);
+    int ordered = 0;
+    int crossing = 0;
+    for (int a = 0; a < 4; a++) {
+        for (int b = 0; b < a; b++) {
+            int usual = MAX(shape.above[a][b], shape.above[b][a]);
+            int reversed = MIN(shape.above[a][b], shape.above[b][a]);
+            ordered += 2 * usual > shape.rows && reversed == 0;
+            crossing += 5 * reversed > shape.rows;
+        }
+    }
+    return shape.rows >= 10 && s->width <= 12 && ordered == 5 && crossing == 1;
+}
+
+static bool assign_by_place(Sheet *s, int count, Error *error) {
     static const char *const fields[] = {"open", "high", "low", "close", "volume"};
-    if (count > 1 && (count < 4 || sheet->disordered_ohlc)) {
-        return error_input(error, "it has no header, and its values are not open, high, low and "
-                                  "close; name them, as in --columns time,close,volume");
+    const char *stated = s->table->field ? s->table->field : "close";
+    Heading only = field_name(stated, heading_sense(stated).meaning);
+    Shape shape = shape_of(s);
+    bool has_mean = shape.mean_prices > 0 && shape.mean_prices + shape.untraded == shape.rows;
+    if (count > 1 && (count < 4 || 10 * shape.disordered > shape.rows || has_mean)) {
+        return error_input(error,
+                           "it has no header, and its values are not open, high, low, close and "
+                           "volume; name them, as in --columns time,%sclose,%svolume",
+                           has_mean ? "open,high,low," : "", has_mean ? "vwap," : "");
     }
-    bool ok = true;
-    for (int i = 0, next = count == 1 ? 3 : 0; ok && i < sheet->width && next < COUNT_OF(fields);
-         i++) {
-        ok = !sheet_is_used(sheet, i) || assign(sheet, &sheet->columns[i], fields[next++], error);
+    for (int i = 0, next = 0; i < s->width && next < 5; i++) {
+        if (sheet_is_used(s, i)) {
+            s->columns[i].field = add_field(s, count == 1 ? only.text : fields[next++]);
+        }
     }
-    return ok;
+    return true;
 }
 
-/* Symbols side by side: each column is a close, unless a second header row names its field. */
-static bool assign_wide(Sheet *sheet, Error *error) {
-    Names seen = {0};
+/* The sheet's name, or else the file's without its endings. */
+static const char *title_of(const Sheet *s, bool may_be_part) {
+    const char *file = s->book->file_name ? s->book->file_name : "";
+    return may_be_part && s->table->part ? s->table->part
+                                         : sheet_keep(s, file, (ssize_t)unpack_stem(file));
+}
+
+static bool holds_values(const Sheet *s, int i) {
+    const Column *c = &s->columns[i];
+    return sheet_is_used(s, i) && !column_is_text(c) && !(c->epochs && strcasestr(c->name, "time"));
+}
+
+/* Symbols side by side. Their field is named by a second row of the header, or by the table's
+ * title; or else it is the close. Columns of text or of times are left out. */
+static bool assign_wide(Sheet *s, Error *error) {
+    Meaning titled = heading_sense(title_of(s, true)).meaning;
+    if (titled < MEANS_OPEN || titled == MEANS_OTHER_FIELD ||
+        (s->width == 2 && !heading_is_field_word(title_of(s, true)))) {
+        titled = MEANS_CLOSE;
+    }
+    GHashTable *seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bool ok = true;
-    for (int i = 0; ok && i < sheet->width; i++) {
-        SheetColumn *c = &sheet->columns[i];
-        if (!sheet_is_used(sheet, i)) {
+    for (int i = 0; ok && i < s->width; i++) {
+        Column *c = &s->columns[i];
+        if (!holds_values(s, i)) {
             continue;
         }
-        Meaning meaning = c->symbol ? sense_of(c).meaning : MEANS_CLOSE;
-        Heading field = heading_fold(
-            meaning >= MEANS_OPEN && meaning < MEANS_OTHER_FIELD ? meaning_name(meaning) : c->name);
-        char pair[MAX_SYMBOL_BYTES + 80];
-        int before = seen.count;
-        ok = c->symbol || (c->symbol = memory_string(c->name, error));
-        snprintf(pair, sizeof pair, "%s %s", field.text, ok ? c->symbol : "");
-        ok = ok && names_add(&seen, pair, error) >= 0 && assign(sheet, c, field.text, error);
-        if (ok && (seen.count == before || !*c->symbol || !*field.text ||
-                   strlen(c->symbol) > MAX_SYMBOL_BYTES || c->texts > c->numbers ||
-                   heading_sense(field.text).meaning == MEANS_TIME ||
-                   heading_sense(field.text).meaning == MEANS_SYMBOL)) {
-            ok =
-                error_input(error,
-                            "its columns look like symbols, but column %d (\"%.40s\") is "
-                            "unnamed, repeated or not numbers; name the columns with --columns, or "
-                            "the one series with --symbol",
-                            i + 1, c->symbol);
+        Heading field = field_name(c->name, c->symbol ? c->sense.meaning : titled);
+        Meaning meaning = heading_sense(field.text).meaning;
+        if (!c->symbol) {
+            c->symbol = c->name;
+        }
+        c->field = add_field(s, field.text);
+        ok = g_hash_table_add(seen, g_strconcat(field.text, " ", c->symbol, NULL)) && *c->symbol &&
+             *field.text && meaning != MEANS_TIME && meaning != MEANS_SYMBOL;
+        if (!ok) {
+            error_input(
+                error,
+                "its columns look like symbols, but column %d (\"%.40s\") is unnamed or "
+                "repeated; name the columns with --columns, or the one series with --symbol",
+                i + 1, c->symbol);
         }
     }
-    names_free(&seen);
+    g_hash_table_unref(seen);
     return ok;
 }
 
 /* "BTCUSDT-1h-2024-01.csv.gz" gives "BTCUSDT-1h", so that each month's file joins the others. */
-static bool name_after_file(Sheet *sheet, Error *error) {
+static const char *symbol_in_title(const Sheet *s, const char *title) {
     static const char ending[] = " Historical Data";
-    Text name = {0};
-    if (!sheet->unpacked->file_name) {
-        return error_input(error, "nothing in it names the symbol; give one with --symbol");
+    size_t length = strlen(title);
+    if (length > strlen(ending) && strcasecmp(title + length - strlen(ending), ending) == 0) {
+        length -= strlen(ending);
     }
-    Path stem;
-    const char *file = sheet->unpacked->file_name;
-    if (!path_format(&stem, error, "%.*s", (int)unpack_stem(file), file) ||
-        !sheet_check_name(stem.text, error)) {
-        return false;
-    }
-    cell_to_utf8(&name, stem.text);
-    sheet->only_symbol = name.data;
-    int64_t rest = name.length - (int64_t)strlen(ending);
-    if (rest > 0 && !name.failed && strcasecmp(name.data + rest, ending) == 0) {
-        name.data[name.length = rest] = '\0';
-    }
-    for (int64_t i = 1; i < name.length && !name.failed; i++) {
+    for (size_t i = 1; i + sizeof "600001" < length; i++) {
         Stamp stamp;
-        if (strchr("-_ ", name.data[i]) && isdigit((unsigned char)name.data[i + 1]) &&
-            name.length - i > (int)sizeof "600001" &&
-            stamp_parse(&stamp, name.data + i + 1, sheet->this_year) && !stamp.is_epoch) {
-            name.data[name.length = i] = '\0';
+        if (strchr("-_ ", title[i]) && g_ascii_isdigit(title[i + 1]) &&
+            stamp_parse(&stamp, title + i + 1) && !stamp.is_epoch) {
+            length = i;
         }
     }
-    return text_check(&name, error);
+    return sheet_keep(s, title, (ssize_t)length);
 }
 
-static bool choose_symbol(Sheet *sheet, bool wide, Error *error) {
-    const char *given = sheet->options->symbol;
-    const char *first = NULL;
-    bool several = sheet->symbol_count > 1;
-    for (int i = 0; wide && i < sheet->width; i++) {
-        const char *symbol =
-            sheet->columns[i].field == NO_COLUMN ? first : sheet->columns[i].symbol;
-        several |= first && strcmp(first, symbol) != 0;
-        first = symbol;
-    }
-    if (given && several) {
-        return error_input(error, "it names several symbols itself; leave out --symbol");
-    }
-    if (given) {
-        return (sheet->only_symbol = memory_string(given, error)) != NULL;
-    }
-    return wide || sheet->only_symbol || sheet->symbol != NO_COLUMN ||
-           name_after_file(sheet, error);
-}
-
-/* Each column of a wide table is taken as closes, which its neighbours' volumes must not replace.
- */
-static bool check_wide_name(const Sheet *sheet, Error *error) {
-    const char *file = sheet->unpacked->may_be_other ? sheet->unpacked->file_name : NULL;
-    char stem[64];
-    snprintf(stem, sizeof stem, "%.*s", file ? (int)unpack_stem(file) : 0, file ? file : "");
-    Meaning meaning =
-        text_is_utf8(stem, strlen(stem)) ? heading_sense(stem).meaning : MEANS_NOTHING;
-    return meaning < MEANS_OPEN || meaning == MEANS_CLOSE || meaning == MEANS_OTHER_FIELD ||
-           error_input(error,
-                       "by its name it holds the %s of each symbol, but a table with a column for "
-                       "each is read as closes; import the closes alone, or make one table with a "
-                       "column for each field",
-                       meaning_name(meaning));
-}
-
-bool sheet_columns(Sheet *sheet, Error *error) {
-    int used = 0;
-    int fields = 0;
-    bool paired = false;
-    bool lacks_close = sheet->has_header && !sheet->options->columns &&
-                       best_claim(sheet, MEANS_CLOSE) == NO_COLUMN;
-    if ((lacks_close && !sheet_compounds(sheet, error)) || !sheet_check_key(sheet, error)) {
+/* A sheet among others is named after its symbol, unless it is after its field or its year. */
+static bool part_is_symbol(const Sheet *s) {
+    const char *part = s->table->part;
+    int64_t year = 0;
+    Stamp stamp;
+    if (!part || s->is_alone || heading_is_field_word(part)) {
         return false;
     }
-    for (int i = 0; i < sheet->width; i++) {
-        sheet->columns[i].field = sheet->columns[i].copy = NO_COLUMN;
-        used += sheet_is_used(sheet, i);
-        fields += sheet_is_used(sheet, i) && sense_of(&sheet->columns[i]).meaning >= MEANS_OPEN;
-        paired |= sheet->columns[i].symbol != NULL;
+    return !text_to_integer(&year, part) || !sheet_stamp(&stamp, s, &s->sample[s->dated]) ||
+           year != date_of(sheet_written_time(s, &stamp, s->order)).year;
+}
+
+static bool choose_symbol(Sheet *s, bool wide, Error *error) {
+    const char *first = NULL;
+    bool several = s->symbol_count > 1;
+    for (const Column *c = s->columns; wide && c < s->columns + s->width; c++) {
+        if (c->field >= 0) {
+            several |= first && strcmp(first, c->symbol) != 0;
+            first = c->symbol;
+        }
     }
-    if (used == 0) {
-        return error_input(error, "it has times but no values");
+    if (s->options->symbol) {
+        s->only_symbol = s->options->symbol;
+        return !several ||
+               error_input(error, "it names several symbols itself; leave out --symbol");
     }
-    /* LOW and OPEN are tickers too, so among many columns one or two such names prove nothing. */
-    bool has_fields = best_claim(sheet, MEANS_CLOSE) != NO_COLUMN || 10 * fields >= used;
-    bool unnamed = sheet->has_header && sheet->symbol == NO_COLUMN && !has_fields;
-    bool wide =
-        paired || (unnamed && !sheet->options->columns && (used == 1 || !sheet->options->symbol));
-    if (wide && !paired && sheet->like_one_bar) {
+    if (wide || s->only_symbol || s->symbol != NO_COLUMN) {
+        return true;
+    }
+    s->only_symbol =
+        s->table->symbol ? s->table->symbol : symbol_in_title(s, title_of(s, part_is_symbol(s)));
+    return *s->only_symbol ||
+           error_input(error, "nothing in it names the symbol; give one with --symbol");
+}
+
+/* With no field and no symbol named, each column is a symbol; but a label that all rows share makes
+ * them one series. LOW and OPEN are tickers too, so among many, one or two such prove nothing. */
+static bool names_symbols(const Sheet *s, int values) {
+    int fields = 0;
+    bool has_label = false;
+    for (int i = 0; i < s->width; i++) {
+        const Column *c = &s->columns[i];
+        fields += sheet_is_used(s, i) && c->sense.meaning >= MEANS_OPEN;
+        has_label |= sheet_is_used(s, i) && *c->name && !c->numbers && c->label && !c->dates &&
+                     2 * c->texts > s->stamps;
+    }
+    return s->header && !s->options->columns && s->symbol == NO_COLUMN && !s->table->symbol &&
+           !best_claim(s, MEANS_CLOSE) && 10 * fields < values &&
+           (values == 1 || (!s->options->symbol && !has_label));
+}
+
+/* Programs that write formulas without computing them store nothing, or 0. */
+static bool check_values(const Sheet *s, Error *error) {
+    for (const Column *c = s->columns; c < s->columns + s->width; c++) {
+        bool is_price = c->field >= 0 && sheet_field(s, c->field)->is_price;
+        if (c->formulas > 0 && !c->nonzero && (is_price || c->numbers == 0)) {
+            return error_input(
+                error,
+                "column %d (%.40s) has formulas that were never computed; open it in "
+                "a spreadsheet, and save it again",
+                (int)(c - s->columns) + 1, c->name);
+        }
+        if (is_price && c->numbers == 0 && !c->label) {
+            return error_input(error,
+                               "column %d (%.40s) has no numbers; name the columns with --columns",
+                               (int)(c - s->columns) + 1, c->name);
+        }
+    }
+    return s->fields->len <= MAX_FIELDS ||
+           error_input(error, "it has more than the limit of %d fields; choose some with --columns",
+                       MAX_FIELDS);
+}
+
+bool sheet_columns(Sheet *s, Error *error) {
+    bool is_named = s->header || s->options->columns;
+    bool lacks_close = s->header && !s->options->columns && !best_claim(s, MEANS_CLOSE);
+    if ((lacks_close && !sheet_compounds(s, error)) || !sheet_check_key(s, error)) {
+        return false;
+    }
+    int values = 0;
+    bool paired = false;
+    for (int i = 0; i < s->width; i++) {
+        s->columns[i].field = s->columns[i].copy = -1;
+        values += is_named ? holds_values(s, i) : sheet_is_used(s, i);
+        paired |= s->columns[i].symbol != NULL;
+    }
+    bool wide = paired || names_symbols(s, values);
+    if (wide && !paired && moves_as_one_bar(s)) {
         return error_input(
             error, "its columns move as one bar's open, high, low and close, but their names "
                    "are not known; name them, as in --columns time,open,high,low,close,volume");
     }
-    if (wide && !paired && used > 1 && !check_wide_name(sheet, error)) {
+    if (wide ? !assign_wide(s, error) : !is_named && !assign_by_place(s, values, error)) {
         return false;
     }
-    bool ok = wide                ? assign_wide(sheet, error)
-              : sheet->has_header ? assign_by_name(sheet, error)
-                                  : assign_by_place(sheet, used, error);
-    for (int i = 0; ok && i < sheet->width; i++) {
-        ok = !sheet_is_used(sheet, i) || sheet->columns[i].field != NO_COLUMN ||
-             assign_own(sheet, i, error);
+    if (is_named && !wide) {
+        assign_by_name(s);
     }
-    return ok && choose_symbol(sheet, wide, error);
+    for (int i = 0; !wide && i < s->width && s->fields->len <= MAX_FIELDS; i++) {
+        if (sheet_is_used(s, i) && s->columns[i].field < 0) {
+            assign_own(s, i);
+        }
+    }
+    return check_values(s, error) && choose_symbol(s, wide, error);
 }

@@ -15,11 +15,6 @@ static const char *const spellings[MEANING_COUNT] = {
 #include "data/import/field_names.inc"
 };
 
-/* Letters with a stroke, which Unicode does not take apart. */
-static gunichar without_stroke(gunichar code) {
-    return code == U'ł' ? 'l' : code == U'ø' ? 'o' : code == U'đ' ? 'd' : code;
-}
-
 static void append(Heading *out, size_t *length, gunichar code) {
     bool is_word = g_unichar_isalnum(code);
     if (*length < sizeof out->text - 5 && (is_word || (*length && out->text[*length - 1] != '_'))) {
@@ -28,10 +23,12 @@ static void append(Heading *out, size_t *length, gunichar code) {
 }
 
 static void append_folded(Heading *out, size_t *length, gunichar code) {
-    gunichar lower = without_stroke(g_unichar_tolower(g_unichar_toupper(code))); /* ς is σ */
+    gunichar lower = g_unichar_tolower(g_unichar_toupper(code)); /* ς is σ */
     if (lower == U'ß') {
         append(out, length, 's');
         append(out, length, 's');
+    } else if (lower == U'ł' || lower == U'ø' || lower == U'đ') { /* Unicode keeps their strokes */
+        append(out, length, lower == U'ł' ? 'l' : lower == U'ø' ? 'o' : 'd');
     } else if (!g_unichar_ismark(lower)) {
         append(out, length, lower);
     }
@@ -40,11 +37,8 @@ static void append_folded(Heading *out, size_t *length, gunichar code) {
 Heading heading_fold(const char *name) {
     Heading out = {""};
     size_t length = 0;
-    while (*name) {
+    for (; *name; name = g_utf8_find_next_char(name, NULL)) {
         gunichar code = g_utf8_get_char_validated(name, -1);
-        bool is_latin1 = !g_unichar_validate(code);
-        code = is_latin1 ? (unsigned char)*name : code;
-        name += is_latin1 ? 1 : g_unichar_to_utf8(code, NULL);
         gunichar parts[G_UNICHAR_MAX_DECOMPOSITION_LENGTH];
         size_t count = g_unichar_fully_decompose(code, false, parts, COUNT_OF(parts));
         for (size_t i = 0; i < count; i++) {
@@ -56,41 +50,57 @@ Heading heading_fold(const char *name) {
 }
 
 static bool matches(const char *name, const char *word, size_t size) {
-    size_t length = strlen(name);
     if (word[0] & 0x80) { /* the table has it as it is written, with its marks */
         char written[sizeof(Heading)] = "";
         return name[0] & 0x80 && strcmp(name, heading_fold(memcpy(written, word, size)).text) == 0;
     }
     if (word[0] == '*') {
+        size_t length = strlen(name);
         return length >= size && strncmp(name + length - size + 1, word + 1, size - 1) == 0;
     }
-    return word[size - 1] == '*' ? strncmp(name, word, size - 1) == 0
-                                 : length == size && strncmp(name, word, size) == 0;
+    bool is_prefix = word[size - 1] == '*';
+    return *name == *word && strncmp(name, word, size - is_prefix) == 0 &&
+           (is_prefix || !name[size]);
+}
+
+/* Or -1. A capital on its own is a ticker, such as C or V. */
+static int rank_in(Meaning meaning, const char *folded, const char *name) {
+    const char *word = spellings[meaning];
+    for (int rank = 0; *word; rank++, word += *word == ' ') {
+        size_t size = (size_t)(strchrnul(word, ' ') - word);
+        if (matches(folded, word, size) && (size > 1 || g_ascii_islower(*name))) {
+            return rank;
+        }
+        word += size;
+    }
+    return -1;
 }
 
 Sense heading_sense(const char *name) {
     Heading folded = heading_fold(name);
     const char *text = folded.text;
-    text += isdigit((unsigned char)text[0]) && text[1] == '_' ? 2 : 0; /* "4. close" */
-    for (Meaning meaning = MEANS_SYMBOL; meaning < MEANING_COUNT; meaning++) {
-        const char *word = spellings[meaning];
-        for (int rank = 0; *word; rank++, word += strspn(word, " ")) {
-            size_t size = strcspn(word, " ");
-            /* A capital on its own is a ticker, such as C or V. */
-            if (matches(text, word, size) && (size > 1 || islower((unsigned char)name[0]))) {
-                return (Sense){meaning, rank};
-            }
-            word += size;
+    text += g_ascii_isdigit(text[0]) && text[1] == '_' ? 2 : 0; /* "4. close" */
+    for (Meaning meaning = MEANS_SYMBOL; meaning <= MEANS_OTHER_FIELD; meaning++) {
+        int rank = rank_in(meaning, text, name);
+        if (rank >= 0) {
+            return (Sense){meaning, rank};
         }
     }
     return (Sense){MEANS_NOTHING, 0};
 }
 
-const char *meaning_name(Meaning meaning) {
-    static const char *const names[MEANING_COUNT] = {"",       "symbol",      "time",  "open",
-                                                     "high",   "low",         "close", "adj_close",
-                                                     "volume", "tick_volume", ""};
-    return names[meaning];
+bool heading_is(const char *name, Meaning meaning) {
+    return rank_in(meaning, heading_fold(name).text, name) >= 0;
+}
+
+bool heading_is_field_word(const char *name) {
+    return strpbrk(name, "abcdefghijklmnopqrstuvwxyz") && heading_sense(name).meaning >= MEANS_OPEN;
+}
+
+Heading meaning_name(Meaning meaning) {
+    Heading name = {""};
+    memcpy(name.text, spellings[meaning], strcspn(spellings[meaning], " "));
+    return name;
 }
 
 bool heading_may_number(Sense sense) {

@@ -19,6 +19,14 @@ typedef enum Meaning {
     MEANS_VOLUME,
     MEANS_TICK_VOLUME,
     MEANS_OTHER_FIELD, /* something that a series has, rather than a series */
+
+    /* A name has these only by heading_is(), since its cells must bear them out. */
+    MEANS_YEAR,
+    MEANS_MONTH,
+    MEANS_DAY,
+    MEANS_HOUR,
+    MEANS_PART_OF_HOUR,
+    MEANS_PLACE,
     MEANING_COUNT
 } Meaning;
 
@@ -32,9 +40,13 @@ typedef struct Sense {
 Heading heading_fold(const char *name);
 
 Sense heading_sense(const char *name);
+bool heading_is(const char *name, Meaning meaning);
+
+/* Of a sheet or a list: whether "Volume" or "prices", but not the ticker LOW, is its name. */
+bool heading_is_field_word(const char *name);
 
 /* The column of `bars` that has this meaning. */
-const char *meaning_name(Meaning meaning);
+Heading meaning_name(Meaning meaning);
 
 /* Whether a column of this name holds symbols even if they are numbers. */
 bool heading_may_number(Sense sense);

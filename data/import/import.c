@@ -1,226 +1,174 @@
 #include "data/import/import.h"
 
-#include <math.h>
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "data/import/store.h"
+#include "data/import/load.h"
+#include "data/import/packing.h"
 #include "data/import/unpack.h"
 
 typedef struct Importer {
     const ImportOptions *options;
-    Zone zone;
-    sqlite3 *db;
+    Store store;
     json_t *reports;
+    GPtrArray *passed_over; /* for each table that is, its name and why */
 } Importer;
 
-/* The columns of one symbol are chained from the first of them; a long table has one chain. */
-typedef struct Loader {
-    Sheet *sheet;
-    Store store;
-    int *next;
-    bool *is_first;
-    bool is_price[MAX_FIELDS];
-    Value *values;
-    Text *texts; /* one for each field, and the last for the symbol */
-} Loader;
+/* Notes, such as a list of contents, may have a date; but no column is named for it, or for a
+ * field, and it does not come first. */
+static bool check_has_bars(Sheet *s, Error *error) {
+    bool has_values = false;
+    bool looks_like_bars = s->book->tables->len == 1 || s->options->table || s->options->columns ||
+                           !*s->columns[s->time].name || s->time == 0 || s->stamps > 50;
+    for (int i = 0; i < s->width; i++) {
+        const Column *c = &s->columns[i];
+        has_values |=
+            sheet_is_used(s, i) && (c->numbers || c->formulas || c->sense.meaning >= MEANS_OPEN);
+        looks_like_bars |= c->sense.meaning >= MEANS_TIME;
+    }
+    s->has_no_bars = s->stamps > 0 && !(has_values && looks_like_bars);
+    if (s->stamps == 0) {
+        return error_input(error, "line %" PRId64 " has a time that cannot be read; try --columns",
+                           s->sample[s->dated].line);
+    }
+    return !s->has_no_bars || error_input(error, "it has times but no values");
+}
 
-static bool chain_columns(Loader *l, Error *error) {
-    const Sheet *sheet = l->sheet;
-    Names symbols = {0};
-    int *last = NULL;
-    bool ok = MEMORY_NEW(l->next, sheet->width, error) &&
-              MEMORY_NEW(l->is_first, sheet->width, error) &&
-              MEMORY_NEW(last, sheet->width, error) &&
-              MEMORY_NEW(l->values, sheet->fields.count, error) &&
-              MEMORY_NEW(l->texts, sheet->fields.count + 1, error);
-    for (int i = 0; ok && i < sheet->width; i++) {
-        const SheetColumn *c = &sheet->columns[i];
-        int before = symbols.count;
-        int chain =
-            c->field == NO_COLUMN ? -1 : names_add(&symbols, c->symbol ? c->symbol : "", error);
-        ok = c->field == NO_COLUMN || chain >= 0;
-        l->next[i] = NO_COLUMN;
-        l->is_first[i] = chain == before;
-        if (chain >= 0) {
-            l->next[last[chain]] = l->is_first[i] ? l->next[last[chain]] : i;
-            last[chain] = i;
-        }
+static bool read_sheet(Sheet *s, Error *error) {
+    if (s->options->table && g_strcmp0(s->table->part, s->options->table) != 0) {
+        s->has_no_bars = true;
+        return error_input(error, "it is not the --table");
     }
-    for (int i = 0; i < sheet->fields.count; i++) {
-        Meaning meaning = heading_sense(sheet->fields.items[i]).meaning;
-        l->is_price[i] = meaning >= MEANS_OPEN && meaning <= MEANS_ADJ_CLOSE;
+    if (s->table->is_hidden && !s->options->table) {
+        s->has_no_bars = true;
+        return error_input(error, "it is hidden; --table reads it");
     }
-    names_free(&symbols);
-    free(last);
+    return sheet_layout(s, error) && sheet_keys(s, error) && sheet_survey(s, error) &&
+           check_has_bars(s, error);
+}
+
+static bool check_clear(const Sheet *s, Error *error) {
+    if (s->unclear_date.count) {
+        return error_input(error,
+                           "line %" PRId64 ": in \"%s\" it is not clear which is the day and which "
+                           "the month; say so with --dates dmy, mdy or ymd",
+                           s->unclear_date.line, s->unclear_date.example);
+    }
+    return !s->unclear_number.count ||
+           error_input(error,
+                       "line %" PRId64 ": in \"%s\" it is not clear whether the mark is for "
+                       "decimals or thousands; say so with --decimal point or comma",
+                       s->unclear_number.line, s->unclear_number.example);
+}
+
+/* Of the sheet, only the members that sheet_open() needs are set. */
+static bool import_sheet(Importer *importer, Sheet unread, Error *error) {
+    Sheet sheet = unread;
+    sheet_open(&sheet);
+    bool ok = read_sheet(&sheet, error);
+    if (sheet.has_no_bars) {
+        g_ptr_array_add(importer->passed_over,
+                        g_strdup_printf("%s: %s", sheet.name, error->message));
+        ok = true;
+    } else if (ok && sheet_is_across(&sheet)) {
+        Book turned = {0};
+        ok = book_open(&turned, packing_allowance(sheet.book->size), error) &&
+             sheet_turn(&turned, &sheet, error);
+        unread.table = (const Table *)(void *)turned.tables->data;
+        ok = ok && import_sheet(importer, unread, error) && book_check(&turned, error);
+        book_close(&turned);
+    } else {
+        ok = ok && check_clear(&sheet, error) && sheet_times(&sheet, error) &&
+             sheet_columns(&sheet, error) &&
+             load_sheet(importer->reports, &importer->store, &sheet, error);
+    }
+    sheet_close(&sheet);
     return ok;
 }
 
-static const char *as_utf8(Text *room, const char *cell) {
-    if (strcmp(text_string(room), cell) != 0) { /* as a symbol mostly is the last row's */
-        text_clear(room);
-        cell_to_utf8(room, cell);
-    }
-    return text_string(room);
-}
-
-/* Returns how many values the chain has in this row, or -1 if one of them cannot be read. */
-static int read_values(Loader *l, const Records *row, int first) {
-    const Sheet *sheet = l->sheet;
+/* --table does not change what a sheet is named after. */
+static bool has_several_with_bars(const Book *book, ImportOptions options) {
     int count = 0;
-    for (int i = 0; i < sheet->fields.count; i++) {
-        l->values[i] = (Value){NAN, NULL};
+    options.table = NULL;
+    options.on_progress = NULL;
+    for (guint i = 0; i < book->tables->len && book->tables->len > 1 && count < 2; i++) {
+        Sheet sheet = {&options, book, &g_array_index(book->tables, Table, i)};
+        sheet_open(&sheet);
+        read_sheet(&sheet, &(Error){0});
+        count += !sheet.has_no_bars;
+        sheet_close(&sheet);
     }
-    for (int i = first; i != NO_COLUMN; i = l->next[i]) {
-        int field = sheet->columns[i].field;
-        const char *cell = records_cell(row, i);
-        if (sheet->field_is_text[field]) {
-            l->values[field].text = *cell ? as_utf8(&l->texts[field], cell) : NULL;
-        } else if (!text_is_missing(cell)) {
-            l->values[field].number = number_value(cell, sheet->mark);
-            bool is_price = l->is_price[field] || sheet->fields.count == 1;
-            if (isnan(l->values[field].number)) {
-                sheet_skip(l->sheet, is_price ? SKIP_BAD_NUMBER : SKIP_BAD_CELL, row->line, cell);
-            }
-            if (isnan(l->values[field].number) && is_price) {
-                return -1;
-            }
-        }
-        count += l->values[field].text || !isnan(l->values[field].number);
-    }
-    for (int i = first; i != NO_COLUMN; i = l->next[i]) {
-        if (sheet->columns[i].copy != NO_COLUMN) {
-            l->values[sheet->columns[i].copy] = l->values[sheet->columns[i].field];
-        }
-    }
-    return count;
+    return count > 1;
 }
 
-/* Why the row as a whole is of no use, or SKIP_COUNT. */
-static Skip judge_row(BarTime *time, const Sheet *sheet, const Records *row) {
-    Stamp stamp;
-    if (!sheet_stamp(&stamp, sheet, row) || !sheet_time(time, sheet, &stamp)) {
-        bool has_number = false;
-        for (int i = 0; i < row->count; i++) {
-            has_number |= !isnan(number_value(row->cells[i], sheet->mark));
-        }
-        return has_number ? SKIP_BAD_TIME : SKIP_NOT_DATA;
-    }
-    for (int i = sheet->width; i < row->count; i++) {
-        if (*row->cells[i]) {
-            return SKIP_TOO_WIDE;
-        }
-    }
-    size_t length = strlen(records_cell(row, sheet->symbol));
-    if (sheet->symbol != NO_COLUMN && (length == 0 || length > MAX_SYMBOL_BYTES)) {
-        return SKIP_NO_SYMBOL;
-    }
-    return row->unended && row->count < sheet->usual_width ? SKIP_CUT_SHORT : SKIP_COUNT;
-}
-
-static bool load_row(Loader *l, const Records *row, Error *error) {
-    Sheet *sheet = l->sheet;
-    BarTime time = {0};
-    Skip why = judge_row(&time, sheet, row);
-    bool ok = true;
-    bool is_empty = true;
-    sheet->rows++;
-    for (int i = 0; ok && why == SKIP_COUNT && i < sheet->width; i++) {
-        int count = l->is_first[i] ? read_values(l, row, i) : 0;
-        is_empty &= count == 0;
-        if (count <= 0) {
-            continue;
-        }
-        const char *symbol = sheet->only_symbol ? sheet->only_symbol : sheet->columns[i].symbol;
-        symbol = symbol ? symbol
-                        : as_utf8(&l->texts[sheet->fields.count], records_cell(row, sheet->symbol));
-        for (int t = 0; ok && t <= sheet->fields.count; t++) {
-            ok = text_check(&l->texts[t], error);
-        }
-        ok = ok && store_bar(&l->store, symbol, time, l->values, row->line, error);
-    }
-    if (is_empty) {
-        sheet_skip(sheet, why == SKIP_COUNT ? SKIP_NO_VALUES : why, row->line,
-                   records_cell(row, sheet->time));
-    }
-    return ok;
-}
-
-static bool load_sheet(json_t **report, Sheet *sheet, sqlite3 *db, Error *error) {
-    Loader l = {.sheet = sheet};
-    Records row = {0};
-    bool ok = store_open(&l.store, db, sheet, error) && chain_columns(&l, error) &&
-              records_open(&row, sheet->unpacked, sheet->separator, error);
-    while (records_next(&row, &ok, error)) {
-        sheet_progress(sheet, &row, 1);
-        ok = row.line < sheet->first_line || load_row(&l, &row, error);
-    }
-    *report = ok ? sheet_describe(sheet) : NULL;
-    ok = ok && sheet_check_skips(sheet, error) && store_describe(report, &l.store, error);
-    for (int i = 0; l.texts && i <= sheet->fields.count; i++) {
-        text_free(&l.texts[i]);
-    }
-    records_close(&row);
-    store_close(&l.store);
-    free(l.texts);
-    free(l.values);
-    free(l.is_first);
-    free(l.next);
-    return ok;
-}
-
-static bool import_table(void *context, Unpacked *unpacked, Error *error) {
+static bool import_book(void *context, const Book *book, Error *error) {
     Importer *importer = context;
-    Sheet sheet = {.options = importer->options,
-                   .zone = &importer->zone,
-                   .unpacked = unpacked,
-                   .this_year = date_of((Time)clock_now()).year};
-    json_t *report = NULL;
-    bool ok = sheet_layout(&sheet, error);
-    if (sheet.is_other && unpacked->may_be_other) {
-        log_warning("%s is passed over, as %s", unpacked->name, error->message);
-        sheet_free(&sheet);
-        return true;
+    bool is_alone = !has_several_with_bars(book, *importer->options);
+    bool ok = true;
+    if (book->tables->len == 0) {
+        g_ptr_array_add(importer->passed_over,
+                        g_strdup_printf("%s: it is empty, or has no list of records", book->name));
     }
-    ok = ok && sheet_conventions(&sheet, error);
-    ok = ok && sheet_columns(&sheet, error);
-    ok = ok && load_sheet(&report, &sheet, importer->db, error);
-    json_push(&importer->reports, report);
-    sheet_free(&sheet);
-    return ok && (importer->reports || error_memory(error));
+    for (guint i = 0; ok && i < book->tables->len; i++) {
+        const Table *table = &g_array_index(book->tables, Table, i);
+        const char *part = table->part ? table->part : table->symbol;
+        char *name = g_build_filename(
+            book->name, book->tables->len > 1 ? part ? part : table->field : NULL, NULL);
+        Sheet sheet = {importer->options, book, table, name, is_alone};
+        ok = (import_sheet(importer, sheet, error) && book_check(book, error)) ||
+             error_prefix(error, "%s", name);
+        g_free(name);
+    }
+    return ok;
 }
 
-static bool open_database(sqlite3 **db, const char *path, Error *error) {
-    /* A dry run fills a database that SQLite deletes, so that it meets every fault that a real one
-     * would. */
-    bool ok = path ? sql_open(db, path, true, error)
-                   : sqlite3_open("", db) == SQLITE_OK || error_memory(error);
-    return ok && sql_run(*db, error, "PRAGMA cache_size = -65536; BEGIN IMMEDIATE");
+static bool import_all(Importer *importer, sqlite3 *db, char *const *paths, int count,
+                       Error *error) {
+    static const char remedy[] = "say what it is, as in --encoding CP1252 for a Western Excel, or "
+                                 "CP1250, GBK, SHIFT_JIS or UTF-16LE";
+    const GPtrArray *passed = importer->passed_over;
+    bool ok = store_open(&importer->store, db, error);
+    for (int i = 0; ok && i < count; i++) {
+        ok = unpack_each(paths[i], importer->options->encoding, remedy, import_book, importer,
+                         error);
+    }
+    store_close(&importer->store);
+    if (ok && json_array_size(importer->reports) == 0) {
+        return passed->len ? error_input(error, "%s", (char *)passed->pdata[0])
+                           : error_input(error, "%s holds no .csv, .tsv, .txt, .json or .xlsx file",
+                                         paths[0]);
+    }
+    for (guint i = 0; ok && i < passed->len && !importer->options->table; i++) {
+        log_warning("passed over %s", (char *)passed->pdata[i]);
+    }
+    return ok && sql_run(db, error, "COMMIT");
 }
 
 json_t *import(char *const *paths, int count, const ImportOptions *options, Error *error) {
-    Importer importer = {.options = options, .reports = json_array()};
-    bool is_new = options->database && !path_exists(options->database);
-    bool ok = (!options->timezone || zone_load(&importer.zone, options->timezone, error)) &&
-              open_database(&importer.db, options->database, error);
-    is_new &= ok; /* only while it is ours alone */
-    for (int i = 0; ok && i < count; i++) {
-        size_t before = json_array_size(importer.reports);
-        ok = unpack_each(paths[i], options->encoding, import_table, &importer, error) &&
-             (json_array_size(importer.reports) > before ||
-              error_input(error, "%s holds no table with dates or times", paths[i]));
+    /* A dry run fills a database that SQLite deletes, so that it meets every fault that a real one
+     * would. */
+    const char *path = options->database;
+    bool is_new = path && !path_exists(path);
+    sqlite3 *db = NULL;
+    if (path ? !sql_open(&db, path, true, error)
+             : sqlite3_open("", &db) != SQLITE_OK && !sql_fail(db, error)) {
+        return NULL;
     }
-    ok = ok && sql_run(importer.db, error, "COMMIT");
-    sqlite3_close(importer.db);
-    zone_free(&importer.zone);
+    Importer importer = {.options = options,
+                         .reports = json_array(),
+                         .passed_over = g_ptr_array_new_with_free_func(g_free)};
+    bool ok = import_all(&importer, db, paths, count, error);
+    is_new &= !sqlite3_get_autocommit(db); /* only while it is ours alone */
+    sqlite3_close(db);
+    g_ptr_array_unref(importer.passed_over);
     if (!ok) {
-        json_decref(importer.reports);
-        if (is_new) {
-            unlink(options->database);
-        }
+        g_clear_pointer(&importer.reports, json_decref);
     }
-    return ok ? importer.reports : NULL;
+    if (!ok && is_new) {
+        unlink(path);
+    }
+    return importer.reports;
 }

@@ -1,257 +1,303 @@
-/* From the first rows: the separator, where the data starts, the header, and the key columns. */
-#include <math.h>
+/* From the first rows: where the data starts, and the header. */
 #include <string.h>
 
-#include "base/macros.h"
-#include "base/memory.h"
-#include "data/import/sample.h"
+#include "base/text.h"
+#include "data/import/sheet.h"
 
-static bool holds_times(const Sample *s, int column) {
-    return 2 * (s->dates[column] + s->epochs[column]) > s->most_times;
+enum { TIME_COLUMNS = 64 };
+
+/* How many of the sample's rows have each of these in a column. */
+typedef struct Tally {
+    int dates, epochs, years, day_numbers;
+} Tally;
+
+static bool is_time(const Sheet *sheet, Stamp *stamp, const Row *row, int column) {
+    if (sheet->years) {
+        double year = number_in(row_cell(row, column), MARK_POINT);
+        *stamp = (Stamp){0};
+        return column == sheet->time && year >= 1600 && year < 2200 && year == (int)year;
+    }
+    return stamp_of_cell(stamp, row_cell(row, column)) && stamp_is_likely(stamp);
 }
 
-/* The first row with a time in the first column that mostly holds them. */
-static int find_data(const Sample *s, const Sheet *sheet) {
-    int column = 0;
-    int row = 0;
-    Stamp stamp;
-    while (!holds_times(s, column)) {
-        column++;
-    }
-    while (row + 1 < s->count &&
-           (s->rows[row].count < 2 || s->rows[row].count < s->rows[row + 1].filled / 2 ||
-            !sample_is_time(&stamp, sheet, sample_cell(&s->rows[row], column)))) {
-        row++;
-    }
-    return row;
-}
-
-/* A row of numbers is never a header, so it is data even if its time cannot be read. */
-static int take_faulty_rows(const Sample *s, int first) {
-    for (; first > 0 && s->rows[first - 1].count == s->rows[first].count; first--) {
-        const Row *row = &s->rows[first - 1];
-        int numbers = 0;
-        bool is_named = !*row->cells[0];
-        for (int i = 0; i < row->count; i++) {
-            Number number = number_parse(row->cells[i]);
-            numbers += !isnan(number.values[MARK_POINT]) || !isnan(number.values[MARK_COMMA]);
-            is_named |= heading_sense(row->cells[i]).meaning != MEANS_NOTHING;
-        }
-        if (is_named || 2 * numbers < row->filled ||
-            !(strpbrk(row->cells[0], "0123456789") || 2 * numbers > row->filled + 1)) {
-            break;
+static void tally(Tally *tallies, const Sheet *sheet) {
+    memset(tallies, 0, TIME_COLUMNS * sizeof *tallies);
+    for (const Row *row = sheet->sample; row < sheet->sample + sheet->sampled; row++) {
+        for (int i = 0; i < MIN(row->count, TIME_COLUMNS) && row->count > 1; i++) {
+            Stamp stamp;
+            double x = number_in(row->cells[i], MARK_POINT);
+            bool has_time = is_time(sheet, &stamp, row, i);
+            tallies[i].epochs += has_time && stamp.is_epoch;
+            tallies[i].dates += has_time && !stamp.is_epoch;
+            tallies[i].years += x >= 1600 && x < 2200 && x == (int)x;
+            tallies[i].day_numbers += x > 10000 && x < 80000;
         }
     }
-    return first;
 }
 
-static int usual_width(const Sample *s, int first) {
-    int usual = s->rows[first].count;
-    for (int i = first, lead = 0; i < s->count; i++) { /* Boyer and Moore's majority vote */
-        usual = lead ? usual : s->rows[i].count;
-        lead += s->rows[i].count == usual ? 1 : -1;
+static bool names_time(const char *name) {
+    return heading_sense(name).meaning == MEANS_TIME || heading_is(name, MEANS_YEAR);
+}
+
+/* The first column that --columns, or else one of the first rows, names as a time or a year. */
+static int find_named_time(const Sheet *sheet, char **told) {
+    int found = NO_COLUMN;
+    for (int r = 0; found == NO_COLUMN && r < (told ? 1 : MIN(sheet->sampled, 40)); r++) {
+        int count = told ? (int)g_strv_length(told) : sheet->sample[r].count;
+        for (int i = MIN(count, TIME_COLUMNS) - 1; i >= 0 && count > 1; i--) {
+            const char *name = told ? told[i] : row_text(&sheet->sample[r], i);
+            if (heading_is(name, MEANS_YEAR) || (names_time(name) && found == NO_COLUMN) ||
+                (names_time(name) && !heading_is(name, MEANS_MONTH) &&
+                 !heading_is(name, MEANS_DAY))) {
+                found = i;
+            }
+        }
     }
-    return usual;
+    return found;
 }
 
-static bool is_field(const char *name) {
-    return heading_sense(name).meaning >= MEANS_OPEN;
-}
-
-static int count_fields(const Row *row) {
+static int count_numbers(const Row *row) {
     int count = 0;
-    for (int i = 1; i < row->count; i++) {
-        count += is_field(row->cells[i]);
+    for (int i = 0; i < row->count; i++) {
+        count += number_is_in(row->cells[i]);
     }
     return count;
 }
 
-/* Two rows make a header if one names fields and the other, labelled so or not at all, symbols. */
+/* Text with no figures holds no bars. Nor does a sheet or list that names no time. */
+static bool refuse_without_times(Sheet *sheet, bool has_named_time, Error *error) {
+    bool has_figures = false;
+    for (const Row *row = sheet->sample; row < sheet->sample + sheet->sampled; row++) {
+        has_figures |= count_numbers(row) > 0 || g_ascii_isdigit(*row_text(row, 0));
+    }
+    sheet->has_no_bars = !has_figures || (!sheet->table->separator && !has_named_time);
+    if (!has_figures) {
+        return error_input(error, "it is empty, or has only a header or notes");
+    }
+    return error_input(
+        error, "its first rows have no column of dates or times beside a value. Cells must "
+               "be separated by commas, semicolons, tabs or bars; the years of an era, such "
+               "as 113, R6 or 2567, converted; and a date in parts named, as in --columns "
+               "year,month,day,hour,close");
+}
+
+/* Finds the first row with a time in the first column that mostly holds them. */
+static bool find_data(Sheet *sheet, Tally *tallies, char **told, Error *error) {
+    int named = find_named_time(sheet, told);
+    int most_dates = 0;
+    tally(tallies, sheet);
+    for (int i = 0; i < TIME_COLUMNS; i++) { /* a price such as 2001.05 may look like a month */
+        most_dates = MAX(most_dates, tallies[i].dates - tallies[i].years);
+    }
+    Tally under = named == NO_COLUMN ? (Tally){0} : tallies[named];
+    if (under.day_numbers > 2 * most_dates + under.epochs) {
+        return error_input(error, "its dates are a spreadsheet's day numbers, such as 45364; "
+                                  "format them as dates and save it again");
+    }
+    if (under.years > 2 * most_dates + under.epochs) {
+        sheet->years = true;
+        sheet->time = named;
+        tally(tallies, sheet);
+    }
+    int most = 0;
+    int column = 0;
+    for (int i = 0; i < TIME_COLUMNS; i++) {
+        most = MAX(most, tallies[i].dates + tallies[i].epochs);
+    }
+    if (most == 0) {
+        return refuse_without_times(sheet, named != NO_COLUMN, error);
+    }
+    for (int i = TIME_COLUMNS - 1; i >= 0; i--) {
+        if (2 * (tallies[i].dates + tallies[i].epochs) > most) {
+            column = i;
+        } else {
+            tallies[i] = (Tally){0};
+        }
+    }
+    const Row *row = sheet->sample;
+    while (row + 1 < sheet->sample + sheet->sampled &&
+           (row->count < 2 || row->count < row[1].filled / 2 ||
+            !is_time(sheet, &(Stamp){0}, row, column))) {
+        row++;
+    }
+    sheet->dated = sheet->first = (int)(row - sheet->sample);
+    return true;
+}
+
+static int count_meanings(const Row *row, int from, Meaning least, Meaning most) {
+    int count = 0;
+    for (int i = from; i < row->count; i++) {
+        Meaning meaning = heading_sense(row->cells[i].text).meaning;
+        count += meaning >= least && meaning <= most;
+    }
+    return count;
+}
+
+static int count_fields(const Row *row) {
+    return count_meanings(row, 1, MEANS_OPEN, MEANS_OTHER_FIELD);
+}
+
+static bool names_nothing(const Row *row) {
+    return count_meanings(row, 0, MEANS_SYMBOL, MEANS_OTHER_FIELD) == 0;
+}
+
+/* A row of numbers is never a header, so it is data even if its time cannot be read. */
+static bool is_faulty_data(const Row *row) {
+    int numbers = count_numbers(row);
+    return row->count == row[1].count && row->cells[0].kind && 2 * numbers >= row->filled &&
+           (strpbrk(row->cells[0].text, "0123456789") || 2 * numbers > row->filled + 1) &&
+           names_nothing(row);
+}
+
+static int usual_width(const Sheet *s) {
+    int usual = 0;
+    for (int i = s->first, lead = 0; i < s->sampled; i++) { /* Boyer and Moore's majority vote */
+        if (lead == 0) {
+            usual = s->sample[i].count;
+        }
+        lead += s->sample[i].count == usual ? 1 : -1;
+    }
+    return usual;
+}
+
+/* How often the row has its first field, as PX_LAST stands once for each security. */
+static int count_repeats(const char **field, const Row *row) {
+    int count = 0;
+    for (int i = 1; i < row->count; i++) {
+        if (count == 0 && heading_sense(row->cells[i].text).meaning == MEANS_CLOSE) {
+            *field = row->cells[i].text;
+        }
+        count += *field && strcmp(row->cells[i].text, *field) == 0;
+    }
+    return count;
+}
+
+static int count_different(const Row *row) {
+    GHashTable *seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 1; i < row->count; i++) {
+        g_hash_table_add(seen, (char *)row->cells[i].text);
+    }
+    int count = (int)g_hash_table_size(seen) - g_hash_table_contains(seen, "");
+    g_hash_table_unref(seen);
+    return count;
+}
+
+/* A row of symbols has one for each repeat of a field; or else all, and a fitting label or none. */
 static bool pairs_with(const Row *fields, const Row *symbols) {
-    return fields && symbols && fields->count == symbols->count &&
-           symbols->filled >= fields->count - 1 && 2 * count_fields(fields) >= fields->count - 1 &&
+    const char *label = row_text(symbols, 0);
+    int repeats = count_repeats(&(const char *){NULL}, fields);
+    if (repeats > 1) {
+        return count_different(symbols) == repeats && 2 * count_fields(symbols) < fields->count + 1;
+    }
+    return fields->count == symbols->count && symbols->filled >= fields->count - 1 &&
+           2 * count_fields(fields) >= fields->count - 1 &&
            2 * count_fields(symbols) < symbols->count &&
-           (!*symbols->cells[0] || heading_sense(symbols->cells[0]).meaning == MEANS_SYMBOL ||
-            text_starts_with(symbols->cells[0], "Symbols"));
+           (!*label || heading_sense(label).meaning == MEANS_SYMBOL ||
+            text_starts_with(label, "Symbols"));
 }
 
 /* A row of units or the like, which names nothing, under one that names the time and a field. */
 static bool annotates(const Row *row, const Row *header) {
-    bool names_time = false;
-    for (int i = 0; header && i < header->count; i++) {
-        names_time |= heading_sense(header->cells[i]).meaning == MEANS_TIME;
-    }
-    for (int i = 0; names_time && i < row->count; i++) {
-        names_time = heading_sense(row->cells[i]).meaning == MEANS_NOTHING;
-    }
-    return names_time && row->count == header->count && count_fields(header) > 0;
+    return row->count == header->count && names_nothing(row) && count_fields(header) > 0 &&
+           count_meanings(header, 0, MEANS_TIME, MEANS_TIME) > 0;
 }
 
-static void find_header(const Row **names, const Row **symbols, const Sample *s, int first,
-                        int width) {
-    const Row *found[2] = {0};
-    for (int i = first - 1, count = 0; i >= 0 && count < 2; i--) {
-        const Row *row = &s->rows[i];
-        bool lone_value = width == 2 && row->count == 2 && !*row->cells[0];
-        if ((row->filled > 1 || lone_value) && 2 * row->count >= width) {
-            found[count++] = row;
+/* Sets the header, and returns the row of symbols that goes with it, or NULL. */
+static const Row *find_header(Sheet *s) {
+    const Row *above[4] = {0}; /* the full rows before the data, from the nearest */
+    int count = 0;
+    for (int i = s->first - 1; i >= 0 && count < 4; i--) {
+        const Row *row = &s->sample[i];
+        bool lacks_label = row->count >= 2 && !row->cells[0].kind && (count || s->usual_width == 2);
+        if ((row->filled > 1 || lacks_label) && 2 * row->count >= s->usual_width) {
+            above[count++] = row;
         }
     }
-    bool symbols_below = pairs_with(found[1], found[0]);
-    *names = symbols_below || annotates(found[0], found[1]) ? found[1] : found[0];
-    *symbols = symbols_below ? found[0] : pairs_with(found[0], found[1]) ? found[1] : NULL;
+    bool symbols_below = count > 1 && pairs_with(above[1], above[0]);
+    s->header = above[symbols_below || (count > 1 && annotates(above[0], above[1]))];
+    if (symbols_below) {
+        return above[0];
+    }
+    bool repeats = count > 0 && count_repeats(&(const char *){NULL}, s->header) > 1;
+    for (int i = repeats ? count - 1 : MIN(count - 1, 1); i > 0; i--) {
+        if (above[i] != s->header && pairs_with(s->header, above[i])) {
+            return above[i];
+        }
+    }
+    return NULL;
 }
 
 /* C and V are tickers, but not when they follow O, H and L. */
-static void lower_initials(const Row *names) {
-    for (int first = 0; first + 4 <= names->count; first++) {
+static void lower_initials(Sheet *s) {
+    static const char *const initials[] = {"o", "h", "l", "c", "v"};
+    for (int first = 0; first < s->width; first++) {
         int count = 0;
-        while (count < 5 &&
-               strcmp(sample_cell(names, first + count), (char[]){"OHLCV"[count], 0}) == 0) {
+        while (count < 5 && first + count < s->width &&
+               strcasecmp(s->columns[first + count].name, initials[count]) == 0) {
             count++;
         }
         for (int i = 0; count >= 4 && i < count; i++) {
-            *names->cells[first + i] = "ohlcv"[i];
+            s->columns[first + i].name = initials[i];
         }
     }
 }
 
-static bool name_columns(Sheet *sheet, const Row *names, const Row *symbols, Error *error) {
-    bool names_time = false;
-    for (int i = 0; names && i < names->count; i++) {
-        names_time |= !*names->cells[i] || heading_sense(names->cells[i]).meaning == MEANS_TIME;
-    }
-    if (names && !symbols) {
-        lower_initials(names);
+static bool name_by_header(Sheet *s, const Row *symbols, Error *error) {
+    const Row *names = s->header;
+    const char *field = NULL;
+    if (names && !symbols && count_repeats(&field, names) > 1) {
+        return error_input(error,
+                           "it has several columns %.40s, and no row of symbols for them; import "
+                           "each with --symbol, and with --columns such as time,close,-,-",
+                           field);
     }
     /* R leaves out the name of its first column. */
-    int shift = names && !names_time && !symbols && names->count == sheet->usual_width - 1;
-    sheet->has_header = names != NULL;
-    sheet->width = names ? names->count + shift : sheet->usual_width;
-    bool ok = MEMORY_NEW(sheet->columns, sheet->width, error);
-    for (int i = 0; ok && names && i < sheet->width; i++) {
-        SheetColumn *c = &sheet->columns[i];
+    int shift = names && !symbols && names->count == s->usual_width - 1 &&
+                names->filled == names->count && !count_meanings(names, 0, MEANS_TIME, MEANS_TIME);
+    s->width = names ? names->count + shift : s->usual_width;
+    s->columns = g_new0(Column, s->width);
+    for (int i = 0; i < s->width; i++) {
+        Column *c = &s->columns[i];
         bool is_label = symbols && i == 0; /* the first cells name the rows of the header */
-        ok = (c->name = memory_string(is_label ? "" : sample_cell(names, i - shift), error)) &&
-             (!symbols || is_label || (c->symbol = memory_string(sample_cell(symbols, i), error)));
-    }
-    return ok;
-}
-
-static bool name_as_told(Sheet *sheet, Error *error) {
-    const char *list = sheet->options->columns;
-    sheet->has_header = true;
-    sheet->width = sheet->usual_width;
-    bool ok = MEMORY_NEW(sheet->columns, sheet->width, error);
-    for (int i = 0; ok && i < sheet->width; i++) {
-        size_t size = strcspn(list, ",");
-        sheet->columns[i].name = memory_string(size ? list : "-", error);
-        ok = sheet->columns[i].name != NULL;
-        if (ok && size) {
-            sheet->columns[i].name[size] = '\0';
-        }
-        list += size + (list[size] == ',');
-    }
-    return ok && (!*list ||
-                  error_input(error, "it has %d columns, and --columns names more", sheet->width));
-}
-
-static Sense sense_of(const Sheet *sheet, int column) {
-    return heading_sense(sheet->columns[column].name ? sheet->columns[column].name : "");
-}
-
-/* A date that is written out beats an epoch, and a fitting name beats none. */
-static bool choose_time(Sheet *sheet, const Sample *s, Error *error) {
-    if (sheet->years) {
-        return sheet->time < sheet->width || error_input(error, "its header does not fit its rows");
-    }
-    int best = INT32_MAX;
-    for (int i = 0; i < MIN(sheet->width, TIME_COLUMNS); i++) {
-        Sense sense = sense_of(sheet, i);
-        int cost =
-            (sense.meaning == MEANS_TIME ? sense.rank : 1000) + 100 * (s->epochs[i] > s->dates[i]);
-        bool is_other = sense.meaning != MEANS_TIME && (sense.meaning || sheet->options->columns);
-        if (holds_times(s, i) && !is_other && cost < best) {
-            best = cost;
-            sheet->time = i;
+        c->name = names && !is_label ? row_text(names, i - shift) : "";
+        if (symbols && !is_label) { /* a symbol may stand only over its first field */
+            c->symbol = *row_text(symbols, i) || i == 1 ? row_text(symbols, i) : c[-1].symbol;
         }
     }
-    return best < INT32_MAX ||
-           error_input(error, "no column of times was found; name the columns with --columns");
+    lower_initials(s);
+    return true;
 }
 
-static void choose_clock_and_symbol(Sheet *sheet, const Row *row) {
-    Stamp date;
-    Stamp clock;
-    bool wants_clock = !sheet->years && sheet_parse(&date, sheet, sample_cell(row, sheet->time)) &&
-                       !date.is_epoch && !date.has_clock;
-    for (int i = 0, best = INT32_MAX; i < sheet->width; i++) {
-        Sense sense = sense_of(sheet, i);
-        const char *cell = sample_cell(row, i);
-        bool is_clock =
-            (sense.meaning == MEANS_TIME || (i == sheet->time + 1 && strchr(cell, ':'))) &&
-            i != sheet->time && stamp_add_clock(&clock, cell);
-        bool is_word = !is_clock && i != sheet->time && !text_is_missing(cell) &&
-                       isnan(number_value(cell, MARK_POINT)) &&
-                       isnan(number_value(cell, MARK_COMMA));
-        int cost = sense.meaning == MEANS_SYMBOL && (is_word || heading_may_number(sense))
-                       ? sense.rank
-                   : !sheet->has_header && is_word && i < 2 ? i
-                                                            : INT32_MAX;
-        if (wants_clock && is_clock && sheet->clock == NO_COLUMN) {
-            sheet->clock = i;
-        } else if (cost < best && !sheet->columns[i].symbol) {
-            best = cost;
-            sheet->symbol = i;
+static bool name_as_told(Sheet *s, char **told, Error *error) {
+    int count = (int)g_strv_length(told);
+    s->width = MAX(s->usual_width, s->header ? s->header->count : 0);
+    s->columns = g_new0(Column, s->width);
+    for (int i = 0; i < s->width; i++) {
+        Column *c = &s->columns[i];
+        c->name = i < count && *g_strstrip(told[i]) ? sheet_keep(s, told[i], -1) : "-";
+        c->is_key = strcmp(c->name, "-") == 0;
+    }
+    return count <= s->width ||
+           error_input(error, "it has %d columns, and --columns names more", s->width);
+}
+
+bool sheet_layout(Sheet *s, Error *error) {
+    Tally tallies[TIME_COLUMNS];
+    char **told = s->options->columns ? g_strsplit(s->options->columns, ",", -1) : NULL;
+    bool ok = find_data(s, tallies, told, error);
+    if (ok) {
+        while (s->first > 0 && is_faulty_data(&s->sample[s->first - 1])) {
+            s->first--;
         }
+        s->usual_width = usual_width(s);
+        const Row *symbols = find_header(s);
+        ok = told ? name_as_told(s, told, error) : name_by_header(s, symbols, error);
     }
-}
-
-static bool check_header(const Row *names, Error *error) {
-    bool says_something = !names || names->is_unicode;
-    for (int i = 0; !says_something && i < names->count; i++) {
-        says_something = heading_sense(names->cells[i]).meaning != MEANS_NOTHING;
+    for (int i = 0; ok && i < s->width; i++) {
+        s->columns[i].sense = heading_sense(s->columns[i].name);
+        s->columns[i].dates = i < TIME_COLUMNS ? tallies[i].dates : 0;
+        s->columns[i].epochs = i < TIME_COLUMNS ? tallies[i].epochs : 0;
     }
-    return says_something ||
-           error_input(error, "it is not Unicode, and its header names no field; say what "
-                              "it is with --encoding, such as GBK, SHIFT_JIS or CP1252");
-}
-
-static bool load_named_zone(Sheet *sheet, const Row *row, Error *error) {
-    Stamp stamp;
-    if (!sheet_parse(&stamp, sheet, sample_cell(row, sheet->time)) ||
-        (sheet->clock != NO_COLUMN && !stamp_add_clock(&stamp, sample_cell(row, sheet->clock))) ||
-        !stamp.zone) {
-        return true;
-    }
-    snprintf(sheet->zone_name, sizeof sheet->zone_name, "%s", stamp.zone);
-    return zone_load(&sheet->named_zone, stamp.zone, error);
-}
-
-static bool understand(Sheet *sheet, const Sample *sample, Error *error) {
-    int dated = find_data(sample, sheet);
-    int first = take_faulty_rows(sample, dated);
-    const Row *names = NULL;
-    const Row *symbols = NULL;
-    sheet->first_line = sample->rows[first].line;
-    sheet->usual_width = usual_width(sample, first);
-    find_header(&names, &symbols, sample, first, sheet->usual_width);
-    bool named = sheet->options->columns
-                     ? name_as_told(sheet, error)
-                     : check_header(names, error) && name_columns(sheet, names, symbols, error);
-    if (!named || !choose_time(sheet, sample, error)) {
-        return false;
-    }
-    choose_clock_and_symbol(sheet, &sample->rows[dated]);
-    sheet->disordered_ohlc = sample_contradicts_ohlc(sheet, sample, first);
-    sheet->like_one_bar = sample_is_like_one_bar(sheet, sample, first);
-    return load_named_zone(sheet, &sample->rows[dated], error);
-}
-
-bool sheet_layout(Sheet *sheet, Error *error) {
-    Sample sample = {0};
-    sheet->time = sheet->clock = sheet->symbol = NO_COLUMN;
-    bool ok = sample_take(&sample, sheet, error) && understand(sheet, &sample, error);
-    sample_free(&sample);
+    g_strfreev(told);
     return ok;
 }

@@ -1,25 +1,17 @@
 #include "data/import/number.h"
 
 #include <math.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/macros.h"
+#include "base/text.h"
 
 enum { MAX_DIGITS = 64 };
 
-/* In UTF-8, and then in Windows-1252. */
-static const char *const currencies[] = {"US$", "R$",  "$",    "€",    "£",    "¥", "₹",
-                                         "₩",   "₽", "\x80", "\xa3", "\xa5", NULL};
-static const char *const minuses[] = {"-", "\u2212", "\u2013", "\x96", NULL};
-static const char *const spaces[] = {" ", "\u00a0", "\u202f", "\xa0", NULL};
+static const char *const currencies[] = {"US$", "R$",  "$",   "€",   "£",   "¥",   "₹", "₩",
+                                         "₽", "USD", "EUR", "GBP", "CHF", "JPY", NULL};
+static const char *const minuses[] = {"-", "\u2212", "\u2013", NULL};
+static const char *const spaces[] = {" ", "\u00a0", "\u202f", NULL};
 static const char *const apostrophes[] = {"'", "\u2019", NULL};
-
-static bool is_digit(char c) {
-    return (unsigned)(c - '0') <= 9;
-}
 
 static bool take(const char **text, const char *const *choices) {
     for (; *choices; choices++) {
@@ -42,13 +34,13 @@ static bool take_whole(char **out, const char *end, const char **text, char sepa
     const char *first = *text;
     for (int group = 0;; group++) {
         int size = 0;
-        for (; is_digit(**text) && *out < end; size++) {
+        for (; g_ascii_isdigit(**text) && *out < end; size++) {
             *(*out)++ = *(*text)++;
         }
         const char *next = *text;
         bool more =
             (*next == separator && *next++) || take(&next, spaces) || take(&next, apostrophes);
-        if (!more || !is_digit(*next)) {
+        if (!more || !g_ascii_isdigit(*next)) {
             return group == 0 || size == 3;
         }
         if (size > 3 || size < (group ? 2 : 1) || *first == '0') {
@@ -59,23 +51,20 @@ static bool take_whole(char **out, const char *end, const char **text, char sepa
 }
 
 static int take_exponent(const char **text) {
-    static const struct {
-        const char *name;
-        int power;
-    } suffixes[] = {{"K", 3}, {"k", 3}, {"M", 6}, {"B", 9}, {"T", 12}, {"%", -2}};
+    static const char suffixes[] = "KkMBT%";
+    static const int powers[] = {3, 3, 6, 9, 12, -2};
     const char *at = *text;
-    if ((*at == 'e' || *at == 'E') && is_digit(at[1 + (at[1] == '-' || at[1] == '+')])) {
+    if ((*at == 'e' || *at == 'E') && g_ascii_isdigit(at[1 + (at[1] == '-' || at[1] == '+')])) {
         long power = strtol(at + 1, (char **)text, 10);
         return (int)CLAMP(power, -999, 999);
     }
     take(&at, spaces);
-    for (int i = 0; i < COUNT_OF(suffixes); i++) {
-        if (*at == *suffixes[i].name) {
-            *text = at + 1;
-            return suffixes[i].power;
-        }
+    const char *suffix = *at ? strchr(suffixes, *at) : NULL;
+    if (!suffix) {
+        return 0;
     }
-    return 0;
+    *text = at + 1;
+    return powers[suffix - suffixes];
 }
 
 static double parse_fully(const char *text, Mark mark) {
@@ -86,24 +75,32 @@ static double parse_fully(const char *text, Mark mark) {
     bool negative = take(&text, minuses);
     text += !negative && *text == '+';
     skip_currency(&text);
+    if (!bracketed && *text == '(') { /* an accountant's $(12) */
+        bracketed = true;
+        text++;
+    }
     negative = negative || take(&text, minuses);
     if (!take_whole(&out, digits + MAX_DIGITS, &text, mark == MARK_POINT ? ',' : '.')) {
         return NAN;
     }
     int power = 0;
     if (*text == (mark == MARK_POINT ? '.' : ',')) {
-        for (text++; is_digit(*text) && out < digits + MAX_DIGITS; power--) {
+        for (text++; g_ascii_isdigit(*text) && out < digits + MAX_DIGITS; power--) {
             *out++ = *text++;
         }
     }
     power += take_exponent(&text);
     skip_currency(&text);
-    if (out == digits || strcmp(text, bracketed ? ")" : "") != 0) {
+    if (bracketed && *text++ != ')') {
+        return NAN;
+    }
+    skip_currency(&text);
+    if (out == digits || *text) {
         return NAN;
     }
     snprintf(out, 16, "e%d", power);
     double value = strtod(digits, NULL);
-    return isinf(value) ? NAN : negative || bracketed ? -value : value;
+    return isinf(value) ? NAN : copysign(value, negative || bracketed ? -1 : 1);
 }
 
 /* Up to 15 digits and a mark: both the digits and the power of ten are exact, so the quotient is
@@ -113,21 +110,24 @@ static int parse_plain(double *value, const char *text, char mark) {
                                     1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
     bool negative = *text == '-';
     const char *first = text += negative;
-    const char *point = NULL;
-    int64_t whole = 0;
-    for (; text - first < 15 && (is_digit(*text) || (*text == mark && !point)); text++) {
-        point = *text == mark ? text : point;
-        whole = *text == mark ? whole : whole * 10 + (*text - '0');
+    uint64_t whole = 0;
+    int decimals = 0;
+    for (; (unsigned)(*text - '0') <= 9; text++) {
+        whole = whole * 10 + (unsigned)(*text - '0');
     }
-    if (*text || text == first || point == text - 1) {
+    if (*text == mark) {
+        for (text++; (unsigned)(*text - '0') <= 9; text++, decimals++) {
+            whole = whole * 10 + (unsigned)(*text - '0');
+        }
+    }
+    if (*text || text == first || text[-1] == mark || text - first > 15) {
         return -1;
     }
-    int decimals = point ? (int)(text - point - 1) : 0;
-    *value = (double)(negative ? -whole : whole) / powers[decimals];
+    *value = (double)(negative ? -(int64_t)whole : (int64_t)whole) / powers[decimals];
     return decimals;
 }
 
-double number_value(const char *text, Mark mark) {
+static double number_value(const char *text, Mark mark) {
     double value = 0;
     return parse_plain(&value, text, mark == MARK_POINT ? '.' : ',') >= 0 ? value
                                                                           : parse_fully(text, mark);
@@ -141,4 +141,37 @@ Number number_parse(const char *text) {
         return (Number){{value, grouped ? round(value * 1000) : decimals ? NAN : value}};
     }
     return (Number){{number_value(text, MARK_POINT), number_value(text, MARK_COMMA)}};
+}
+
+Cell number_cell(GString *text) {
+    double value = 0;
+    char *end = "";
+    if (parse_plain(&value, text->str, '.') < 0) {
+        value = g_ascii_strtod(text->str, &end);
+        if (!*end && value == floor(value) && fabs(value) < 1e19 && strpbrk(text->str, "eE")) {
+            g_string_printf(text, "%.0f", value); /* it may be an epoch, or a code */
+            end = "";
+        }
+    }
+    return (Cell){*end || !isfinite(value) ? CELL_TEXT : CELL_NUMBER, text->str, value};
+}
+
+double number_in(Cell cell, Mark mark) {
+    if (cell.kind == CELL_TEXT) {
+        return number_value(cell.text, mark);
+    }
+    return cell.kind == CELL_NUMBER || cell.kind == CELL_FORMULA ? cell.number : NAN;
+}
+
+bool number_is_in(Cell cell) {
+    return !isnan(number_in(cell, MARK_POINT)) || !isnan(number_in(cell, MARK_COMMA));
+}
+
+bool number_is_missing(Cell cell) {
+    static const char *const marks[] = {"…", "...", "..", ":", "n/d", "n/e", "n.d.", "k.A.", NULL};
+    if (cell.kind != CELL_TEXT || g_ascii_isdigit(*cell.text)) {
+        return cell.kind == CELL_MISSING;
+    }
+    bool is_error = cell.text[0] == '#' && g_ascii_isupper(cell.text[1]); /* a spreadsheet's */
+    return is_error || text_is_missing(cell.text) || g_strv_contains(marks, cell.text);
 }

@@ -8,6 +8,7 @@ enum { DETECT = -1 };
 typedef struct ImportOptions {
     const char *database; /* NULL for a dry run */
     const char *symbol;   /* for a file of one series; or NULL */
+    const char *table;    /* the one sheet or list to read; or NULL */
     const char *columns;  /* names, separated by commas, in place of the file's; or NULL */
     const char *timezone; /* of times that state none; or NULL */
     const char *encoding; /* iconv's name for that of text files; or NULL */

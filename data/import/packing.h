@@ -1,29 +1,22 @@
-/* Taking one layer of packing off a file, within an allowance. */
+/* Taking one layer of packing off a file, within an allowance. Only this uses libarchive, and a
+ * build with TFTD_NO_LIBARCHIVE unpacks nothing but gzip. */
 #pragma once
 
-#include "data/import/unpacked.h"
+#include "data/import/table.h"
 
-/* A file may unpack to this many times its size, plus a little, and to no more than the limit. */
-#define MAX_UNPACK_RATIO 200
 #define MAX_UNPACKED_BYTES ((int64_t)64 << 30)
-
-typedef enum Packing { PACKING_NONE, PACKING_GZIP, PACKING_STREAM, PACKING_ARCHIVE } Packing;
-
-/* From the file's first bytes. */
-Packing packing_of(FILE *file);
 
 /* The bytes that a file of this size may come to, over all of its layers. */
 int64_t packing_allowance(int64_t size);
+bool packing_spend(int64_t *allowance, int64_t size, Error *error);
 
-/* `name` is NULL for what a compressed file holds. `content` is a temporary file. */
-typedef bool MemberVisitor(void *context, const char *name, FILE *content, Error *error);
-
-/* Members whose names `wants` refuses are not unpacked. */
+/* Members whose names `wants` refuses are not unpacked. What a compressed file holds has no name.
+ */
 typedef struct Members {
     bool (*wants)(void *context, const char *name);
-    MemberVisitor *visit;
+    bool (*visit)(void *context, const char *name, FILE *content, Error *error);
     void *context;
     int64_t *allowance;
 } Members;
 
-bool packing_open(FILE *file, const Members *members, Error *error);
+bool packing_open(bool *is_packed, FILE *file, const Members *members, Error *error);

@@ -1,28 +1,39 @@
-/* One table on its way in. It is understood in three steps, each of which needs the one before:
- * its layout from the first rows, its conventions from all of them, and then its columns. */
+/* One table on its way in. It is understood in steps, each of which needs those before:
+ *   layout.c   from the first rows: where the data starts, and its header
+ *   keys.c     which columns give the time and the symbol
+ *   survey.c   from all rows: the order of dates, the decimal mark, and what each column holds
+ *   times.c    what its hours and years count from
+ *   columns.c  which field of which symbol each other column holds */
 #pragma once
 
 #include "base/json.h"
-#include "base/names.h"
 #include "base/zone.h"
 #include "data/import/heading.h"
 #include "data/import/number.h"
 #include "data/import/options.h"
-#include "data/import/records.h"
 #include "data/import/stamp.h"
 
-enum { NO_COLUMN = -1, MAX_FIELDS = 1000, MAX_SYMBOL_BYTES = 200 };
+enum { NO_COLUMN = -1, MAX_FIELDS = 1000, MAX_SYMBOL_BYTES = 200, SAMPLE_ROWS = 200 };
 
-typedef struct SheetColumn {
-    char *name;   /* from the header; NULL without one */
-    char *symbol; /* from the header, if the symbols lie side by side */
-    int64_t numbers, texts;
+typedef struct Column {
+    const char *name;   /* from the header, or "" */
+    const char *symbol; /* from the header, if the symbols lie side by side; or NULL */
+    Sense sense;
+    bool is_key;       /* part of the time or the symbol, or else left out */
+    int dates, epochs; /* in the sample */
+
+    int64_t numbers, texts, formulas;
     int64_t only_with[MARK_COUNT]; /* cells that are numbers with just that decimal mark */
+    const char *label;             /* its text, while all of its texts are the same */
     bool nonzero;
-    Meaning meaning; /* that it has only as part of its name, or MEANS_NOTHING */
-    int copy;        /* a second field that it fills, or NO_COLUMN */
-    int field;       /* in the sheet's fields, or NO_COLUMN */
-} SheetColumn;
+
+    int field, copy; /* among the sheet's fields: the one that it fills, and a second; or -1 */
+} Column;
+
+typedef struct Field {
+    const char *name;
+    bool is_text, is_price;
+} Field;
 
 typedef enum Skip {
     SKIP_NOT_DATA,
@@ -38,82 +49,101 @@ typedef enum Skip {
     SKIP_COUNT
 } Skip;
 
-typedef struct Skipped {
-    int64_t count, line; /* the line and the example are the first's */
+/* How often something was seen, and where first. */
+typedef struct Sighting {
+    int64_t count, line;
     char example[48];
-} Skipped;
+} Sighting;
 
 typedef struct Sheet {
     const ImportOptions *options;
-    const Zone *zone;
-    const Unpacked *unpacked;
-    int this_year;
+    const Book *book;
+    const Table *table;
+    const char *name; /* for messages */
+    bool is_alone;    /* no other table of its book holds bars */
+    GStringChunk *texts;
 
-    char separator;
-    int64_t first_line; /* of the data */
+    Row *sample;
+    int sampled, first, dated; /* `first` is the sample's first of the data, `dated` with a time */
+    const Row *header;         /* or NULL */
     int width, usual_width;
-    SheetColumn *columns;
-    int time, clock, symbol;
-    bool has_header, disordered_ohlc;
-    bool is_other;     /* it has no times at all */
-    bool years;        /* its times are years */
-    bool like_one_bar; /* four of its columns move as an open, a high, a low and a close */
-    Zone named_zone;   /* that its stamps name, as this: */
-    char zone_name[64];
-    bool has_offset; /* its stamps state one, and the last was this: */
-    Time offset;
+    Column *columns;
+    bool has_no_bars; /* it failed as notes, or an empty download, would */
+
+    int time, month, day, clock, part, season, symbol; /* columns, or NO_COLUMN */
+    bool years;                                        /* the column of times has only those */
+    bool counts;    /* that of clocks numbers the day's hours or periods */
+    bool intervals; /* what may be offsets are ends */
+    bool in_utc;    /* though its stamps do not say so */
+    Zone zone;
+    const char *zone_name; /* or NULL */
 
     Order order;
     Mark mark;
-    int64_t epoch_unit;
-    bool epochs_before_1970;
-    bool has_clocks, dates_only;
-    bool rounded;     /* it has only dates, though a few of its stamps are not at midnight */
-    bool unordered;   /* some symbol's times neither rise nor fall throughout */
-    int symbol_count; /* in the column of symbols */
+    Sighting unclear_date, unclear_number;
+    int64_t epoch_unit, stamps;
+    Time offset;      /* the last that a stamp stated */
+    unsigned seasons; /* a bit for each that the rows state */
+    bool epochs_before_1970, has_clocks, has_short_years;
+    bool dates_only, dated_in_zone; /* the second, by the zone's clock and not as written */
+    bool dated_at_open;     /* the file says that its bars are daily, whatever their clocks */
+    bool rounded;           /* a few of those dates are not at midnight */
+    bool unordered;         /* some symbol's times neither rise nor fall throughout */
+    bool falling, shuffled; /* as most of the rows go */
+    int symbol_count;       /* in the column of symbols */
 
-    Names fields;
-    bool field_is_text[MAX_FIELDS];
-    char *only_symbol;
+    Time step, part_step, shift; /* a clock is count * step + (part - 1) * part_step - shift */
+    bool elapsed;                /* and that is the time since midnight, not the wall clock */
+
+    GArray *fields;
+    const char *only_symbol;
 
     int64_t rows;
-    Skipped skipped[SKIP_COUNT];
+    Sighting skipped[SKIP_COUNT];
 } Sheet;
 
-bool sheet_layout(Sheet *sheet, Error *error);      /* layout.c */
-bool sheet_conventions(Sheet *sheet, Error *error); /* conventions.c */
-bool sheet_columns(Sheet *sheet, Error *error);     /* columns.c */
+/* Set the first five members before this, and close the sheet after it. */
+void sheet_open(Sheet *sheet);
+void sheet_close(Sheet *sheet);
+
+bool sheet_layout(Sheet *sheet, Error *error);
+bool sheet_keys(Sheet *sheet, Error *error);
+bool sheet_survey(Sheet *sheet, Error *error);
+bool sheet_times(Sheet *sheet, Error *error);
+bool sheet_columns(Sheet *sheet, Error *error);
 
 bool sheet_check_key(const Sheet *sheet, Error *error); /* keys.c */
 bool sheet_compounds(Sheet *sheet, Error *error);       /* compounds.c */
 
-/* sheet.c */
-bool sheet_parse(Stamp *stamp, const Sheet *sheet, const char *cell);
-bool sheet_is_used(const Sheet *sheet, int column);
+/* across.c: if it has a column for each hour, adds a table with a row for each to `turned`. */
+bool sheet_is_across(const Sheet *sheet);
+bool sheet_turn(Book *turned, const Sheet *sheet, Error *error);
 
-/* Refuses a name that is not Unicode, and that no Western language could have. */
-bool sheet_check_name(const char *name, Error *error);
-
-/* A row's stamp, from its one or two columns. */
-bool sheet_stamp(Stamp *stamp, const Sheet *sheet, const Records *row);
-
+/* times.c */
 typedef struct BarTime {
     Time instant; /* in UTC */
     Time key;     /* that, or its date if the sheet has only dates */
     bool is_open; /* it is at a time of day, among dates */
 } BarTime;
 
-bool sheet_time(BarTime *time, const Sheet *sheet, const Stamp *stamp);
+int sheet_count(const char *text); /* of an hour or a period, as 3, "3B" or "H03"; or -1 */
+bool sheet_stamp(Stamp *stamp, const Sheet *sheet, const Row *row);
+Season sheet_season(const Sheet *sheet, const Stamp *stamp, const Row *row);
+Time sheet_written_time(const Sheet *sheet, const Stamp *stamp, Order order);
 
-/* The same by the wall clock where it was written, in a given order. */
-Time sheet_local_time(const Sheet *sheet, const Stamp *stamp, Order order);
+/* `repeated` is a set of strings that starts empty, for the rows in their order. */
+bool sheet_time(BarTime *time, const Sheet *sheet, const Row *row, GHashTable *repeated);
 
-bool sheet_holds_values(const Sheet *sheet, int column);
-void sheet_skip(Sheet *sheet, Skip why, int64_t line, const char *example);
-
-/* Refuses the file if too many rows had faults. */
-bool sheet_check_skips(const Sheet *sheet, Error *error);
-
-void sheet_progress(const Sheet *sheet, const Records *records, int pass);
+/* sheet.c */
+Row sheet_start(const Sheet *sheet); /* for table_next() to give the first row of the data */
+const char *sheet_keep(const Sheet *sheet, const char *text, ssize_t size);
+bool sheet_is_used(const Sheet *sheet, int column);
+bool column_is_text(const Column *column);
+void sighting_note(Sighting *sighting, int64_t line, const char *example);
+bool sheet_check_skips(const Sheet *sheet, Error *error); /* many faults refuse the file */
+void sheet_progress(const Sheet *sheet, const Row *row, double from, double to);
 json_t *sheet_describe(const Sheet *sheet);
-void sheet_free(Sheet *sheet);
+
+static inline Field *sheet_field(const Sheet *sheet, int field) {
+    return &g_array_index(sheet->fields, Field, field);
+}

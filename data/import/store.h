@@ -1,41 +1,48 @@
-/* Writing one sheet's bars to the table `bars`, inside the caller's transaction. */
+/* Writing sheets to the table `bars`, inside the caller's transaction. A value that this import
+ * wrote is a duplicate when it comes again, from whichever table; one from before is revised. */
 #pragma once
 
-#include "base/sql.h"
 #include "data/import/basis.h"
 #include "data/import/sheet.h"
 
-/* A field is a number, or else text, or else missing. */
-typedef struct Value {
-    double number;
-    const char *text;
-} Value;
+enum { MAX_BATCH = 32 };
 
-typedef struct StoredSymbol {
-    bool with_clock;
-    Time first, last; /* in this sheet */
-    Basis basis;
-} StoredSymbol;
+/* A value is a number, a text or missing; a missing one leaves what the table has. */
+typedef struct Bar {
+    const char *symbol;
+    BarTime time;
+    const Cell *values; /* for each of the sheet's fields */
+    int64_t line;
+} Bar;
 
 typedef struct Store {
     sqlite3 *db;
+    GHashTable *series; /* by symbol */
+    GHashTable *bits;   /* by field: its bit, in the record of what was written */
+
+    /* For the sheet at hand. */
     Sheet *sheet;
-    sqlite3_stmt *insert, *update, *peek, *note, *recall;
-    int basis_fields[BASIS_FIELDS]; /* among the sheet's, or NO_COLUMN */
-    Names symbols;
-    StoredSymbol *states;
-    int64_t state_capacity;
+    sqlite3_stmt *insert, *batch, *update, *peek, *note, *recall;
+    GPtrArray *touched; /* its series */
+    uint64_t field_bits[MAX_FIELDS];
+    int basis_fields[BASIS_FIELDS];
+    int batch_size, waiting; /* bars in the batch */
+    TimeText times[MAX_BATCH];
     int64_t added, revised, unchanged;
-    Time first, last;
+
+    /* The bar that was refused as a duplicate; and the other table that had its symbol, or NULL. */
+    Bar clash;
+    const char *rival;
 } Store;
 
-/* Makes the table and any columns that it lacks. Close the store whether or not this succeeds. */
-bool store_open(Store *store, sqlite3 *db, Sheet *sheet, Error *error);
+/* Close the store, and end a sheet, whether or not these succeed. */
+bool store_open(Store *store, sqlite3 *db, Error *error);
+bool store_begin(Store *store, Sheet *sheet, Error *error);
 
-/* A missing value leaves what the table has. */
-bool store_bar(Store *store, const char *symbol, BarTime time, const Value *values, int64_t line,
-               Error *error);
+bool store_bar(Store *store, const Bar *bar, Error *error);
 
-/* Adds the counts and any warnings to `report`. */
-bool store_describe(json_t **report, Store *store, Error *error);
+/* Settles each symbol's basis, and adds the counts and any warnings to `report`. */
+bool store_settle(json_t *report, Store *store, Error *error);
+
+void store_end(Store *store);
 void store_close(Store *store);

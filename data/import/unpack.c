@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -10,53 +9,46 @@
 #include "base/log.h"
 #include "base/macros.h"
 #include "base/text.h"
-#include "data/import/json_tables.h"
 #include "data/import/packing.h"
-#include "data/import/workbook.h"
+#include "data/import/readers.h"
+
+enum { MAX_FOLDER_DEPTH = 32, MAX_PACKING_DEPTH = 6 };
 
 typedef struct Walk {
-    const char *encoding;
-    UnpackVisitor *visit;
+    const char *encoding, *remedy;
+    BookVisitor *visit;
     void *context;
-    int64_t visited, passed_over;
+    int passed_over;
     char example[256]; /* of what was passed over */
     int64_t allowance;
     bool has_place; /* the error says where it happened */
 } Walk;
 
-/* A file, or something inside one. */
+/* A file, or something inside one. Of its book, only the names are set. */
 typedef struct Place {
     Walk *walk;
-    const char *name, *file_name;
+    Book book;
     int depth;
-    bool is_member; /* of a folder or an archive */
 } Place;
 
-static const char *const endings[] = {".csv",    ".tsv",  ".txt",  ".json", ".jsonl",
-                                      ".ndjson", ".xlsx", ".xlsm", ".gz",   ".xz",
-                                      ".zst",    ".bz2",  ".zip",  ".tar",  ".tgz"};
-
-static size_t ending_of(const char *name, size_t length) {
+size_t unpack_stem(const char *name) {
+    static const char *const endings[] = {
+        ".gz",  ".xz",  ".zst",  ".bz2",   ".zip",    ".tar", ".tgz",     ".xlsx",   ".xlsm",
+        ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt", ".parquet", ".feather"};
+    size_t length = strlen(name);
     for (int i = 0; i < COUNT_OF(endings); i++) {
         size_t size = strlen(endings[i]);
         if (length > size && strncasecmp(name + length - size, endings[i], size) == 0) {
-            return size;
+            length -= size;
+            i = -1;
         }
-    }
-    return 0;
-}
-
-size_t unpack_stem(const char *name) {
-    size_t length = strlen(name);
-    for (size_t size = 0; (size = ending_of(name, length)) > 0;) {
-        length -= size;
     }
     return length;
 }
 
 static void pass_over(Walk *walk, const char *name) {
     if (walk->passed_over++ == 0) {
-        snprintf(walk->example, sizeof walk->example, "%.255s", name);
+        g_strlcpy(walk->example, name, sizeof walk->example);
     }
 }
 
@@ -65,154 +57,145 @@ static bool wants(void *place, const char *path) {
     if (name[0] == '.' || text_starts_with(name, "~$") || strncasecmp(name, "readme", 6) == 0) {
         return false;
     }
-    bool wanted = ending_of(name, strlen(name)) > 0;
-    if (!wanted) {
+    if (!name[unpack_stem(name)]) {
         pass_over(((Place *)place)->walk, path);
+        return false;
     }
-    return wanted;
+    return true;
 }
 
-static bool with_place(bool ok, Walk *walk, const char *name, Error *error) {
-    if (!ok && !walk->has_place) {
-        walk->has_place = true;
-        error_prefix(error, "%s", name);
+/* Names the kinds of file that users bring and that are not read, by their first bytes. */
+static bool check_kind(const Zip *file, Error *error) {
+    static const char unpack[] = "packed in a way that this build cannot read; unpack it first";
+    static const struct {
+        const char *start, *advice;
+    } kinds[] = {
+        {"PAR1", "a Parquet file; use `python -m tftd import`"},
+        {"ARROW1", "a Feather file; use `python -m tftd import`"},
+        {"FEA1", "a Feather file; use `python -m tftd import`"},
+        {"\xd0\xcf\x11\xe0", "an .xls workbook, or has a password; save it as .xlsx or CSV"},
+        {"SQLite format 3", "a database already; try tft init --database"},
+        {"<!DOCTYPE", "a web page; save its table as CSV"},
+        {"<html", "a web page; save its table as CSV"},
+        {"<?xml", "XML; fetch it as CSV, JSON or .xlsx"},
+        {"PK\3\4", unpack},
+        {"BZh9", unpack},
+        {"\3757zXZ", unpack},
+        {"\x28\xb5\x2f\xfd", unpack},
+    };
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        size_t size = strlen(kinds[i].start);
+        if (file->size >= size && memcmp(file->bytes, kinds[i].start, size) == 0) {
+            return error_input(error, "it is %s", kinds[i].advice);
+        }
     }
+    return true;
+}
+
+static bool read_text(Book *book, FILE *file, const Walk *walk, Error *error) {
+    Decoder decoder;
+    rewind(file);
+    bool ok = decoder_open(&decoder, file, walk->encoding, walk->remedy, error) &&
+              decoder_read(&decoder, MAX_LINE_BYTES, error);
+    if (ok) {
+        ok = json_tables_fit(decoder.text->str) ? json_tables_read(book, &decoder, error)
+                                                : delimited_read(book, &decoder, error);
+    }
+    decoder_close(&decoder);
     return ok;
 }
 
-/* A TableVisitor, for the sheets of a workbook and the lists of a JSON file. */
-static bool visit_part(void *context, const char *part, FILE *table, Error *error) {
-    const Place *place = context;
-    Path name;
-    Unpacked unpacked = {.stream = table,
-                         .size = ftell(table),
-                         .name = name.text,
-                         .file_name = part ? part : place->file_name,
-                         .may_be_other = part || place->is_member};
-    if (!path_format(&name, error, "%s%s%s", place->name, part ? "/" : "", part ? part : "")) {
-        return false;
-    }
-    int64_t year = 0;
-    if (part && text_to_integer(&year, part) && year >= 1900 && year < 2100) {
-        log_warning("%s is taken as the symbol %s; if it is a year, name the symbol with --symbol",
-                    name.text, part);
-    }
-    place->walk->visited++;
-    return with_place(place->walk->visit(place->walk->context, &unpacked, error), place->walk,
-                      name.text, error);
-}
-
-static bool visit_text(Place *place, FILE *file, Error *error) {
+static bool visit_tables(const Place *place, FILE *file, const Zip *bytes, Error *error) {
     Walk *walk = place->walk;
-    Unpacked unpacked = {
-        .stream = unpacked_temporary(error), .name = place->name, .file_name = place->file_name};
-    if (!unpacked.stream) {
-        return false;
+    Book book = place->book;
+    bool ok = book_open(&book, packing_allowance((int64_t)bytes->size), error);
+    if (ok && workbook_fits(bytes)) {
+        ok = workbook_read(&book, bytes, error);
+    } else if (ok) {
+        ok = check_kind(bytes, error) && read_text(&book, file, walk, error);
     }
-    int64_t before = walk->visited;
-    bool ok = unpacked_copy(&unpacked, file, walk->encoding, error);
-    if (ok && json_tables_fit(unpacked.stream)) {
-        ok = json_tables_each(&unpacked, visit_part, place, error);
-        ok = ok &&
-             (walk->visited > before || place->is_member ||
-              error_input(error, "its JSON holds no list of records or candles; save it as CSV"));
-    } else if (ok && unpacked.size > 0) {
-        walk->visited++;
-        ok = walk->visit(walk->context, &unpacked, error);
+    if (ok && book_check(&book, error)) {
+        ok = walk->visit(walk->context, &book, error);
+        walk->has_place = !ok;
+    } else {
+        ok = false;
     }
-    if (walk->visited == before) {
-        pass_over(walk, place->name);
-    }
-    fclose(unpacked.stream);
+    book_close(&book);
     return ok;
 }
 
 static bool visit_content(Place *place, FILE *file, Error *error);
 
 static bool visit_member(void *context, const char *member, FILE *content, Error *error) {
-    const Place *outer = context;
-    Place place = *outer;
+    Place place = *(Place *)context;
     Path name;
     if (++place.depth > MAX_PACKING_DEPTH) {
         return error_input(error, "it is packed more than %d layers deep; unpack it first",
                            MAX_PACKING_DEPTH);
     }
     if (member) {
-        if (!path_format(&name, error, "%s/%s", outer->name, member)) {
+        if (!path_format(&name, error, "%s/%s", place.book.name, member)) {
             return false;
         }
-        place = (Place){.walk = outer->walk,
-                        .name = name.text,
-                        .file_name = path_name(member),
-                        .depth = place.depth,
-                        .is_member = true};
+        place.book = (Book){.name = name.text, .file_name = path_name(member)};
     }
     return visit_content(&place, content, error);
 }
 
 static bool visit_content(Place *place, FILE *file, Error *error) {
     Walk *walk = place->walk;
-    Packing packing = packing_of(file);
-    Members members = {
-        .wants = wants, .visit = visit_member, .context = place, .allowance = &walk->allowance};
-    bool is_workbook = false;
-    bool ok = packing != PACKING_ARCHIVE ||
-              workbook_each(&is_workbook, file, &walk->allowance, visit_part, place, error);
-    if (ok && !is_workbook) {
-        ok = packing == PACKING_NONE ? visit_text(place, file, error)
-                                     : packing_open(file, &members, error);
+    Members members = {wants, visit_member, place, &walk->allowance};
+    GMappedFile *map = g_mapped_file_new_from_fd(fileno(file), false, NULL);
+    if (!map) {
+        return error_errno(error, ERROR_FAILED, "cannot read %s", place->book.name);
     }
-    return with_place(ok, walk, place->name, error);
-}
-
-/* Packings are read from their ends too, so a pipe is first copied to a file. */
-static FILE *copy_of(FILE *pipe, Error *error) {
-    FILE *copy = unpacked_temporary(error);
-    char bytes[1 << 16];
-    size_t got = 0;
-    while (copy && ftell(copy) <= MAX_UNPACKED_BYTES &&
-           (got = fread(bytes, 1, sizeof bytes, pipe)) > 0 && fwrite(bytes, 1, got, copy) == got) {
-        if (ftell(copy) <= (long)sizeof bytes && !memcmp(bytes, (char[512]){0}, 512)) {
-            break; /* an endless device, which is no text */
-        }
+    Zip bytes = {(uint8_t *)g_mapped_file_get_contents(map), g_mapped_file_get_length(map),
+                 &walk->allowance};
+    if (place->depth == 0) {
+        walk->allowance = packing_allowance((int64_t)bytes.size);
     }
-    if (copy &&
-        (ferror(pipe) || fflush(copy) != 0 || ferror(copy) || ftell(copy) > MAX_UNPACKED_BYTES)) {
-        error_errno(error, ERROR_FAILED, "cannot copy it to a temporary file in TMPDIR");
-        fclose(copy);
-        return NULL;
-    }
-    return copy;
-}
-
-static bool visit_file(Walk *walk, const char *path, bool is_member, Error *error) {
-    bool is_input = strcmp(path, "-") == 0;
-    Place place = {.walk = walk,
-                   .name = is_input ? "standard input" : path,
-                   .file_name = is_input ? NULL : path_name(path),
-                   .is_member = is_member};
-    FILE *opened = is_input ? stdin : fopen(path, "re");
-    struct stat status = {0};
-    if (!opened) {
-        return error_input(error, "cannot read %s (%s); check the path", path, strerror(errno));
-    }
-    fstat(fileno(opened), &status);
-    FILE *file = S_ISREG(status.st_mode) && !is_input ? opened : copy_of(opened, error);
-    bool ok = file && fstat(fileno(file), &status) == 0;
-    walk->allowance = packing_allowance(status.st_size);
-    ok = with_place(ok && visit_content(&place, file, error), walk, place.name, error);
-    if (file && file != opened) {
-        fclose(file);
-    }
-    if (!is_input) {
-        fclose(opened);
+    bool is_packed = false;
+    bool ok = workbook_fits(&bytes) || packing_open(&is_packed, file, &members, error);
+    ok = ok && (is_packed || visit_tables(place, file, &bytes, error));
+    g_mapped_file_unref(map);
+    if (!ok && !walk->has_place) {
+        walk->has_place = true;
+        error_prefix(error, "%s", place->book.name);
     }
     return ok;
 }
 
-static bool is_folder(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+/* Packings are read from their ends too, so a pipe is first copied to a file. */
+static bool visit_pipe(Place *place, FILE *pipe, Error *error) {
+    FILE *copy = temporary_file(error);
+    if (!copy) {
+        return false;
+    }
+    char bytes[1 << 16];
+    for (size_t got = 0; ftell(copy) <= MAX_UNPACKED_BYTES && !ferror(copy) &&
+                         (got = fread(bytes, 1, sizeof bytes, pipe)) > 0;) {
+        fwrite(bytes, 1, got, copy);
+        if (ftell(copy) == sizeof bytes && memcmp(bytes, (char[512]){0}, 512) == 0) {
+            break; /* an endless device, which is no text */
+        }
+    }
+    bool ok = !ferror(pipe) && !fflush(copy) && !ferror(copy) && ftell(copy) <= MAX_UNPACKED_BYTES;
+    ok = ok ? visit_content(place, copy, error)
+            : error_errno(error, ERROR_FAILED, "cannot copy %s to TMPDIR", place->book.name);
+    fclose(copy);
+    return ok;
+}
+
+static bool visit_file(Walk *walk, const char *path, Error *error) {
+    Place place = {walk, {.name = path, .file_name = path_name(path)}};
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        return error_input(error, "cannot read %s (%s); check the path", path, strerror(errno));
+    }
+    bool ok = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? visit_content(&place, file, error)
+                                                        : visit_pipe(&place, file, error);
+    fclose(file);
+    return ok;
 }
 
 static bool visit_folder(Walk *walk, const char *folder, int depth, Error *error) {
@@ -223,13 +206,13 @@ static bool visit_folder(Walk *walk, const char *folder, int depth, Error *error
         Path path;
         const char *name = entries[i]->d_name;
         ok = ok && path_format(&path, error, "%s/%s", folder, name);
-        bool goes_down = ok && name[0] != '.' && is_folder(path.text);
+        bool goes_down = ok && name[0] != '.' && g_file_test(path.text, G_FILE_TEST_IS_DIR);
         if (goes_down && (entries[i]->d_type == DT_LNK || depth == MAX_FOLDER_DEPTH)) {
             pass_over(walk, path.text);
         } else if (goes_down) {
             ok = visit_folder(walk, path.text, depth + 1, error);
         } else if (ok && wants(&(Place){.walk = walk}, path.text)) {
-            ok = visit_file(walk, path.text, true, error);
+            ok = visit_file(walk, path.text, error);
         }
         free(entries[i]);
     }
@@ -237,20 +220,17 @@ static bool visit_folder(Walk *walk, const char *folder, int depth, Error *error
     return ok;
 }
 
-bool unpack_each(const char *path, const char *encoding, UnpackVisitor *visit, void *context,
-                 Error *error) {
-    Walk walk = {.encoding = encoding, .visit = visit, .context = context};
-    if (!(is_folder(path) ? visit_folder(&walk, path, 1, error)
-                          : visit_file(&walk, path, false, error))) {
-        return false;
+bool unpack_each(const char *path, const char *encoding, const char *remedy, BookVisitor *visit,
+                 void *context, Error *error) {
+    Walk walk = {.encoding = encoding, .remedy = remedy, .visit = visit, .context = context};
+    if (strcmp(path, "-") == 0) {
+        return visit_pipe(&(Place){&walk, {.name = "standard input"}}, stdin, error);
     }
-    if (walk.visited == 0) {
-        return error_input(error, "%s is empty, or holds no .csv, .tsv, .txt, .json or .xlsx file",
-                           path);
+    bool ok = g_file_test(path, G_FILE_TEST_IS_DIR) ? visit_folder(&walk, path, 1, error)
+                                                    : visit_file(&walk, path, error);
+    if (ok && walk.passed_over > 0) {
+        log_warning("%s: passed over %d that are not .csv, .tsv, .txt, .json or .xlsx, such as %s",
+                    path, walk.passed_over, walk.example);
     }
-    if (walk.passed_over > 0) {
-        log_warning("%s: passed over %d that are empty or not tables, such as %s", path,
-                    (int)walk.passed_over, walk.example);
-    }
-    return true;
+    return ok;
 }

@@ -1,14 +1,14 @@
-/* Every table in a file, an archive, a workbook or a folder. What is passed over is named in a
- * warning. */
+/* Every file of tables at a path, through folders and packings, each read into a book. */
 #pragma once
 
-#include "data/import/unpacked.h"
+#include "data/import/table.h"
 
-enum { MAX_FOLDER_DEPTH = 32, MAX_PACKING_DEPTH = 6 };
+typedef bool BookVisitor(void *context, const Book *book, Error *error);
 
-/* `path` may be "-". `encoding` is that of text files, or NULL. */
-bool unpack_each(const char *path, const char *encoding, UnpackVisitor *visit, void *context,
-                 Error *error);
+/* `path` may be "-". `encoding` and `remedy` are as in base/encoding.h. What is passed over is
+ * named in a warning. An error gets the name of its file, unless it is the visitor's. */
+bool unpack_each(const char *path, const char *encoding, const char *remedy, BookVisitor *visit,
+                 void *context, Error *error);
 
 /* How much of a file's name is left without the endings of tables and packings. */
 size_t unpack_stem(const char *name);

@@ -73,13 +73,12 @@ def test_merged_cells_stand_for_all_that_they_cover(shape):
     assert load("all.xlsx") == [(symbol, *row[1:]) for symbol in "XY" for row in WANTED]
 
 
-def test_a_sheet_of_volumes_is_not_taken_for_closes():
+def test_sheets_that_are_named_after_fields_are_joined():
     with pd.ExcelWriter("all.xlsx") as book:
-        for field in ("Close", "Volume"):
-            prices("XY", 30).pivot(index="time", columns="symbol", values="close").to_excel(
-                book, sheet_name=field
-            )
-    assert "holds the volume of each symbol" in refuse("all.xlsx")
+        for field in ("close", "volume"):
+            wide = pd.DataFrame({"time": TABLE.time, "X": TABLE[field], "Y": TABLE[field]})
+            wide.to_excel(book, sheet_name=field.title(), index=False)
+    assert load("all.xlsx") == [(symbol, *row[1:]) for symbol in "XY" for row in WANTED]
 
 
 def test_an_exchanges_candles_are_read():
@@ -91,11 +90,11 @@ def test_a_workbook_that_unpacks_too_far_is_refused():
     TABLE.to_excel("small.xlsx", index=False)
     with (
         zipfile.ZipFile("small.xlsx") as old,
-        zipfile.ZipFile("X.xlsx", "w", zipfile.ZIP_BZIP2) as new,
+        zipfile.ZipFile("X.xlsx", "w", zipfile.ZIP_DEFLATED) as new,
     ):
         for name in old.namelist():
             new.writestr(
-                name, old.read(name).replace(b"<sheetData>", b"<sheetData>" + b" " * 10**8)
+                name, old.read(name).replace(b"<sheetData>", b"<sheetData>" + b" " * 3 * 10**7)
             )
     assert "limit" in refuse("X.xlsx")
 

@@ -97,10 +97,36 @@ def test_each_form_is_read(form):
     assert closes() == [FORMS[form][1]]
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "cp1252", "utf-8-sig"])
-def test_each_encoding_is_read(encoding):
-    load("Symbol;Date;Clôture\nNestlé;13/03/2024;1234,5 €\n", encoding=encoding)
+NESTLE = "Symbol;Date;Clôture\nNestlé;13/03/2024;1234,5 €\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "utf-8-sig"])
+@pytest.mark.parametrize("words", [[], ["--encoding", "CP1252"]])
+def test_a_byte_order_mark_names_the_encoding(encoding, words):
+    load(NESTLE, *words, encoding=encoding)
     assert closes() == [("Nestlé", *DAY[1:])]
+
+
+@pytest.mark.parametrize("encoding", ["UTF-16LE", "UTF-16BE", "CP1252"])
+def test_other_bytes_are_refused_until_their_encoding_is_named(encoding):
+    Path("X.csv").write_bytes(NESTLE.encode(encoding))
+    message = refusal("import", "X.csv", "--dry-run")
+    assert "line 1 " in message and "--encoding CP1252" in message
+    load(NESTLE, "--encoding", encoding, encoding=encoding)
+    assert closes() == [("Nestlé", *DAY[1:])]
+
+
+def test_a_late_byte_that_is_not_utf8_is_found_with_its_line():
+    rows = "".join(f"S{i},2024-03-13,1\r\n" for i in range(9000))
+    Path("X.csv").write_bytes(f"symbol,date,close\r\n{rows}ČEZ,2024-03-13,1".encode("cp1250"))
+    assert "line 9002 " in refusal("import", "X.csv", "--dry-run")
+
+
+@pytest.mark.parametrize("encoding", ["CP1258", "UTF-16"])
+def test_no_letter_is_lost_between_pieces_or_at_the_end(encoding):
+    text = "date,close,symbol" + "".join(f"\n{1e9 + 60 * i:.0f},1,FPT" for i in range(20000))
+    load(text, "--encoding", encoding, encoding=encoding)
+    assert sql("SELECT symbol, count(*) FROM bars GROUP BY 1") == [("FPT", 20000)]
 
 
 def test_other_columns_are_kept_and_ticks_stand_in_for_volume():
@@ -272,6 +298,9 @@ def cap():
         (lambda: gzip.compress(b"2024-03-13,1\n" * 999)[:-20], "cannot be read"),
         (lambda: b"\x89PNG\0\0\0\r", "not text"),
         (lambda: b"time,close\n16799904000000000,1\n", "a time that cannot be read"),
+        (lambda: b"PAR1\x15\x04", "Parquet"),
+        (lambda: b"[" + b"{}," * 10**7 + b"{}]", "is empty"),
+        (lambda: b"[" * 10**6, "deep"),
         (lambda: b"", "is empty"),
     ],
 )

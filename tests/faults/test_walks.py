@@ -84,7 +84,7 @@ def test_other_commands(tiny, command):
 def test_importing(kind, least):
     frame = prices("AB", days=20)
     frame[:30].to_csv("old.csv", index=False)
-    frame[25:].assign(close=1.5, note="x, y").to_csv("new.csv", index=False)
+    frame[25:].assign(close=frame.close / 2, note="x, y").to_csv("new.csv", index=False)
     states = []
     for name in ("old", "new"):
         tft("import", f"{name}.csv", "--database", "market.db")

@@ -62,12 +62,15 @@ FUZZ(cell) {
     Stamp stamp;
     Time time = 0;
     Number number = number_parse(text);
-    double alone = number_value(text, MARK_POINT);
+    Cell cell = {.kind = CELL_TEXT, .text = text};
+    double alone = number_in(cell, MARK_POINT);
     if (!isnan(alone) && alone != number.values[MARK_POINT]) {
         abort();
     }
-    stamp_parse(&stamp, text, 2025);
-    stamp_add_clock(&stamp, text);
+    stamp_parse(&stamp, text);
+    stamp_add_clock(&stamp, cell);
+    sheet_count(text);
+    heading_split(&(Compound){0}, text);
     time_parse(&time, NULL, text);
     span_parse(&alone, text);
     heading_sense(text);
