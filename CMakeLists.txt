@@ -90,9 +90,9 @@ tftd_library(cli FOLDERS daemon USES config)
 
 tftd_library(web FOLDERS daemon/web USES base)
 tftd_library(worker FOLDERS daemon/worker USES cli forecast web)
-tftd_library(server FOLDERS daemon/server USES cli forecast web PkgConfig::libuv
-                                               PkgConfig::libmicrohttpd PkgConfig::libsystemd
-                                               PkgConfig::libcurl)
+tftd_library(server TREE daemon/server USES cli forecast web PkgConfig::libuv
+                                            PkgConfig::libmicrohttpd PkgConfig::libsystemd
+                                            PkgConfig::libcurl)
 tftd_library(client FOLDERS daemon/client USES cli PkgConfig::libcurl)
 
 find_path(CHART_JS_FOLDER chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED
@@ -100,6 +100,11 @@ find_path(CHART_JS_FOLDER chart.min.js PATHS /usr/share/javascript/chart.js REQU
 file(GLOB pages daemon/web/*.html daemon/web/*.css daemon/web/*.js)
 target_compile_options(web PRIVATE -Wa,-I${PROJECT_SOURCE_DIR}/daemon/web -Wa,-I${CHART_JS_FOLDER})
 set_source_files_properties(daemon/web/assets.c PROPERTIES OBJECT_DEPENDS "${pages}")
+
+file(GLOB scripts CONFIGURE_DEPENDS daemon/server/store/sql/*.sql)
+file(GLOB store_sources daemon/server/store/*.c)
+target_compile_options(server PRIVATE -Wa,-I${PROJECT_SOURCE_DIR}/daemon/server/store/sql)
+set_source_files_properties(${store_sources} PROPERTIES OBJECT_DEPENDS "${scripts}")
 
 include(ops/cpu/kernels/kernels.cmake)
 

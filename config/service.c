@@ -65,7 +65,9 @@ const Setting service_settings[] = {
      0.1},
     {KEY(worker.stop_timeout, span), "\"30s\"", "The time a worker has to write its checkpoint.",
      0.1},
-    {KEY(keep.runs, integer), "30", "Runs with a model to keep for each job, and as many without.",
+    {KEY(keep.runs, integer), "30",
+     "Runs with a model to keep for each job, as many without, and as many experiments of each "
+     "sort.",
      1, 1000},
     {KEY(keep.megabytes, integer), "2000",
      "For the models of older runs, which stay while their publications do.", 0, 1e9},
@@ -80,19 +82,26 @@ static bool check(const Service *s, Error *error) {
 
 bool service_load(Service *s, const char *path, const char *const *assignments, int count,
                   Error *error) {
-    *s = (Service){path ? json_read_file(path, MAX_SETTINGS_BYTES, error) : json_object()};
-    char *quotation = path && !s->document ? strstr(error->message, " near '") : NULL;
-    if (quotation) { /* which may be of a secret */
-        *quotation = '\0';
+    *s = (Service){.document =
+                       path ? json_read_file(path, MAX_SETTINGS_BYTES, error) : json_object()};
+    if (!s->document) {
+        char *quotation = strstr(error->message, " near '");
+        if (quotation) { /* which may be of a secret */
+            *quotation = '\0';
+        }
+        return false;
     }
     bool ok =
-        (s->document || (!path && error_memory(error))) &&
-        (!path || settings_anchor(s->document, service_settings, path_folder(path).text, error));
+        !path || settings_anchor(s->document, service_settings, path_folder(path).text, error);
     for (int i = 0; ok && i < count && json_is_object(s->document); i++) {
         ok = settings_assign(s->document, service_settings, assignments[i], false, error);
     }
-    return ok && ((settings_read(s, service_settings, s->document, error) && check(s, error)) ||
-                  error_prefix(error, "%s", path ? path : "the options"));
+    if (!ok) {
+        return false;
+    }
+    ok = settings_read(s, service_settings, s->document, error);
+    ok = ok && check(s, error);
+    return ok || error_prefix(error, "%s", path ? path : "the options");
 }
 
 void service_free(Service *service) {

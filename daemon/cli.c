@@ -28,18 +28,22 @@ static Use use_of(const Command *command, const Option *option) {
     return UNUSED;
 }
 
+static const char *value_of(const Option *option) {
+    return option->value ? option->value : "";
+}
+
 static void print_command_help(const Program *program, const Command *command) {
     printf("Usage: %s%s%s%s%s", program->name, *command->name ? " " : "", command->name,
            *command->operands ? " " : "", command->operands);
     for (const Option *option = program->options; option->name; option++) {
         if (use_of(command, option) == REQUIRED) {
-            printf(" --%s %s", option->name, option->value);
+            printf(" --%s%s%s", option->name, option->value ? " " : "", value_of(option));
         }
     }
     printf(" [OPTION...]\n\n%s.\n\nOptions:\n", command->summary);
     for (const Option *option = program->options; option->name; option++) {
         if (use_of(command, option) != UNUSED) {
-            int used = printf("  --%s %s", option->name, option->value ? option->value : "");
+            int used = printf("  --%s %s", option->name, value_of(option));
             printf("%*s  %s\n", used < 24 ? 24 - used : 0, "", option->help);
         }
     }
@@ -150,7 +154,8 @@ static bool check(const Arguments *a, const Program *program, const Command *c, 
             return error_input(error, "%s takes no --%s; see --help", name, option->name);
         }
         if (use == REQUIRED && !cli_flag(a, option->name)) {
-            return error_input(error, "%s needs --%s %s", name, option->name, option->value);
+            return error_input(error, "%s needs --%s%s%s", name, option->name,
+                               option->value ? " " : "", value_of(option));
         }
     }
     if (a->operand_count > c->most) {

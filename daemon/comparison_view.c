@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/grid.h"
 
@@ -14,6 +15,21 @@ static void append_value(GString *text, const json_t *value) {
     char *dumped = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(10));
     g_string_append(text, json_is_null(value) ? "default" : dumped);
     free(dumped);
+}
+
+/* An input is called by its column, with whatever else sets it apart. */
+static void append_item(GString *text, json_t *item) {
+    json_t *column = json_object_get(item, "column");
+    append_value(text, column ? column : item);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(column ? item : NULL, key, value) {
+        bool is_plain = g_strcmp0(json_string_value(value), "none") == 0 || json_is_null(value);
+        if (value != column && strcmp(key, "type") != 0 && !is_plain) {
+            g_string_append_printf(text, ",%s=", key);
+            append_value(text, value);
+        }
+    }
 }
 
 static bool has_item(const json_t *list, const json_t *item) {
@@ -30,7 +46,7 @@ static void append_items(GString *text, char sign, const json_t *list, const jso
     for (size_t i = 0; i < json_array_size(list); i++) {
         if (!has_item(other, json_array_get(list, i))) {
             g_string_append_printf(text, " %c", sign);
-            append_value(text, json_array_get(list, i));
+            append_item(text, json_array_get(list, i));
         }
     }
 }

@@ -11,7 +11,7 @@
 
 #define PLAIN_SECONDS 5.0
 
-enum { BAR_WIDTH = 16 };
+enum { BAR_WIDTH = 12 };
 
 static void add_figure(Text *text, const char *before, int decimals, const char *after, double x) {
     if (!isnan(x)) {
@@ -30,12 +30,11 @@ void progress_describe(Text *text, const json_t *p) {
     if (!isnan(json_figure_at(p, "seconds_left"))) {
         text_printf(text, ", %s left", span_format(json_figure_at(p, "seconds_left")).text);
     }
+    add_figure(text, "validation ", 3, " of baseline",
+               json_figure_at(p, "validation_loss") / json_figure_at(p, "baseline_loss"));
     add_figure(text, "loss ", 3, "", json_figure_at(p, "loss"));
     add_figure(text, "", 0, " windows/s", json_figure_at(p, "windows_per_second"));
     add_figure(text, "epoch ", 1, "", json_figure_at(p, "epoch"));
-    add_figure(text, "validation ", 3, " of baseline",
-               json_figure_at(p, "validation_loss") / json_figure_at(p, "baseline_loss"));
-    add_figure(text, "Sharpe ", 2, "", json_figure_at(p, "sharpe"));
     add_figure(text, "GPU ", 0, "%", 100 * json_figure_at(p, "gpu_utilization"));
 }
 
@@ -47,8 +46,7 @@ void progress_bar(const char *label, double share) {
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     char line[512];
     int done = isnan(share) ? 0 : (int)(CLAMP(share, 0, 1) * BAR_WIDTH);
-    snprintf(line, sizeof line, "[%.*s%*s] %s", done, "################", BAR_WIDTH - done, "",
-             label);
+    snprintf(line, sizeof line, "[%.*s%*s] %s", done, "############", BAR_WIDTH - done, "", label);
     text_make_printable(line);
     fprintf(stderr, "\r%.*s\033[K", (window.ws_col ? window.ws_col : 80) - 1, line);
 }

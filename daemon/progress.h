@@ -9,7 +9,8 @@ typedef struct ProgressView {
     char activity[32];
 } ProgressView;
 
-/* Appends "step 120/900, epoch 0.4, loss 0.312, ...". `progress` is a run's, as in the API. */
+/* Appends "training 120/900, 12s left, ...", the most telling first. `progress` is a run's, as in
+ * the API. */
 void progress_describe(Text *text, const json_t *progress);
 
 /* A Watcher's on_progress, with the view as its context. */

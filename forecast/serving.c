@@ -6,7 +6,7 @@
 #define RECENT_SPAN (30 * DAY)
 #define RECENT_BARS 3
 
-static const char *const outcome_names[] = {"unknown", "better", "same", "worse", NULL};
+const char *const outcome_names[] = {"unknown", "better", "same", "worse", NULL};
 
 const char *outcome_name(Outcome outcome) {
     return outcome_names[outcome];

@@ -7,6 +7,8 @@
 /* How a model did against its baseline on its test dates. */
 typedef enum Outcome { OUTCOME_UNKNOWN, OUTCOME_BETTER, OUTCOME_SAME, OUTCOME_WORSE } Outcome;
 
+extern const char *const outcome_names[]; /* ends with NULL */
+
 const char *outcome_name(Outcome outcome);
 Outcome outcome_named(const char *name); /* which may be NULL */
 

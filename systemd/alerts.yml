@@ -9,6 +9,13 @@ groups:
         expr: tftd_store_failing == 1
         for: 5m
         annotations: {summary: "tftd.db cannot be written. Is the disk full?"}
+      - alert: TftdNoticesFailing
+        expr: tftd_notify_failing == 1
+        for: 5m
+        annotations: {summary: "tftd cannot deliver its notices. `tftctl notify --test` says why."}
+      - alert: TftdDeviceFallback
+        expr: tftd_device_fallback == 1
+        annotations: {summary: "{{ $labels.name }} could not train on the GPU as planned."}
       - alert: TftdCheckFailing
         expr: tftd_job_ok == 0
         for: 5m

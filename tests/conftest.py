@@ -1,9 +1,13 @@
+import http.server
+import json
+import threading
 from fnmatch import fnmatch
 
 import pytest
 
 pytest.register_assert_rewrite("support", "service")
 
+from receiver import Receiver  # noqa: E402
 from service import Daemon  # noqa: E402
 from support import BUILD, prices, store  # noqa: E402
 
@@ -13,6 +17,8 @@ SANITIZED = [
     "compatibility/test_*.py::*",
     "config/*",
     "daemon/test_api.py::*",
+    "daemon/test_baskets.py::*",
+    "daemon/test_notices.py::*",
     "daemon/test_supervision.py::*",
     "data/test_databases.py::*",
     "data/test_formats.py::*",
@@ -49,6 +55,21 @@ def daemon(market):
     if daemon.process:
         daemon.stop()
     daemon.folder.cleanup()
+
+
+@pytest.fixture
+def by_url(monkeypatch):
+    """The option that has tftd post its notices to a Receiver."""
+    monkeypatch.setenv("no_proxy", "*")
+    with http.server.HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"--set=notify.url=http://127.0.0.1:{server.server_port}/hook/SECRET"
+        server.shutdown()
+
+
+@pytest.fixture
+def by_command():
+    return "--set=notify.command=" + json.dumps(["sh", "-c", "{ cat; echo; } >> notices"])
 
 
 @pytest.fixture

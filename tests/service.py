@@ -4,13 +4,14 @@ import glob
 import http.client
 import json
 import os
+import shutil
 import signal
 import socket
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from support import PATIENCE, job, run, sql, start, wait_for
+from support import BUILD, PATIENCE, job, run, sql, start, wait_for
 
 SOAK = "TFTD_SOAK" in os.environ
 LONG = {"max_steps": 10**6, "patience": 10**6, "checkpoint_every": "50ms"}
@@ -80,6 +81,15 @@ class Daemon:
             assert self.process.poll() is None, self.log()
         return self
 
+    def start_wrapped(self, line, *words, env=None):
+        """Its workers first run that line of the shell, with tft's arguments."""
+        Path("bin").mkdir(exist_ok=True)
+        shutil.copy(BUILD / "bin/tftd", "bin")  # it runs the tft that lies beside it
+        Path("bin/tft").write_text(f'#!/bin/sh\n{line}\nexec "{BUILD}/bin/tft" "$@"\n')
+        Path("bin/tft").chmod(0o755)
+        path = f"{Path('bin').resolve()}:{os.environ['PATH']}"
+        return self.start(*words, env={"PATH": path} | (env or {}))
+
     def stop(self, how=signal.SIGTERM):
         process, self.process = self.process, None
         process.send_signal(how)
@@ -123,6 +133,18 @@ class Daemon:
     def train(self, *words, name="fx"):
         return self.ask("start", name, "--wait", *words)
 
+    def publish(self, name="fx"):
+        status, text = self.request(f"/v1/jobs/{name}/publish", "POST")
+        assert status == 200, text
+        return json.loads(text)["publication"]
+
+    def take_steps(self):
+        """Before it acknowledges a change, tftd does all that is due."""
+        assert self.request("/v1/jobs/fx/unpin", "POST")[0] == 200
+
+    def reasons(self, name="fx"):
+        return {r["code"]: r["text"] for r in self.get(f"jobs/{name}/check")["reasons"]}
+
     def ended(self, run_id):
         return wait_for(
             lambda: next((r for r in self.get("runs") if r["id"] == run_id and r["ended_at"]), None)
@@ -140,6 +162,17 @@ class Daemon:
 
 def stored(query, *values):
     return sql(query, *values, database="state/tftd.db")
+
+
+def add_day(day, symbols="ABC", factor=1.0):
+    """In one commit."""
+    sql(
+        "INSERT INTO bars SELECT symbol, ?, close * ? FROM (SELECT symbol, close, max(time) "
+        "FROM bars GROUP BY symbol) WHERE symbol IN (SELECT value FROM json_each(?))",
+        day,
+        factor,
+        json.dumps(list(symbols)),
+    )
 
 
 def is_alive(pid):

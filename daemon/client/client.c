@@ -10,17 +10,31 @@
 enum { TIMEOUT_SECONDS = 60 };
 
 static size_t on_data(char *bytes, size_t size, size_t count, void *reply) {
-    text_append(reply, bytes, size * count);
-    return ((Text *)reply)->failed ? 0 : size * count;
+    g_string_append_len(reply, bytes, (gssize)(size * count));
+    return size * count;
 }
 
-static void append_escaped(Text *url, CURL *curl, const char *before, const char *part) {
-    char *escaped = part ? curl_easy_escape(curl, part, 0) : NULL;
+static void append_escaped(GString *url, char before, const char *part) {
     if (part) {
-        text_printf(url, "%s%s", before, escaped ? escaped : "");
-        url->failed |= !escaped;
+        g_string_append_c(url, before);
+        g_string_append_uri_escaped(url, part, NULL, false);
     }
-    curl_free(escaped);
+}
+
+static char *url_of(const Call *call) {
+    GString *url = g_string_new("http://localhost/v1");
+    char separator = '?';
+    append_escaped(url, '/', call->collection);
+    append_escaped(url, '/', call->name);
+    append_escaped(url, '/', call->action);
+    for (int i = 0; i < MOST_PARAMETERS; i++) {
+        if (call->query[i].value) {
+            append_escaped(url, separator, call->query[i].key);
+            append_escaped(url, '=', call->query[i].value);
+            separator = '&';
+        }
+    }
+    return g_string_free(url, false);
 }
 
 static bool refuse_connection(CURL *curl, CURLcode code, const char *socket, Error *error) {
@@ -41,69 +55,65 @@ static bool refuse_connection(CURL *curl, CURLcode code, const char *socket, Err
         socket);
 }
 
-static bool check_status(CURL *curl, const Text *reply, Error *error) {
+static bool check_status(CURL *curl, const GString *reply, Error *error) {
     long status = 0;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
     if (status < 400) {
         return true;
     }
-    json_t *refusal = json_loads(text_string(reply), 0, NULL);
+    json_t *refusal = json_loads(reply->str, 0, NULL);
     error_write(error, status == 400 || status == 404 ? ERROR_INPUT : ERROR_FAILED, "%s",
                 json_text_at(refusal, "error", "tftd refused, and did not say why"));
     json_decref(refusal);
     return false;
 }
 
-bool client_fetch(Text *reply, const Arguments *arguments, Call call, Error *error) {
+bool client_fetch(GString *reply, const Arguments *arguments, Call call, Error *error) {
     const char *from_environment = getenv("TFTD_SOCKET");
     const char *socket =
         cli_text(arguments, "socket",
                  from_environment && *from_environment ? from_environment : DEFAULT_SOCKET);
-    char *body = call.body ? json_dumps(call.body, 0) : NULL;
+    char *body = json_dumps(call.body, 0);
+    g_autofree char *url = url_of(&call);
     CURL *curl = curl_easy_init();
-    Text url = {.failed = !curl || (call.body && !body)};
-    text_printf(&url, "http://localhost/v1/%s", call.collection);
-    append_escaped(&url, curl, "/", call.name);
-    append_escaped(&url, curl, "/", call.action);
-    append_escaped(&url, curl, "?", call.value ? call.key : NULL);
-    append_escaped(&url, curl, "=", call.value);
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(call.query, key, value) {
-        append_escaped(&url, curl, strchr(text_string(&url), '?') ? "&" : "?",
-                       json_is_string(value) ? key : NULL);
-        append_escaped(&url, curl, "=", json_string_value(value));
+    curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, socket);
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT, call.is_slow ? 0L : (long)TIMEOUT_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
+    if (call.is_post) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body ? body : "");
     }
-    json_decref(call.query);
-    bool ok = text_check(&url, error);
-    if (ok) {
-        curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, socket);
-        curl_easy_setopt(curl, CURLOPT_URL, url.data);
-        curl_easy_setopt(curl, CURLOPT_PROXY, "");
-        curl_easy_setopt(curl, CURLOPT_TIMEOUT, call.is_slow ? 0L : (long)TIMEOUT_SECONDS);
-        curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);
-        curl_easy_setopt(curl, CURLOPT_WRITEDATA, reply);
-        if (strcmp(call.method, "POST") == 0) {
-            curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body ? body : "");
-        }
-        CURLcode code = curl_easy_perform(curl);
-        ok = code == CURLE_OK ? check_status(curl, reply, error)
-                              : refuse_connection(curl, code, socket, error);
-    }
+    CURLcode code = curl_easy_perform(curl);
+    bool ok = code == CURLE_OK ? check_status(curl, reply, error)
+                               : refuse_connection(curl, code, socket, error);
     curl_easy_cleanup(curl);
-    text_free(&url);
     free(body);
-    json_decref(call.body);
     return ok;
 }
 
 json_t *client_call(const Arguments *arguments, Call call, Error *error) {
-    Text reply = {0};
-    json_t *json = NULL;
-    if (client_fetch(&reply, arguments, call, error) &&
-        !(json = json_loads(text_string(&reply), 0, NULL))) {
+    g_autoptr(GString) reply = g_string_new(NULL);
+    if (!client_fetch(reply, arguments, call, error)) {
+        return NULL;
+    }
+    json_t *json = json_loads(reply->str, 0, NULL);
+    if (!json) {
         error_set(error, "what answered at the socket is not tftd");
     }
-    text_free(&reply);
     return json;
+}
+
+bool client_show(json_t *answer, const Arguments *arguments, View *view, Error *error) {
+    if (!answer) {
+        return false;
+    }
+    bool ok = cli_flag(arguments, "json") ? json_print(answer, error) : view(answer, error);
+    json_decref(answer);
+    return ok;
+}
+
+const char *client_subject(const Arguments *arguments) {
+    return arguments->operand_count ? arguments->operands[0] : NULL;
 }

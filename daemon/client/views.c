@@ -1,28 +1,30 @@
 #include "daemon/client/views.h"
 
+#include <glib.h>
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "base/date.h"
-#include "base/grid.h"
+#include "daemon/client/cells.h"
 #include "daemon/progress.h"
 #include "daemon/summary.h"
-
-#define EACH(item, list)                                                                           \
-    for (size_t index = 0;                                                                         \
-         index < json_array_size(list) && ((item) = json_array_get(list, index)); index++)
-
-static void add_text(Grid *grid, const json_t *object, const char *path) {
-    grid_cell(grid, "%s", json_text_at(object, path, "-"));
-}
 
 static void add_time(Grid *grid, const json_t *object, const char *path) {
     Time time = json_integer_at(object, path);
     grid_cell(grid, "%s", time ? time_format(time, false).text : "-");
 }
 
-static void add_count(Grid *grid, const json_t *object, const char *path) {
-    grid_figure(grid, "%.0f", json_figure_at(object, path));
+static void add_changes(Grid *grid, const json_t *run) {
+    g_autoptr(GString) text = g_string_new(NULL);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(json_at(run, "changes"), key, value) {
+        char *dumped = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(10));
+        g_string_append_printf(text, "%s%s=%s", text->len ? " " : "", key,
+                               json_is_string(value) ? json_string_value(value) : dumped);
+        free(dumped);
+    }
+    grid_cell(grid, "%s", text->len ? text->str : "-");
 }
 
 static void add_activity(Grid *grid, const json_t *run) {
@@ -37,7 +39,7 @@ static void add_activity(Grid *grid, const json_t *run) {
 bool view_runs(const json_t *runs, Error *error) {
     Grid grid = {0};
     const json_t *run = NULL;
-    grid_heading(&grid, "run\tjob\tstate\tstep\tqueued (UTC)\ttook\t");
+    grid_heading(&grid, "run\tjob\tstate\tstep\tqueued (UTC)\ttook\tvalidation loss\tchanged\t");
     EACH(run, runs) {
         double took = json_figure_at(run, "ended_at") - json_figure_at(run, "started_at");
         add_count(&grid, run, "id");
@@ -46,6 +48,8 @@ bool view_runs(const json_t *runs, Error *error) {
         add_count(&grid, run, "step");
         add_time(&grid, run, "queued_at");
         grid_cell(&grid, "%s", isnan(took) ? "-" : span_format(took).text);
+        grid_figure(&grid, "%#.5g", json_figure_at(run, "validation_loss"));
+        add_changes(&grid, run);
         add_activity(&grid, run);
         grid_end_row(&grid);
     }
@@ -53,9 +57,8 @@ bool view_runs(const json_t *runs, Error *error) {
 }
 
 bool view_run(const json_t *run, Error *error) {
-    json_t *list = json_pack("[O]", run);
-    bool ok = list ? view_runs(list, error) : error_memory(error);
-    json_decref(list);
+    json_auto_t *list = json_pack("[O]", run);
+    bool ok = view_runs(list, error);
     if (ok && json_is_object(json_at(run, "summary"))) {
         putchar('\n');
         ok = summary_print(json_at(run, "summary"), error);
@@ -96,10 +99,18 @@ bool view_jobs(const json_t *jobs, Error *error) {
 }
 
 bool view_job(const json_t *job, Error *error) {
-    json_t *list = json_pack("[O]", job);
-    bool ok = list ? view_jobs(list, error) : error_memory(error);
-    json_decref(list);
-    return ok;
+    json_auto_t *list = json_pack("[O]", job);
+    return view_jobs(list, error);
+}
+
+static const char *use_of(const json_t *model) {
+    static const char *const uses[] = {"pinned", "current", "previous"};
+    for (size_t i = 0; i < G_N_ELEMENTS(uses); i++) {
+        if (json_is_true(json_object_get(model, uses[i]))) {
+            return uses[i];
+        }
+    }
+    return "";
 }
 
 bool view_models(const json_t *models, Error *error) {
@@ -108,11 +119,7 @@ bool view_models(const json_t *models, Error *error) {
     grid_heading(&grid, "run\tuse\tmade (UTC)\ttrained through\tskill\tcoverage\t");
     EACH(model, models) {
         add_count(&grid, model, "run");
-        grid_cell(&grid, "%s",
-                  json_is_true(json_at(model, "pinned"))     ? "pinned"
-                  : json_is_true(json_at(model, "current"))  ? "current"
-                  : json_is_true(json_at(model, "previous")) ? "previous"
-                                                             : "");
+        grid_cell(&grid, "%s", use_of(model));
         add_time(&grid, model, "ended_at");
         add_text(&grid, model, "trained_through");
         grid_figure(&grid, "%+.1f%%", 100 * json_figure_at(model, "skill"));
@@ -156,7 +163,9 @@ static bool view_reasons(const json_t *jobs, Error *error) {
     EACH(job, jobs) {
         add_reasons(&grid, json_at(job, "check"));
     }
-    fputs(grid.text.length ? "\n" : "", stdout);
+    if (grid.text.length > 0) {
+        putchar('\n');
+    }
     return grid_show(&grid, error);
 }
 
@@ -182,125 +191,26 @@ bool view_status(const json_t *status, Error *error) {
         printf(", at http://%s", json_text_at(status, "listen", ""));
     }
     printf("\n\n");
-    return view_jobs(json_at(status, "jobs"), error) &&
-           view_reasons(json_at(status, "jobs"), error) &&
-           (!json_array_size(runs) || (putchar('\n') && view_runs(runs, error))) &&
-           (!json_array_size(gpus) || (putchar('\n') && view_gpus(gpus, error)));
-}
-
-static bool same_step(const json_t *a, const json_t *b) {
-    return json_equal(json_at(a, "symbol"), json_at(b, "symbol")) &&
-           json_equal(json_at(a, "step"), json_at(b, "step"));
-}
-
-/* The rows come by symbol, step and quantile; a line has all the quantiles of a step. */
-bool view_forecast(const json_t *rows, Error *error) {
-    Grid grid = {0};
-    const json_t *row = NULL;
-    text_printf(&grid.text, "symbol\torigin\tstep\ttime\t");
-    EACH(row, rows) {
-        if (same_step(row, json_array_get(rows, 0))) {
-            grid_figure(&grid, "%g%%", 100 * json_figure_at(row, "quantile"));
-        }
+    bool ok = view_jobs(json_at(status, "jobs"), error);
+    ok = ok && view_reasons(json_at(status, "jobs"), error);
+    if (ok && json_array_size(runs) > 0) {
+        putchar('\n');
+        ok = view_runs(runs, error);
     }
-    grid_heading(&grid, "status");
-    EACH(row, rows) {
-        if (!same_step(row, json_array_get(rows, index - 1))) {
-            add_text(&grid, row, "symbol");
-            add_text(&grid, row, "origin");
-            add_count(&grid, row, "step");
-            add_text(&grid, row, "time");
-        }
-        grid_figure(&grid, "%#.6g", json_figure_at(row, "value"));
-        if (!same_step(row, json_array_get(rows, index + 1))) {
-            add_text(&grid, row, "status");
-            grid_end_row(&grid);
-        }
+    if (ok && json_array_size(gpus) > 0) {
+        putchar('\n');
+        ok = view_gpus(gpus, error);
     }
-    return grid_show(&grid, error);
-}
-
-/* `figures` are the keys between the time and the status, and end with NULL. */
-static bool view_csv(const json_t *rows, const char *const *figures, Error *error) {
-    const json_t *row = NULL;
-    Text text = {0};
-    text_printf(&text, "symbol,origin,step,time");
-    for (const char *const *key = figures; *key; key++) {
-        text_printf(&text, ",%s", *key);
-    }
-    text_printf(&text, ",status\n");
-    EACH(row, rows) {
-        text_csv_field(&text, json_text_at(row, "symbol", ""));
-        text_printf(&text, ",%s,%.0f,%s", json_text_at(row, "origin", ""),
-                    json_figure_at(row, "step"), json_text_at(row, "time", ""));
-        for (const char *const *key = figures; *key; key++) {
-            double figure = json_figure_at(row, *key);
-            isnan(figure) ? text_printf(&text, ",") : text_printf(&text, ",%.10g", figure);
-        }
-        text_printf(&text, ",%s\n", json_text_at(row, "status", ""));
-    }
-    bool ok = text_check(&text, error);
-    fputs(ok ? text_string(&text) : "", stdout);
-    text_free(&text);
     return ok;
 }
 
-bool view_forecast_csv(const json_t *rows, Error *error) {
-    return view_csv(rows, (const char *[]){"quantile", "value", NULL}, error);
-}
-
-bool view_risk(const json_t *rows, Error *error) {
-    Grid grid = {0};
-    const json_t *row = NULL;
-    grid_heading(&grid, "symbol\torigin\tstep\ttime\tlevel\tVaR\tES\tstatus");
-    EACH(row, rows) {
-        add_text(&grid, row, "symbol");
-        add_text(&grid, row, "origin");
-        add_count(&grid, row, "step");
-        add_text(&grid, row, "time");
-        grid_figure(&grid, "%g%%", 100 * json_figure_at(row, "level"));
-        grid_figure(&grid, "%.2f%%", 100 * json_figure_at(row, "var"));
-        grid_figure(&grid, "%.2f%%", 100 * json_figure_at(row, "es"));
-        add_text(&grid, row, "status");
-        grid_end_row(&grid);
+bool view_receipt(const json_t *receipt, Error *error) {
+    (void)error;
+    const char *reply = json_text_at(receipt, "reply", "");
+    printf("The notice was delivered");
+    if (json_integer_at(receipt, "status")) {
+        printf(", with status %.0f", json_figure_at(receipt, "status"));
     }
-    return grid_show(&grid, error);
-}
-
-bool view_risk_csv(const json_t *rows, Error *error) {
-    return view_csv(rows, (const char *[]){"level", "var", "es", NULL}, error);
-}
-
-bool view_scores(const json_t *rows, Error *error) {
-    Grid grid = {0};
-    const json_t *row = NULL;
-    double level = json_figure_at(json_array_get(rows, 0), "var_level");
-    if (json_array_size(rows) == 0) {
-        return puts("No published forecast has an outcome yet.") >= 0;
-    }
-    const char *by = json_object_iter_key(json_object_iter(json_array_get(rows, 0)));
-    grid_cell(&grid, "%s", by);
-    if (isnan(level)) {
-        grid_heading(&grid, "outcomes\tloss\tbaseline's\tskill\tcoverage\tbaseline's");
-    } else {
-        text_printf(&grid.text,
-                    "outcomes\tloss\tbaseline's\tskill\tcoverage\tbaseline's\tover %g%% VaR\t",
-                    100 * level);
-        grid_heading(&grid, "of");
-    }
-    EACH(row, rows) {
-        (json_is_string(json_at(row, by)) ? add_text : add_count)(&grid, row, by);
-        add_count(&grid, row, "outcomes");
-        grid_figure(&grid, "%#.4g", json_figure_at(row, "loss"));
-        grid_figure(&grid, "%#.4g", json_figure_at(row, "baseline_loss"));
-        grid_figure(&grid, "%+.1f%%", 100 * json_figure_at(row, "skill"));
-        grid_figure(&grid, "%.1f%%", 100 * json_figure_at(row, "coverage"));
-        grid_figure(&grid, "%.1f%%", 100 * json_figure_at(row, "baseline_coverage"));
-        if (!isnan(level)) {
-            add_count(&grid, row, "exceptions");
-            add_count(&grid, row, "var_outcomes");
-        }
-        grid_end_row(&grid);
-    }
-    return grid_show(&grid, error);
+    printf(".%s%s\n", *reply ? " The reply: " : "", reply);
+    return true;
 }

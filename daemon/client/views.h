@@ -5,5 +5,5 @@
 
 typedef bool View(const json_t *answer, Error *error);
 
-View view_status, view_jobs, view_job, view_runs, view_run, view_models, view_gpus, view_forecast,
-    view_forecast_csv, view_risk, view_risk_csv, view_scores, view_checks;
+View view_status, view_jobs, view_job, view_runs, view_run, view_models, view_gpus, view_checks,
+    view_receipt;

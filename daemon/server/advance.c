@@ -1,56 +1,42 @@
 #include "daemon/server/advance.h"
 
+#include <math.h>
+
 #include "base/log.h"
 #include "daemon/server/gpus.h"
 #include "daemon/server/jobs.h"
 #include "daemon/server/notifier.h"
 #include "daemon/server/publisher.h"
 #include "daemon/server/stages.h"
-#include "daemon/server/store.h"
+#include "daemon/server/store/state.h"
+#include "daemon/server/waiters.h"
 
-#define SAVE_RETRY_SECONDS 2.0
+#define ROOM_SECONDS 30.0
 
-/* After a failure it is not known what was written, so all is written again. */
-static void on_saved(Task *task) {
-    Server *server = task->context;
-    snprintf(server->save_fault, sizeof server->save_fault, "%s",
-             task->ok ? "" : task->error.message);
-    if (task->ok) {
-        return;
-    }
-    log_error("cannot save the state: %s", task->error.message);
-    server->save_not_before = clock_monotonic() + SAVE_RETRY_SECONDS;
-    for (JobState *job = server->jobs; job; job = job->next) {
-        job->dirty = true;
-    }
-    for (Run *run = server->runs; run; run = run->next) {
-        run->dirty = true;
+typedef struct Measuring {
+    Server *server;
+    Room room;
+} Measuring;
+
+static bool measure(void *data, sqlite3 *db, Error *error) {
+    return room_measure(&((Measuring *)data)->room, db, error);
+}
+
+static void on_measured(void *data, const Error *error) {
+    g_autofree Measuring *measuring = data;
+    if (error) {
+        log_warning("%s", error->message);
+    } else {
+        measuring->server->room = measuring->room;
     }
 }
 
-static void save(Server *server) {
-    json_t *changes =
-        clock_monotonic() >= server->save_not_before ? store_take_changes(server) : NULL;
-    if (changes) {
-        task_queue_send(&server->tasks, store_write, changes, on_saved, server);
-    }
-}
-
-/* The run that has waited longest gets the first turn at a device. */
-static void advance_runs(Server *server) {
-    for (int64_t after = 0;;) {
-        Run *oldest = NULL;
-        for (JobState *job = server->jobs; job; job = job->next) {
-            if (job->active && job->active->id > after &&
-                (!oldest || job->active->id < oldest->id)) {
-                oldest = job->active;
-            }
-        }
-        if (!oldest) {
-            return;
-        }
-        after = oldest->id;
-        stages_advance(oldest);
+static void watch_the_disk(Server *server) {
+    if (clock_monotonic() >= server->measure_room_at) {
+        Measuring *measuring = g_new(Measuring, 1);
+        *measuring = (Measuring){.server = server};
+        server->measure_room_at = clock_monotonic() + ROOM_SECONDS;
+        task_queue_send(&server->writes, measure, on_measured, measuring);
     }
 }
 
@@ -59,14 +45,16 @@ void server_advance(Server *server) {
         for (JobState *job = server->jobs; job; job = job->next) {
             jobs_advance(job);
         }
-        save(server); /* a run is on record before it has a folder */
-        advance_runs(server);
+        state_save(server); /* a run is on record before it has a folder */
+        stages_advance(server);
         for (JobState *job = server->jobs; job; job = job->next) {
             publisher_advance(job);
         }
+        watch_the_disk(server);
         notifier_advance(server);
     }
-    save(server);
+    state_save(server);
+    waiters_advance(server);
 }
 
 static void on_wake(uv_idle_t *waker) {
@@ -75,6 +63,8 @@ static void on_wake(uv_idle_t *waker) {
 }
 
 bool server_open_loop(Server *server, Error *error) {
+    /* A thread for every lane, both notices and the GPUs' figures. */
+    setenv("UV_THREADPOOL_SIZE", "11", true);
     int status = uv_loop_init(&server->loop);
     if (status < 0) {
         return error_set(error, "cannot start the loop (%s)", uv_strerror(status));
@@ -82,11 +72,15 @@ bool server_open_loop(Server *server, Error *error) {
     uv_idle_init(&server->loop, &server->waker);
     server->waker.data = server;
     server->on_wake = on_wake;
-    server->tasks.loop = server->reads.loop = server->workers.loop = &server->loop;
-    server->tasks.folder = server->settings.state;
+    task_queue_open(&server->writes, &server->loop, 1);
+    task_queue_open(&server->reads, &server->loop, MOST_LANES);
+    task_queue_open(&server->logs, &server->loop, 1);
+    task_queue_open(&server->looks, &server->loop, 2);
+    server->workers.loop = &server->loop;
     server->workers.limits = (ChildLimits){.hang_timeout = server->settings.worker.hang_timeout,
                                            .stop_timeout = server->settings.worker.stop_timeout};
     server->started_at = clock_now();
-    server->gpus = gpus_open(&server->loop, error);
-    return server->gpus != NULL;
+    server->room = (Room){.free_bytes = NAN, .bytes_a_day = NAN};
+    server->gpus = gpus_open(&server->loop);
+    return true;
 }

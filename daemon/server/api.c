@@ -1,7 +1,7 @@
 #include "daemon/server/api.h"
 
 #include <arpa/inet.h>
-#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/macros.h"
@@ -10,13 +10,13 @@
 #include "daemon/server/describe.h"
 #include "daemon/server/gpus.h"
 #include "daemon/server/jobs.h"
-#include "daemon/server/live.h"
 #include "daemon/server/metrics.h"
+#include "daemon/server/notifier.h"
 #include "daemon/server/publisher.h"
+#include "daemon/server/readings.h"
 #include "daemon/server/runs.h"
+#include "daemon/server/waiters.h"
 #include "daemon/web/assets.h"
-
-enum { MAX_FILE_BYTES = 256 << 20 };
 
 /* What the path names. */
 typedef struct Subject {
@@ -35,113 +35,47 @@ static void refuse(Request *r, const Error *error) {
                 error->message);
 }
 
-static bool hand_back(Task *task, Error *error) {
-    (void)task, (void)error;
-    return true;
-}
+typedef struct Acknowledgement {
+    Request *request;
+    json_t *reply;
+} Acknowledgement;
 
-static void on_flushed(Task *task) {
-    Request *r = task->context;
+static void on_flushed(void *data, const Error *error) {
+    (void)error;
+    g_autofree Acknowledgement *own = data;
+    Request *r = own->request;
     if (*server_of(r)->save_fault) {
+        json_decref(own->reply);
         http_refuse(r, MHD_HTTP_INTERNAL_SERVER_ERROR,
                     "the change is made but could not be saved: %s", server_of(r)->save_fault);
     } else {
-        http_reply_json(r, MHD_HTTP_OK, json_incref(task->in));
+        http_reply_json(r, MHD_HTTP_OK, own->reply);
     }
 }
 
-/* A change is acknowledged only after it is in tftd.db. */
-static void conclude(Request *r, Subject subject, bool ok, const Error *error) {
-    if (!ok) {
-        refuse(r, error);
-        return;
-    }
-    json_t *reply = subject.run ? describe_run(subject.run, false) : describe_job(subject.job);
+/* Takes over the reply, and sends it only once the change is in tftd.db. */
+static void acknowledge(Request *r, json_t *reply) {
+    Acknowledgement *own = g_new(Acknowledgement, 1);
+    *own = (Acknowledgement){.request = r, .reply = reply};
     server_advance(server_of(r));
-    task_queue_send(&server_of(r)->tasks, hand_back, reply, on_flushed, r);
-}
-
-static void on_text(Task *task) {
-    Request *r = task->context;
-    if (task->ok) {
-        http_reply(r, MHD_HTTP_OK, json_text_at(task->in, "type", "application/json"), &task->text);
-    } else {
-        http_refuse(r,
-                    task->error.kind == ERROR_INPUT ? MHD_HTTP_NOT_FOUND
-                                                    : MHD_HTTP_INTERNAL_SERVER_ERROR,
-                    "%s", task->error.message);
-    }
-}
-
-static bool read_file(Task *task, Error *error) {
-    size_t size = 0;
-    bool ok = file_read(&task->text.data, &size, json_text_at(task->in, "path", ""), MAX_FILE_BYTES,
-                        error);
-    task->text.length = task->text.capacity = (int64_t)size;
-    return ok;
-}
-
-static void send_file(Request *r, const Run *run, const char *name, const char *type) {
-    task_queue_send(
-        &server_of(r)->reads, read_file,
-        json_pack("{so ss}", "path", server_run_file(server_of(r), run->id, name), "type", type),
-        on_text, r);
-}
-
-/* As tftd.db holds times. A date is its first second, or with `end_of_day` its last. */
-static bool add_time(json_t **values, Request *r, const char *key, bool end_of_day) {
-    const char *text = http_query(r, key);
-    Time time = 0;
-    bool has_clock = false;
-    if (text && !time_parse(&time, &has_clock, text)) {
-        http_refuse(r, MHD_HTTP_BAD_REQUEST,
-                    "%s must be a time such as 2025-03-28 or 2025-03-28 18:30", key);
-        return false;
-    }
-    TimeText own =
-        end_of_day ? time_format(has_clock ? time : time + DAY - 1, false) : time_brief(time);
-    json_put(values, key, text ? json_string(own.text) : json_null());
-    return true;
-}
-
-static void send_rows(Request *r, const JobState *job, TaskWork *work) {
-    static const char *const groups[] = {"symbol", "step", "month", NULL};
-    const char *by = http_query(r, "by");
-    int group = settings_choose(groups, by);
-    json_t *values = json_pack("{so so so}", "job", json_text(job->name), "symbol",
-                               json_text(http_query(r, "symbol")), "by",
-                               json_text(group < 0 ? NULL : groups[group]));
-    if (by && group < 0) {
-        http_refuse(r, MHD_HTTP_BAD_REQUEST, "by must be symbol, step or month");
-    } else if (add_time(&values, r, "as_of", true) && add_time(&values, r, "from", false)) {
-        task_queue_send(&server_of(r)->reads, work, values, on_text, r);
-        return;
-    }
-    json_decref(values);
-}
-
-static void send_published(Request *r, const JobState *job, TaskWork *work) {
-    if (job->publication) {
-        send_rows(r, job, work);
-    } else {
-        http_refuse(r, MHD_HTTP_CONFLICT,
-                    "%s has published nothing yet; train it with `tftctl start`", job->name);
-    }
+    task_queue_send(&server_of(r)->writes, NULL, on_flushed, own);
 }
 
 #define HANDLER(name) static void name(Request *r, __attribute__((unused)) Subject subject)
 
 HANDLER(get_health) {
-    const char *fault = server_of(r)->save_fault;
-    Text text = {0};
-    text_printf(&text, "%s\n", *fault ? "tftd.db cannot be written" : "ok");
-    http_reply(r, *fault ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK, "text/plain", &text);
+    if (*server_of(r)->save_fault) {
+        http_reply(r, MHD_HTTP_SERVICE_UNAVAILABLE, "text/plain",
+                   g_string_new("tftd.db cannot be written\n"));
+    } else {
+        http_reply(r, MHD_HTTP_OK, "text/plain", g_string_new("ok\n"));
+    }
 }
 
 HANDLER(get_metrics) {
-    Text text = {0};
-    metrics_write(&text, server_of(r));
-    http_reply(r, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", &text);
+    GString *text = g_string_new(NULL);
+    metrics_write(text, server_of(r));
+    http_reply(r, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8", text);
 }
 
 HANDLER(get_status) {
@@ -169,27 +103,31 @@ HANDLER(get_check) {
 }
 
 HANDLER(get_forecast) {
-    send_published(r, subject.job, live_forecasts);
+    readings_send_rows(r, subject.job, ROWS_FORECASTS);
 }
 
 HANDLER(get_risk) {
-    send_published(r, subject.job, live_risk);
+    readings_send_rows(r, subject.job, ROWS_RISK);
+}
+
+HANDLER(get_book) {
+    readings_send_rows(r, subject.job, ROWS_BOOKS);
 }
 
 HANDLER(get_history) {
-    send_rows(r, subject.job, live_history);
+    readings_send_rows(r, subject.job, ROWS_HISTORY);
 }
 
 HANDLER(get_scores) {
-    send_rows(r, subject.job, live_scores);
+    readings_send_rows(r, subject.job, ROWS_SCORES);
 }
 
 HANDLER(get_exceptions) {
-    send_rows(r, subject.job, live_exceptions);
+    readings_send_rows(r, subject.job, ROWS_EXCEPTIONS);
 }
 
 HANDLER(compare) {
-    comparison_start(r, server_of(r), subject.run, http_query(r, "with"));
+    comparison_start(r, server_of(r), subject.run);
 }
 
 HANDLER(get_runs) {
@@ -201,7 +139,7 @@ HANDLER(get_runs) {
     json_t *list = json_array();
     for (const Run *run = server_of(r)->runs; run; run = run->next) {
         if (!job || strcmp(job, run->job->name) == 0) {
-            json_push(&list, describe_run(run, false));
+            json_array_append_new(list, describe_run(run, false));
         }
     }
     http_reply_json(r, MHD_HTTP_OK, list);
@@ -212,72 +150,123 @@ HANDLER(get_run) {
 }
 
 HANDLER(get_log) {
-    send_file(r, subject.run, "/log", "text/plain; charset=utf-8");
+    readings_send_log(r, subject.run);
 }
 
 HANDLER(get_report) {
-    send_file(r, subject.run, "/report.json", "application/json");
+    readings_send_report(r, subject.run);
 }
 
 HANDLER(start_job) {
-    json_t *body =
-        r->body.length ? json_loadb(r->body.data, (size_t)r->body.length, 0, NULL) : json_object();
+    json_auto_t *body =
+        r->body->len ? json_loadb(r->body->str, r->body->len, 0, NULL) : json_object();
     json_t *set = NULL;
     int publish = true;
-    Error error;
-    bool ok = ((json_unpack(body, "{s?o s?b !}", "set", &set, "publish", &publish) == 0 &&
-                (!set || json_is_array(set))) ||
-               error_input(&error,
-                           "the body must be empty, or like {\"set\": [\"training.epochs=5\"]}")) &&
-              (subject.run = runs_create(subject.job, set, false, &error));
-    if (ok) {
-        subject.run->experiment = !publish;
+    if (json_unpack(body, "{s?o s?b !}", "set", &set, "publish", &publish) != 0 ||
+        (set && !json_is_array(set))) {
+        http_refuse(r, MHD_HTTP_BAD_REQUEST,
+                    "the body must be empty, or like {\"set\": [\"training.epochs=5\"]}");
+        return;
     }
-    json_decref(body);
-    conclude(r, subject, ok, &error);
+    Error error;
+    const Run *run = runs_create(subject.job, publish ? RUN_BY_HAND : RUN_EXPERIMENT, set, &error);
+    if (run) {
+        acknowledge(r, describe_run(run, false));
+    } else {
+        refuse(r, &error);
+    }
 }
 
 HANDLER(stop) {
+    Run *run = subject.run ? subject.run : runs_current(subject.job);
     Error error;
-    subject.run = subject.run ? subject.run : subject.job->active;
-    conclude(r, subject,
-             subject.run ? runs_stop(subject.run, &error)
-                         : error_set(&error, "%s has no run to stop", subject.job->name),
-             &error);
+    if (!run) {
+        http_refuse(r, MHD_HTTP_CONFLICT, "%s has no run to stop", subject.job->name);
+    } else if (runs_stop(run, &error)) {
+        acknowledge(r, describe_run(run, false));
+    } else {
+        refuse(r, &error);
+    }
 }
 
 HANDLER(resume) {
     Error error;
-    conclude(r, subject, runs_resume(subject.run, &error), &error);
+    if (runs_resume(subject.run, &error)) {
+        acknowledge(r, describe_run(subject.run, false));
+    } else {
+        refuse(r, &error);
+    }
 }
 
 HANDLER(promote) {
     Error error;
-    conclude(r, (Subject){subject.run->job}, publisher_pin(subject.run->job, subject.run, &error),
-             &error);
+    if (publisher_pin(subject.run->job, subject.run, &error)) {
+        acknowledge(r, describe_job(subject.run->job));
+    } else {
+        refuse(r, &error);
+    }
 }
 
 /* While the baseline is published, the step back is to the model that it displaced. */
 HANDLER(roll_back) {
-    JobState *job = subject.job;
-    const Run *run = runs_find(server_of(r), job->standing.baseline ? job->standing.current
-                                                                    : job->standing.previous);
-    Error error;
-    conclude(r, subject,
-             run ? publisher_pin(job, run, &error)
-                 : error_set(&error, "%s has no earlier model", job->name),
-             &error);
+    const Standing *standing = &subject.job->standing;
+    Run *run = runs_find(server_of(r), standing->baseline ? standing->current : standing->previous);
+    if (run) {
+        promote(r, (Subject){.run = run});
+    } else {
+        http_refuse(r, MHD_HTTP_CONFLICT, "%s has no earlier model", subject.job->name);
+    }
 }
 
 HANDLER(unpin) {
-    subject.job->standing.pinned = subject.job->publishing.asked = false;
-    subject.job->dirty = true;
-    conclude(r, subject, true, NULL);
+    publisher_unpin(subject.job);
+    acknowledge(r, describe_job(subject.job));
+}
+
+static bool is_answered(const Waiter *waiter) {
+    return waiter->job->publishing.answered >= waiter->number;
+}
+
+static void on_published(const Waiter *waiter, bool was_refused) {
+    const JobState *job = waiter->job;
+    if (was_refused) {
+        return;
+    }
+    if (*job->publishing.fault) {
+        http_refuse(waiter->request, MHD_HTTP_CONFLICT, "%s could not publish: %s", job->name,
+                    job->publishing.fault);
+    } else {
+        http_reply_json(waiter->request, MHD_HTTP_OK, describe_job(job));
+    }
+}
+
+HANDLER(publish) {
+    JobState *job = subject.job;
+    if (!serving_model(&job->standing)) {
+        http_refuse(r, MHD_HTTP_CONFLICT, "%s has no model yet; train it with `tftctl start`",
+                    job->name);
+        return;
+    }
+    waiters_add(server_of(r), (Waiter){.request = r,
+                                       .job = job,
+                                       .number = publishing_ask(&job->publishing, PURPOSE_SERVE),
+                                       .deadline = INFINITY,
+                                       .is_ready = is_answered,
+                                       .end = on_published});
+}
+
+HANDLER(test_notices) {
+    notifier_test(server_of(r), r);
 }
 
 static void on_reloaded(void *context, const Error *error) {
     Request *r = context;
-    error ? refuse(r, error) : get_jobs(r, (Subject){0});
+    server_wake(server_of(r));
+    if (error) {
+        refuse(r, error);
+    } else {
+        get_jobs(r, (Subject){0});
+    }
 }
 
 HANDLER(reload) {
@@ -293,6 +282,7 @@ static const struct Route {
     {"GET", "/v1/status", get_status},
     {"GET", "/v1/gpus", get_gpus},
     {"POST", "/v1/reload", reload},
+    {"POST", "/v1/notify/test", test_notices},
     {"GET", "/v1/jobs", get_jobs},
     {"GET", "/v1/jobs/*", get_job},
     {"GET", "/v1/jobs/*/models", get_models},
@@ -300,10 +290,12 @@ static const struct Route {
     {"GET", "/v1/jobs/*/history", get_history},
     {"GET", "/v1/jobs/*/check", get_check},
     {"GET", "/v1/jobs/*/risk", get_risk},
+    {"GET", "/v1/jobs/*/book", get_book},
     {"GET", "/v1/jobs/*/scores", get_scores},
     {"GET", "/v1/jobs/*/exceptions", get_exceptions},
     {"POST", "/v1/jobs/*/start", start_job},
     {"POST", "/v1/jobs/*/stop", stop},
+    {"POST", "/v1/jobs/*/publish", publish},
     {"POST", "/v1/jobs/*/rollback", roll_back},
     {"POST", "/v1/jobs/*/unpin", unpin},
     {"GET", "/v1/runs", get_runs},
@@ -331,18 +323,23 @@ static bool matches(char name[256], const char *pattern, const char *path) {
 static void dispatch(Request *r, const struct Route *route, const char *name) {
     Subject subject = {0};
     int64_t id = 0;
-    bool of_job = text_starts_with(route->path, "/v1/jobs/");
-    if (*name && of_job && !(subject.job = jobs_find(server_of(r), name))) {
-        http_refuse(
-            r, MHD_HTTP_NOT_FOUND,
-            "there is no job \"%s\"; put %s.json in the folder of jobs and run `tftctl reload`",
-            name, name);
-    } else if (*name && !of_job &&
-               !(text_to_integer(&id, name) && (subject.run = runs_find(server_of(r), id)))) {
-        http_refuse(r, MHD_HTTP_NOT_FOUND, "there is no run \"%s\"; see `tftctl runs`", name);
-    } else {
-        route->handler(r, subject);
+    if (g_str_has_prefix(route->path, "/v1/jobs/")) {
+        subject.job = jobs_find(server_of(r), name);
+        if (!subject.job) {
+            http_refuse(
+                r, MHD_HTTP_NOT_FOUND,
+                "there is no job \"%s\"; put %s.json in the folder of jobs and run `tftctl reload`",
+                name, name);
+            return;
+        }
+    } else if (g_str_has_prefix(route->path, "/v1/runs/")) {
+        subject.run = text_to_integer(&id, name) ? runs_find(server_of(r), id) : NULL;
+        if (!subject.run) {
+            http_refuse(r, MHD_HTTP_NOT_FOUND, "there is no run \"%s\"; see `tftctl runs`", name);
+            return;
+        }
     }
+    route->handler(r, subject);
 }
 
 /* A page on another site can point a name of its own at this port, but not localhost or an address.
@@ -390,16 +387,18 @@ static void handle(Request *r, bool trusted) {
         return;
     }
     for (const struct Route *route = routes; route < routes + COUNT_OF(routes); route++) {
-        if (matches(name, route->path, r->path) && strcmp(allowed = route->method, method) == 0) {
+        if (!matches(name, route->path, r->path)) {
+            continue;
+        }
+        allowed = route->method;
+        if (strcmp(allowed, method) == 0) {
             dispatch(r, route, name);
             return;
         }
     }
     const Asset *asset = strcmp(method, "GET") == 0 ? assets_find(r->path) : NULL;
     if (asset) {
-        Text text = {0};
-        text_printf(&text, "%s", asset->text);
-        http_reply(r, MHD_HTTP_OK, asset->type, &text);
+        http_reply(r, MHD_HTTP_OK, asset->type, g_string_new(asset->text));
     } else if (allowed) {
         http_refuse(r, MHD_HTTP_METHOD_NOT_ALLOWED, "this path takes %s", allowed);
     } else {

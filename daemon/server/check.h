@@ -4,5 +4,21 @@
 
 #include "daemon/server/server.h"
 
-/* A list with a "code" and a "text" for each reason why not. */
-json_t *check_reasons(const JobState *job);
+/* When a reason is news, for whoever has been told of it once. */
+typedef enum News {
+    NEWS_ONCE,    /* its figures and dates change by the night */
+    NEWS_IF_TEXT, /* it names symbols, and others are news */
+    NEWS_NEVER,   /* it is about the notices themselves */
+} News;
+
+typedef struct Reason {
+    const char *code;
+    News news;
+    char *text;
+} Reason;
+
+/* The reasons why not. */
+GArray *check_reasons(const JobState *job);
+
+/* A list with a "code" and a "text" for each. */
+json_t *check_describe(const GArray *reasons);

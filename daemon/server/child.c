@@ -1,22 +1,22 @@
 #include "daemon/server/child.h"
 
-#include <stdlib.h>
+#include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/date.h"
 #include "base/macros.h"
-#include "base/memory.h"
+#include "base/text.h"
 
 enum { OUTPUT, ERRORS, STREAM_COUNT };
-enum { MAX_MESSAGE_BYTES = 16 << 20, MAX_WORDS = 256, LAST_WORDS_MILLISECONDS = 1000 };
+enum { MAX_MESSAGE_BYTES = 16 << 20, LAST_WORDS_MILLISECONDS = 1000 };
 
 struct Child {
     uv_process_t process;
     uv_pipe_t pipes[STREAM_COUNT];
     uv_timer_t deadline;
-    Text lines[STREAM_COUNT];
+    GString *lines[STREAM_COUNT];
     ChildEvents events;
     ChildLimits limits;
     bool running, stopping, hung, may_pass;
@@ -37,9 +37,9 @@ static void on_closed(uv_handle_t *handle) {
     }
     c->why.passing = c->may_pass && c->why.kind == ERROR_FAILED;
     c->events.on_end(c->events.context, &c->why);
-    text_free(&c->lines[OUTPUT]);
-    text_free(&c->lines[ERRORS]);
-    free(c);
+    g_string_free(c->lines[OUTPUT], true);
+    g_string_free(c->lines[ERRORS], true);
+    g_free(c);
 }
 
 static void close_all(Child *c) {
@@ -66,24 +66,40 @@ static void set_deadline(Child *c, double seconds) {
     uv_timer_start(&c->deadline, on_deadline, (uint64_t)(seconds * 1000), 0);
 }
 
-static void take_line(Child *c, int stream, char *line) {
-    if (stream == OUTPUT) {
-        json_t *message = json_loads(line, 0, NULL);
-        if (json_is_true(json_at(message, "passing"))) {
-            c->may_pass = true;
-        } else if (json_is_object(message) && c->events.on_message) {
-            c->events.on_message(c->events.context, message);
-        }
-        json_decref(message);
-        return;
+static void take_message(Child *c, const char *line) {
+    json_auto_t *message = json_loads(line, 0, NULL);
+    if (json_is_true(json_object_get(message, "passing"))) {
+        c->may_pass = true;
+    } else if (json_is_object(message) && c->events.on_message) {
+        c->events.on_message(c->events.context, message);
     }
-    bool is_ours = text_starts_with(line, "tft: "); /* a launcher may go on after it */
-    line += is_ours ? strlen("tft: ") : 0;
+}
+
+static void take_plain_line(Child *c, char *line) {
+    bool is_ours = g_str_has_prefix(line, "tft: "); /* a launcher may go on after it */
+    if (is_ours) {
+        line += strlen("tft: ");
+    }
     text_make_printable(line);
     if (*line && (is_ours || !*c->last_line)) {
-        snprintf(c->last_line, sizeof c->last_line, "%s", line);
+        g_strlcpy(c->last_line, line, sizeof c->last_line);
     }
-    c->events.on_log(c->events.context, line);
+    if (c->events.on_log) {
+        c->events.on_log(c->events.context, line);
+    }
+}
+
+static void end_line(Child *c, int stream) {
+    GString *line = c->lines[stream];
+    if (line->len == 0) {
+        return;
+    }
+    if (stream == OUTPUT && !c->limits.is_plain) {
+        take_message(c, line->str);
+    } else {
+        take_plain_line(c, line->str);
+    }
+    g_string_truncate(line, 0);
 }
 
 static void lend_buffer(uv_handle_t *handle, size_t wanted, uv_buf_t *buffer) {
@@ -95,9 +111,10 @@ static void lend_buffer(uv_handle_t *handle, size_t wanted, uv_buf_t *buffer) {
 static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *buffer) {
     Child *c = pipe->data;
     int stream = (int)((uv_pipe_t *)pipe - c->pipes);
-    Text *line = &c->lines[stream];
+    GString *line = c->lines[stream];
     if (size < 0) {
         uv_read_stop(pipe);
+        end_line(c, stream);
         if (--c->open_streams == 0 && !c->running) {
             close_all(c);
         }
@@ -108,12 +125,11 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *buffer) {
     }
     for (char *at = buffer->base, *end = at + size; at < end;) {
         char *line_end = memchr(at, '\n', (size_t)(end - at));
-        if (line->length < MAX_MESSAGE_BYTES) {
-            text_append(line, at, (size_t)((line_end ? line_end : end) - at));
+        if (line->len < MAX_MESSAGE_BYTES) {
+            g_string_append_len(line, at, (line_end ? line_end : end) - at);
         }
-        if (line_end && line->data) {
-            take_line(c, stream, line->data);
-            text_clear(line);
+        if (line_end) {
+            end_line(c, stream);
         }
         at = line_end ? line_end + 1 : end;
     }
@@ -143,18 +159,9 @@ static void on_exit_status(uv_process_t *process, int64_t status, int signal_num
 
 /* The daemon's environment, but for what systemd meant for the daemon alone. */
 static char **worker_environment(void) {
-    size_t count = 0;
-    while (environ[count]) {
-        count++;
-    }
-    char **kept = memory_array((int64_t)count + 1, sizeof *kept, &(Error){0});
-    for (size_t i = 0, used = 0; kept && i < count; i++) {
-        if (!text_starts_with(environ[i], "NOTIFY_SOCKET=") &&
-            !text_starts_with(environ[i], "WATCHDOG_")) {
-            kept[used++] = environ[i];
-        }
-    }
-    return kept;
+    char **environment = g_environ_unsetenv(g_get_environ(), "NOTIFY_SOCKET");
+    environment = g_environ_unsetenv(environment, "WATCHDOG_USEC");
+    return g_environ_unsetenv(environment, "WATCHDOG_PID");
 }
 
 /* A file in memory, which unlike a pipe never makes its writer wait. */
@@ -167,11 +174,8 @@ static int file_of(const char *text) {
     return descriptor;
 }
 
-static void spawn(Child *c, uv_loop_t *loop, const json_t *words, char **environment) {
-    char *arguments[MAX_WORDS + 1] = {0};
-    for (size_t i = 0; i < MIN(json_array_size(words), MAX_WORDS); i++) {
-        arguments[i] = (char *)json_string_value(json_array_get(words, i));
-    }
+static void spawn(Child *c, uv_loop_t *loop, char **arguments) {
+    g_auto(GStrv) environment = worker_environment();
     uv_stdio_container_t streams[1 + STREAM_COUNT] = {{.flags = UV_IGNORE}};
     int input = c->limits.input ? file_of(c->limits.input) : -1;
     if (input >= 0) {
@@ -210,16 +214,26 @@ static void spawn(Child *c, uv_loop_t *loop, const json_t *words, char **environ
     set_deadline(c, c->limits.hang_timeout);
 }
 
-Child *child_start(uv_loop_t *loop, json_t *words, ChildEvents events, ChildLimits limits) {
-    char **environment = words ? worker_environment() : NULL;
-    Child *c = environment ? memory_array(1, sizeof *c, &(Error){0}) : NULL;
-    if (c) {
-        c->events = events;
-        c->limits = limits;
-        spawn(c, loop, words, environment);
-    }
-    free(environment);
-    json_decref(words);
+GPtrArray *words_new(void) {
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+void words_add(GPtrArray *words, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(words, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+Child *child_start(uv_loop_t *loop, GPtrArray *words, ChildEvents events, ChildLimits limits) {
+    Child *c = g_new0(Child, 1);
+    c->events = events;
+    c->limits = limits;
+    c->lines[OUTPUT] = g_string_new(NULL);
+    c->lines[ERRORS] = g_string_new(NULL);
+    g_ptr_array_add(words, NULL);
+    spawn(c, loop, (char **)words->pdata);
+    g_ptr_array_unref(words);
     return c;
 }
 

@@ -1,11 +1,10 @@
 #include "daemon/server/gpus.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "base/date.h"
-#include "base/memory.h"
 
 /* The few types of nvml.h that are used here, so that building needs no NVIDIA header. */
 typedef void *Device;
@@ -40,23 +39,24 @@ static json_t *read_device(const Gpus *g, unsigned index) {
         return gpu;
     }
     if (CALL("nvmlDeviceGetName", (Device, char *, unsigned), device, name, sizeof name)) {
-        json_put(&gpu, "name", json_text(name));
+        json_object_set_new(gpu, "name", json_text(name));
     }
     if (CALL("nvmlDeviceGetPciInfo_v3", (Device, Pci *), device, &pci)) {
-        json_put(&gpu, "bus_id", json_sprintf("%04X:%02X:%02X.0", pci.domain, pci.bus, pci.device));
+        json_object_set_new(gpu, "bus_id",
+                            json_sprintf("%04X:%02X:%02X.0", pci.domain, pci.bus, pci.device));
     }
     if (CALL("nvmlDeviceGetUtilizationRates", (Device, unsigned *), device, rates)) {
-        json_put(&gpu, "utilization", json_real(rates[0] / 100.0));
+        json_object_set_new(gpu, "utilization", json_real(rates[0] / 100.0));
     }
     if (CALL("nvmlDeviceGetMemoryInfo", (Device, unsigned long long *), device, memory)) {
-        json_put(&gpu, "memory_total", json_integer((json_int_t)memory[0]));
-        json_put(&gpu, "memory_used", json_integer((json_int_t)memory[2]));
+        json_object_set_new(gpu, "memory_total", json_integer((json_int_t)memory[0]));
+        json_object_set_new(gpu, "memory_used", json_integer((json_int_t)memory[2]));
     }
     if (CALL("nvmlDeviceGetTemperature", (Device, int, unsigned *), device, 0, &figure)) {
-        json_put(&gpu, "temperature", json_integer(figure));
+        json_object_set_new(gpu, "temperature", json_integer(figure));
     }
     if (CALL("nvmlDeviceGetPowerUsage", (Device, unsigned *), device, &figure)) {
-        json_put(&gpu, "power", json_real(figure / 1000.0));
+        json_object_set_new(gpu, "power", json_real(figure / 1000.0));
     }
     return gpu;
 }
@@ -67,7 +67,7 @@ static void read_all(uv_work_t *request) {
     g->fresh = json_array();
     if (g->library && CALL("nvmlDeviceGetCount_v2", (unsigned *), &count)) {
         for (unsigned i = 0; i < count; i++) {
-            json_push(&g->fresh, read_device(g, i));
+            json_array_append_new(g->fresh, read_device(g, i));
         }
     }
 }
@@ -81,11 +81,8 @@ static void on_read(uv_work_t *request, int status) {
     g->read_at = clock_monotonic();
 }
 
-Gpus *gpus_open(uv_loop_t *loop, Error *error) {
-    Gpus *g = NULL;
-    if (!MEMORY_NEW(g, 1, error)) {
-        return NULL;
-    }
+Gpus *gpus_open(uv_loop_t *loop) {
+    Gpus *g = g_new(Gpus, 1);
     *g = (Gpus){.loop = loop,
                 .request = {.data = g},
                 .library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL)};
@@ -120,10 +117,13 @@ json_t *gpus_find(const Gpus *gpus, const char *bus_id) {
 }
 
 void gpus_close(Gpus *g) {
-    if (g && g->library) {
+    if (!g) {
+        return;
+    }
+    if (g->library) {
         (void)CALL("nvmlShutdown", (void), );
         dlclose(g->library);
     }
-    json_decref(g ? g->list : NULL);
-    free(g);
+    json_decref(g->list);
+    g_free(g);
 }

@@ -7,9 +7,8 @@
 
 typedef struct Gpus Gpus;
 
-/* Reads once, and blocks for that. A machine without NVML just has no GPUs.
- */
-Gpus *gpus_open(uv_loop_t *loop, Error *error);
+/* Reads once, and blocks for that. A machine without NVML just has no GPUs. */
+Gpus *gpus_open(uv_loop_t *loop);
 
 /* Starts another reading, if the last is a second old. */
 void gpus_refresh(Gpus *gpus);

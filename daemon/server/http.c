@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/macros.h"
-#include "base/memory.h"
 
 struct Listener {
     RequestHandler *handler;
@@ -49,24 +48,23 @@ const char *http_query(const Request *request, const char *name) {
     return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
-void http_reply(Request *r, unsigned status, const char *type, Text *text) {
+void http_reply(Request *r, unsigned status, const char *type, GString *text) {
     static const char *const headers[][2] = {
         {"Cache-Control", "no-store"},
         {"X-Content-Type-Options", "nosniff"},
         {"Content-Security-Policy", "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src "
                                     "'self' data:; frame-ancestors 'none'"},
     };
-    r->status = text->failed ? MHD_HTTP_INTERNAL_SERVER_ERROR : status;
-    r->response = MHD_create_response_from_buffer(text->failed ? 0 : (size_t)text->length,
-                                                  text->data, MHD_RESPMEM_MUST_FREE);
+    size_t size = text->len;
+    r->status = status;
+    r->response = MHD_create_response_from_buffer_with_free_callback(
+        size, g_string_free(text, false), g_free);
     if (r->response) {
-        *text = (Text){0};
         MHD_add_response_header(r->response, "Content-Type", type);
         for (int i = 0; i < COUNT_OF(headers); i++) {
             MHD_add_response_header(r->response, headers[i][0], headers[i][1]);
         }
     }
-    text_free(text);
     if (r->suspended) {
         r->suspended = false;
         MHD_resume_connection(r->connection);
@@ -75,16 +73,16 @@ void http_reply(Request *r, unsigned status, const char *type, Text *text) {
 }
 
 static int append_json(const char *bytes, size_t size, void *text) {
-    text_append(text, bytes, size);
+    g_string_append_len(text, bytes, (gssize)size);
     return 0;
 }
 
 void http_reply_json(Request *request, unsigned status, json_t *json) {
-    Text text = {0};
-    text.failed |= json_dump_callback(json, append_json, &text, JSON_REAL_PRECISION(10)) != 0;
-    text_append(&text, "\n", 1);
+    GString *text = g_string_new(NULL);
+    json_dump_callback(json, append_json, text, JSON_REAL_PRECISION(10));
+    g_string_append_c(text, '\n');
     json_decref(json);
-    http_reply(request, status, "application/json", &text);
+    http_reply(request, status, "application/json", text);
 }
 
 void http_refuse(Request *request, unsigned status, const char *format, ...) {
@@ -99,8 +97,9 @@ void http_refuse(Request *request, unsigned status, const char *format, ...) {
 static void set_idle(Listener *l, struct MHD_Connection *connection, bool idle) {
     int kept = 0;
     for (int i = 0; i < l->idle_count; i++) {
-        l->idle[kept] = l->idle[i];
-        kept += l->idle[i] != connection;
+        if (l->idle[i] != connection) {
+            l->idle[kept++] = l->idle[i];
+        }
     }
     l->idle_count = kept;
     if (idle && kept < MAX_CONNECTIONS) {
@@ -130,14 +129,13 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     Listener *listener = context;
     Request *r = *state;
     if (!r) {
-        if (!MEMORY_NEW(r, 1, &(Error){0})) {
-            return MHD_NO;
-        }
+        r = g_new(Request, 1);
         set_idle(listener, connection, false);
         *state = r;
         *r = (Request){.context = listener->context,
                        .method = method,
                        .path = path,
+                       .body = g_string_new(NULL),
                        .listener = listener,
                        .connection = connection};
         const char *length = http_header(r, "Content-Length");
@@ -147,9 +145,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         http_refuse(r, MHD_HTTP_CONTENT_TOO_LARGE, "the body is larger than the limit of %d bytes",
                     MAX_BODY_BYTES);
     } else if (*upload_size > 0) {
-        text_append(&r->body, upload, *upload_size);
+        g_string_append_len(r->body, upload, (gssize)*upload_size);
         *upload_size = 0;
-        return r->body.length <= MAX_BODY_BYTES && !r->body.failed ? MHD_YES : MHD_NO;
+        return r->body->len <= MAX_BODY_BYTES ? MHD_YES : MHD_NO;
     } else if (!r->handled) {
         r->handled = true;
         listener->handler(r);
@@ -170,17 +168,14 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
         MHD_destroy_response(r->response);
     }
     if (r) {
-        text_free(&r->body);
+        g_string_free(r->body, true);
     }
-    free(r);
+    g_free(r);
 }
 
 Listener *http_listen(uv_loop_t *loop, int socket, RequestHandler *handler, void *context,
                       Error *error) {
-    Listener *l = NULL;
-    if (!MEMORY_NEW(l, 1, error)) {
-        return NULL;
-    }
+    Listener *l = g_new0(Listener, 1);
     struct MHD_Daemon *daemon = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, l,
         MHD_OPTION_LISTEN_SOCKET, socket, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
@@ -188,7 +183,7 @@ Listener *http_listen(uv_loop_t *loop, int socket, RequestHandler *handler, void
         (size_t)64 << 10, MHD_OPTION_NOTIFY_CONNECTION, on_connection, l,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, l, MHD_OPTION_END);
     if (!daemon) {
-        free(l);
+        g_free(l);
         error_set(error, "cannot start the HTTP server");
         return NULL;
     }
@@ -204,7 +199,7 @@ static void on_closed(uv_handle_t *handle) {
     Listener *l = handle->data;
     if (--l->open_handles == 0) {
         MHD_stop_daemon(l->daemon);
-        free(l);
+        g_free(l);
     }
 }
 

@@ -1,11 +1,11 @@
 /* HTTP by libmicrohttpd, driven from the loop. */
 #pragma once
 
+#include <glib.h>
 #include <microhttpd.h>
 #include <uv.h>
 
 #include "base/json.h"
-#include "base/text.h"
 
 enum { MAX_BODY_BYTES = 1 << 16, MAX_CONNECTIONS = 256, IDLE_SECONDS = 10 };
 
@@ -15,8 +15,7 @@ typedef struct Listener Listener;
 typedef struct Request {
     void *context; /* the listener's */
     const char *method, *path;
-    Text body;
-    json_t *result; /* for a handler that gets it before it can reply */
+    GString *body;
 
     Listener *listener;
     struct MHD_Connection *connection;
@@ -38,6 +37,6 @@ const char *http_header(const Request *request, const char *name); /* or NULL */
 const char *http_query(const Request *request, const char *name);  /* or NULL */
 
 /* These take over the text or the JSON. */
-void http_reply(Request *request, unsigned status, const char *type, Text *text);
+void http_reply(Request *request, unsigned status, const char *type, GString *text);
 void http_reply_json(Request *request, unsigned status, json_t *json);
 void http_refuse(Request *request, unsigned status, const char *format, ...) PRINTF_LIKE(3, 4);

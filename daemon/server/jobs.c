@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "base/memory.h"
+#include "base/text.h"
 #include "config/schedule.h"
 #include "daemon/server/runs.h"
 
@@ -21,7 +21,7 @@ typedef struct JobFile {
 
 typedef struct Reload {
     Server *server;
-    Reloaded *done;
+    TaskDone *done;
     void *context;
     JobFile *files;
     int count;
@@ -35,7 +35,7 @@ JobState *jobs_find(const Server *server, const char *name) {
     return job;
 }
 
-JobState *jobs_add(Server *server, const char *name, Error *error) {
+JobState *jobs_add(Server *server, const char *name) {
     JobState **link = &server->jobs;
     while (*link && strcmp((*link)->name, name) < 0) {
         link = &(*link)->next;
@@ -43,13 +43,25 @@ JobState *jobs_add(Server *server, const char *name, Error *error) {
     if (*link && strcmp((*link)->name, name) == 0) {
         return *link;
     }
-    JobState *job = NULL;
-    if (MEMORY_NEW(job, 1, error)) {
-        *job = (JobState){.server = server, .next = *link, .last_forecast_tick = clock_now()};
-        snprintf(job->name, sizeof job->name, "%s", name);
-        *link = job;
-    }
+    JobState *job = g_new(JobState, 1);
+    *job = (JobState){.server = server, .next = *link, .last_forecast_tick = clock_now()};
+    g_strlcpy(job->name, name, sizeof job->name);
+    *link = job;
     return job;
+}
+
+static const json_t *value_or_null(const json_t *document, const char *key) {
+    const json_t *value = json_at(document, key);
+    return value ? value : json_null();
+}
+
+bool jobs_differ(const json_t *a, const json_t *b, const char *const *keys) {
+    for (; *keys; keys++) {
+        if (!json_equal(value_or_null(a, *keys), value_or_null(b, *keys))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void forget_definition(JobState *job) {
@@ -58,11 +70,14 @@ static void forget_definition(JobState *job) {
 }
 
 void jobs_free(Server *server) {
-    for (JobState *job = NULL; (job = server->jobs); free(job)) {
+    while (server->jobs) {
+        JobState *job = server->jobs;
         server->jobs = job->next;
         forget_definition(job);
-        json_decref(job->marks);
-        json_decref(job->publication);
+        newest_free(job->publication);
+        g_free(job->attempt.former_baskets);
+        g_free(job->marks);
+        g_free(job);
     }
 }
 
@@ -71,56 +86,76 @@ static int is_job_file(const struct dirent *entry) {
     return name[0] != '.' && text_ends_with(name, SUFFIX) && text_is_utf8(name, strlen(name));
 }
 
-static void read_file(JobFile *file, const Service *settings, const char *name) {
-    Path path;
+static bool read_file(JobFile *file, const Service *settings, const char *name, Error *error) {
+    g_autofree char *path = g_build_filename(settings->jobs, name, NULL);
     snprintf(file->name, sizeof file->name, "%.*s", (int)(strlen(name) - strlen(SUFFIX)), name);
-    bool ok = path_format(&path, &file->fault, "%s/%s", settings->jobs, name) &&
-              job_load(&file->job, path.text, NULL, 0, &file->fault) &&
-              zone_load(&file->zone, schedule_zone_name(&file->job), &file->fault);
-    const char *launcher = file->job.schedule.launcher;
-    if (ok && launcher && !json_object_get(settings->launchers, launcher)) {
-        error_input(&file->fault, "%s: tftd's settings have no launcher \"%s\"; add it there",
-                    path.text, launcher);
+    if (!job_load(&file->job, path, NULL, 0, error)) {
+        return false;
     }
+    const char *launcher = file->job.schedule.launcher;
+    if (launcher && !json_object_get(settings->launchers, launcher)) {
+        return error_input(error, "%s: tftd's settings have no launcher \"%s\"; add it there", path,
+                           launcher);
+    }
+    return zone_load(&file->zone, schedule_zone_name(&file->job), error);
 }
 
-static bool read_folder(Task *task, Error *error) {
-    Reload *reload = task->context;
+static bool read_folder(void *data, sqlite3 *db, Error *error) {
+    (void)db;
+    Reload *reload = data;
     const Service *settings = &reload->server->settings;
     struct dirent **entries = NULL;
     int count = scandir(settings->jobs, &entries, is_job_file, alphasort);
-    bool ok = (count >= 0 || error_errno(error, ERROR_INPUT,
-                                         "cannot list the jobs in %s (choose "
-                                         "another folder with --jobs)",
-                                         settings->jobs)) &&
-              (count <= MAX_JOBS ||
-               error_input(error, "%s holds more than %d jobs", settings->jobs, MAX_JOBS)) &&
-              MEMORY_NEW(reload->files, count, error);
+    if (count < 0) {
+        return error_errno(error, ERROR_INPUT,
+                           "cannot list the jobs in %s (choose another folder with --jobs)",
+                           settings->jobs);
+    }
+    if (count <= MAX_JOBS) {
+        reload->files = g_new0(JobFile, count);
+        reload->count = count;
+    }
+    for (int i = 0; i < reload->count; i++) {
+        read_file(&reload->files[i], settings, entries[i]->d_name, &reload->files[i].fault);
+    }
     for (int i = 0; i < count; i++) {
-        if (ok) {
-            read_file(&reload->files[reload->count++], settings, entries[i]->d_name);
-        }
         free(entries[i]);
     }
     free(entries);
-    return ok;
+    return count <= MAX_JOBS ||
+           error_input(error, "%s holds more than %d jobs", settings->jobs, MAX_JOBS);
+}
+
+/* What was published for other weights or positions must not stay the latest. */
+static void note_changes(JobState *job, const json_t *document) {
+    static const char *const schedule[] = {"schedule", NULL};
+    static const char *const holdings[] = {"data.baskets", "risk.positions", NULL};
+    if (jobs_differ(job->job.document, document, schedule)) {
+        job->last_tick = clock_now();
+        job->dirty = true;
+    }
+    if (jobs_differ(job->job.document, document, holdings)) {
+        job->reweighted = publishing_ask(&job->publishing, PURPOSE_SERVE);
+    }
 }
 
 static void take_definition(JobState *job, JobFile *file) {
-    bool rescheduled = job->job.document && !json_equal(json_at(job->job.document, "schedule"),
-                                                        json_at(file->job.document, "schedule"));
     job->on_disk = true;
-    snprintf(job->fault, sizeof job->fault, "%s", file->fault.kind ? file->fault.message : "");
+    g_strlcpy(job->fault, file->fault.kind ? file->fault.message : "", sizeof job->fault);
     if (file->fault.kind) {
         log_error("%s%s", job->fault,
                   job->job.document ? " (its last sound version stays in use)" : "");
         return;
     }
+    if (job->job.document) {
+        note_changes(job, file->job.document);
+    }
     forget_definition(job);
     job->job = file->job;
     job->zone = file->zone;
+    job->watch.seen = (Stamp){0};
     *file = (JobFile){0};
-    if (rescheduled || job->last_tick == 0) {
+    if (job->last_tick == 0) {
         job->last_tick = clock_now();
         job->dirty = true;
     }
@@ -131,20 +166,14 @@ static void take_definition(JobState *job, JobFile *file) {
     }
 }
 
-static void on_read(Task *task) {
-    Reload *reload = task->context;
-    Server *server = reload->server;
-    for (JobState *job = server->jobs; task->ok && job; job = job->next) {
+static void take_folder(Server *server, JobFile *files, int count) {
+    for (JobState *job = server->jobs; job; job = job->next) {
         job->on_disk = false;
     }
-    for (JobFile *file = reload->files; file < reload->files + reload->count; file++) {
-        JobState *job = jobs_add(server, file->name, &task->error);
-        task->ok &= job != NULL;
-        if (job) {
-            take_definition(job, file);
-        }
-        job_free(&file->job);
-        zone_free(&file->zone);
+    for (int i = 0; i < count; i++) {
+        take_definition(jobs_add(server, files[i].name), &files[i]);
+        job_free(&files[i].job);
+        zone_free(&files[i].zone);
     }
     for (JobState *job = server->jobs; job; job = job->next) {
         if (!job->on_disk) {
@@ -152,20 +181,32 @@ static void on_read(Task *task) {
             *job->fault = '\0';
         }
     }
-    reload->done(reload->context, task->ok ? NULL : &task->error);
-    free(reload->files);
-    free(reload);
+    server->measure_room_at = 0;
 }
 
-void jobs_reload(Server *server, Reloaded *done, void *context) {
-    Reload *reload = NULL;
-    Error error;
-    if (!MEMORY_NEW(reload, 1, &error)) {
-        done(context, &error);
-        return;
+static void on_read(void *data, const Error *error) {
+    g_autofree Reload *reload = data;
+    if (!error) {
+        take_folder(reload->server, reload->files, reload->count);
     }
+    g_free(reload->files);
+    reload->done(reload->context, error);
+}
+
+void jobs_reload(Server *server, TaskDone *done, void *context) {
+    Reload *reload = g_new(Reload, 1);
     *reload = (Reload){.server = server, .done = done, .context = context};
-    task_queue_send(&server->tasks, read_folder, json_null(), on_read, reload);
+    task_queue_send(&server->writes, read_folder, on_read, reload);
+}
+
+static bool is_forecast_due(const JobState *job, double now) {
+    double every = job->job.schedule.forecast_every;
+    if (every == FORECAST_EVERY_BAR) {
+        every = BAR_LOOK_SECONDS;
+    }
+    bool was_set_back = now < job->last_forecast_tick;
+    return every > 0 &&
+           (was_set_back || schedule_next_multiple(every, job->last_forecast_tick) <= now);
 }
 
 /* A tick that comes during a run waits for that run to end. */
@@ -177,20 +218,17 @@ void jobs_advance(JobState *job) {
     }
     if (!job->active && schedule_take_tick(&job->last_tick, &job->job, &job->zone, now)) {
         job->dirty = true;
-        if (!runs_create(job, NULL, true, &error)) {
+        if (!runs_create(job, RUN_BY_SCHEDULE, NULL, &error)) {
             log_error("%s: %s", job->name, error.message);
         }
     }
     double due = schedule_next(&job->job, &job->zone, job->last_tick);
     if (job->active && !job->active->scheduled && due <= now && due != job->served_tick) {
         job->served_tick = due; /* the night's run must wait, but its forecasts need not */
-        publishing_move(&job->publishing, PUBLISHING_ASK);
+        publishing_ask(&job->publishing, PURPOSE_SERVE);
     }
-    if (now < job->last_forecast_tick ||
-        schedule_next_multiple(job->job.schedule.forecast_every, job->last_forecast_tick) <= now) {
-        if (job->job.schedule.forecast_every > 0) {
-            publishing_move(&job->publishing, PUBLISHING_ASK);
-        }
+    if (is_forecast_due(job, now)) {
         job->last_forecast_tick = now;
+        publishing_ask(&job->publishing, PURPOSE_TICK);
     }
 }

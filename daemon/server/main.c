@@ -6,18 +6,20 @@
 
 #include "base/log.h"
 #include "base/macros.h"
-#include "base/memory.h"
+#include "config/schedule.h"
 #include "daemon/cli.h"
 #include "daemon/server/advance.h"
 #include "daemon/server/api.h"
 #include "daemon/server/gpus.h"
 #include "daemon/server/jobs.h"
 #include "daemon/server/notifier.h"
+#include "daemon/server/publisher.h"
 #include "daemon/server/runs.h"
 #include "daemon/server/sockets.h"
-#include "daemon/server/store.h"
+#include "daemon/server/store/state.h"
 
-enum { TICK_MILLISECONDS = 100, TICKS_PER_NOTICE = 5 };
+#define TICK_SECONDS 0.1
+#define WATCHDOG_SECONDS 0.5
 
 static const int signal_numbers[] = {SIGTERM, SIGINT, SIGHUP};
 
@@ -26,7 +28,7 @@ typedef struct Daemon {
     Sockets sockets;
     uv_timer_t tick;
     uv_signal_t signals[COUNT_OF(signal_numbers)];
-    int64_t ticks;
+    double notified_at;
     int lock;
     Error fault; /* that kept it from starting */
 } Daemon;
@@ -36,26 +38,42 @@ static void notify(const Server *server) {
     int jobs = 0;
     for (const JobState *job = server->jobs; job; job = job->next) {
         jobs += job->on_disk;
-        counts[job->active ? job->active->state : RUN_SUCCEEDED]++;
+    }
+    for (const Run *run = server->runs; run; run = run->next) {
+        counts[run->state]++;
     }
     sd_notifyf(false, "WATCHDOG=1\nSTATUS=%d jobs, %d running, %d queued", jobs,
                counts[RUN_RUNNING], counts[RUN_QUEUED]);
 }
 
 static bool is_quiet(const Server *server) {
-    bool quiet = !server->tasks.first && !server->reads.first && !server->notifier.notice &&
+    int tasks = server->writes.unfinished + server->reads.unfinished + server->logs.unfinished +
+                server->looks.unfinished;
+    bool quiet = tasks == 0 && !server->notifier.notice && !server->notifier.test &&
                  server->workers.helpers == 0;
-    for (const JobState *job = server->jobs; job; job = job->next) {
-        quiet &= !job->active || !job->active->child;
+    for (const Run *run = server->runs; run; run = run->next) {
+        quiet &= !run->child;
     }
     return quiet;
+}
+
+static uint64_t tick_milliseconds(const Server *server) {
+    double seconds = TICK_SECONDS;
+    for (const JobState *job = server->jobs; job; job = job->next) {
+        if (job->job.schedule.forecast_every == FORECAST_EVERY_BAR) {
+            seconds = BAR_LOOK_SECONDS;
+        }
+    }
+    return (uint64_t)(1000 * seconds);
 }
 
 static void on_tick(uv_timer_t *timer) {
     Daemon *d = timer->data;
     Server *server = &d->server;
+    uv_timer_start(timer, on_tick, tick_milliseconds(server), 0);
     server_advance(server);
-    if (d->ticks++ % TICKS_PER_NOTICE == 0) {
+    if (clock_monotonic() - d->notified_at >= WATCHDOG_SECONDS) {
+        d->notified_at = clock_monotonic();
         notify(server);
     }
     if (!server->stopping) {
@@ -78,8 +96,10 @@ static void stop(Server *server) {
     notifier_stop(server);
     child_stop(server->comparison);
     for (JobState *job = server->jobs; job; job = job->next) {
-        child_stop(job->publishing.worker);
-        child_stop(job->active ? job->active->child : NULL);
+        child_stop(job->attempt.worker);
+    }
+    for (Run *run = server->runs; run; run = run->next) {
+        child_stop(run->child);
     }
 }
 
@@ -115,7 +135,9 @@ static bool listen_on_both(Daemon *d, Error *error) {
 static void on_first_load(void *context, const Error *error) {
     Daemon *d = context;
     Server *server = &d->server;
-    d->fault = error ? *error : d->fault;
+    if (error) {
+        d->fault = *error;
+    }
     if (error || !listen_on_both(d, &d->fault)) {
         stop(server);
     } else {
@@ -123,12 +145,10 @@ static void on_first_load(void *context, const Error *error) {
                  *server->address ? " and http://" : "", server->address);
         sd_notify(false, "READY=1");
     }
-    for (JobState *job = server->jobs; job; job = job->next) { /* one may have been cut off */
-        if (serving_model(&job->standing) != json_integer_at(job->publication, "model")) {
-            publishing_move(&job->publishing, PUBLISHING_ASK);
-        }
+    for (JobState *job = server->jobs; job; job = job->next) {
+        publisher_catch_up(job);
     }
-    uv_timer_start(&d->tick, on_tick, 0, TICK_MILLISECONDS);
+    uv_timer_start(&d->tick, on_tick, 0, 0);
 }
 
 static bool serve(Daemon *d, Error *error) {
@@ -146,53 +166,45 @@ static bool serve(Daemon *d, Error *error) {
     }
     jobs_reload(server, on_first_load, d);
     uv_run(&server->loop, UV_RUN_DEFAULT);
-    *error = d->fault;
-    return (uv_loop_close(&server->loop) == 0 || error_set(error, "the loop did not close")) &&
-           !d->fault.kind &&
-           (!*server->save_fault ||
-            error_set(error, "the state was not saved: %s", server->save_fault));
+    if (uv_loop_close(&server->loop) != 0) {
+        return error_set(error, "the loop did not close");
+    }
+    if (d->fault.kind) {
+        *error = d->fault;
+        return false;
+    }
+    return !*server->save_fault ||
+           error_set(error, "the state was not saved: %s", server->save_fault);
 }
 
 /* Each option is the setting of the same name. */
 static bool load_settings(Service *settings, const Arguments *a, Error *error) {
-    Text texts[MAX_OPTIONS_GIVEN] = {0};
-    const char *assignments[MAX_OPTIONS_GIVEN];
-    int count = 0;
-    bool ok = true;
+    g_autoptr(GPtrArray) assignments = words_new();
     for (int i = 0; i < a->given_count; i++) {
         const char *name = a->given[i].name;
-        bool is_set = strcmp(name, "set") == 0;
-        if (strcmp(name, "config") != 0) {
-            text_printf(&texts[count], "%s%s%s", is_set ? "" : name, is_set ? "" : "=",
-                        *a->given[i].value ? a->given[i].value : "true");
-            ok = ok && text_check(&texts[count], error);
-            assignments[count] = texts[count].data;
-            count++;
+        const char *value = *a->given[i].value ? a->given[i].value : "true";
+        if (strcmp(name, "set") == 0) {
+            words_add(assignments, "%s", value);
+        } else if (strcmp(name, "config") != 0) {
+            words_add(assignments, "%s=%s", name, value);
         }
     }
     /* A daemon with a state folder of its own is not the system's, and ignores the system's
      * settings. */
     bool is_system = !cli_flag(a, "state") && path_exists(DEFAULT_SETTINGS);
-    ok = ok && service_load(settings, cli_text(a, "config", is_system ? DEFAULT_SETTINGS : NULL),
-                            assignments, count, error);
-    for (int i = 0; i < count; i++) {
-        text_free(&texts[i]);
-    }
-    return ok;
+    return service_load(settings, cli_text(a, "config", is_system ? DEFAULT_SETTINGS : NULL),
+                        (const char *const *)assignments->pdata, (int)assignments->len, error);
 }
 
 static bool run(const Arguments *arguments, Error *error) {
-    Daemon *d = NULL;
-    if (!MEMORY_NEW(d, 1, error)) {
-        return false;
-    }
+    g_autofree Daemon *d = g_new0(Daemon, 1);
     Server *server = &d->server;
     signal(SIGPIPE, SIG_IGN);
     bool ok = load_settings(&server->settings, arguments, error);
     ok = ok && path_beside_program(&server->workers.program, "tft", error);
     ok = ok && (folder_make(server->settings.state, error) || error_prefix(error, "--state"));
     ok = ok && folder_lock(&d->lock, server->settings.state, "tftd", error);
-    ok = ok && store_open(server, error);
+    ok = ok && state_open(server, error);
     ok = ok && sockets_open(&d->sockets, &server->settings, error);
     ok = ok && serve(d, error);
     if (d->sockets.owns_path) {
@@ -204,10 +216,9 @@ static bool run(const Arguments *arguments, Error *error) {
     }
     jobs_free(server);
     gpus_close(server->gpus);
-    sqlite3_close(server->reads.db);
-    sqlite3_close(server->tasks.db);
+    task_queue_close(&server->reads);
+    task_queue_close(&server->writes);
     service_free(&server->settings);
-    free(d);
     return ok;
 }
 

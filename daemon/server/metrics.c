@@ -22,6 +22,9 @@ static const struct Metric {
     {"start_timestamp_seconds", OF_DAEMON, "started_at", "When the daemon started."},
     {"resident_memory_bytes", OF_DAEMON, "memory", "The daemon's resident memory."},
     {"store_failing", OF_DAEMON, "error", "1 if the last write to tftd.db failed.", PRESENT},
+    {"store_free_bytes", OF_DAEMON, "free_bytes", "The room that tftd.db has to grow in."},
+    {"store_daily_growth_bytes", OF_DAEMON, "bytes_a_day", "How fast it has lately grown."},
+    {"notify_failing", OF_DAEMON, "notify_error", "1 if a notice could not be delivered.", PRESENT},
     {"job_ok", OF_JOB, "check.ok", "1 if `tftctl check` passes."},
     {"job_broken", OF_JOB, "error", "1 if the job's file cannot be used.", PRESENT},
     {"job_next_run_timestamp_seconds", OF_JOB, "next_run_at", "When the job is next due."},
@@ -29,6 +32,8 @@ static const struct Metric {
     {"job_pinned", OF_JOB, "pinned", "1 if a model is pinned."},
     {"job_publishing_baseline", OF_JOB, "baseline",
      "1 if the baseline is published, as the network did worse."},
+    {"device_fallback", OF_JOB, "device_fallback",
+     "1 if the last training had to give up a GPU, or to step down on it.", PRESENT},
     {"model_skill_ratio", OF_JOB, "model.skill",
      "One less the model's test loss over the baseline's."},
     {"model_coverage_ratio", OF_JOB, "model.coverage",
@@ -50,6 +55,9 @@ static const struct Metric {
     {"live_coverage_ratio", OF_JOB, "publication.coverage",
      "Their outcomes between the outer quantiles."},
     {"live_outcomes", OF_JOB, "publication.outcomes", "The outcomes behind those two figures."},
+    {"live_var_outcomes", OF_JOB, "publication.var_outcomes",
+     "Outcomes of the last 250 origins' VaR, at its highest level and first step."},
+    {"live_var_exceptions", OF_JOB, "publication.var_exceptions", "Those that exceeded it."},
     {"run_step", OF_JOB, "active_run.progress.step", "The active run's step."},
     {"run_planned_steps", OF_JOB, "active_run.progress.total_steps", "The steps that it plans."},
     {"run_epoch", OF_JOB, "active_run.progress.epoch", "Its passes over the data."},
@@ -76,24 +84,26 @@ static const struct Metric {
     {"gpu_power_watts", OF_GPU, "power", "The GPU's power draw."},
 };
 
-static void write_head(Text *text, const char *name, const char *help) {
-    text_printf(text, "# HELP tftd_%s %s\n# TYPE tftd_%s %s\n", name, help, name,
-                text_ends_with(name, "_total") ? "counter" : "gauge");
+static void write_head(GString *text, const char *name, const char *type, const char *help) {
+    g_string_append_printf(text, "# HELP tftd_%s %s\n# TYPE tftd_%s %s\n", name, help, name, type);
 }
 
-/* `label` may be NULL, and so may `state`. */
-static void write_sample(Text *text, const char *name, const char *label, const char *value,
-                         const char *state, double x) {
-    text_printf(text, "tftd_%s", name);
-    if (label) {
-        text_printf(text, "{%s=\"", label);
-        for (; *value; value++) {
-            text_append(text, "\\", strchr("\\\"\n", *value) != NULL);
-            text_append(text, *value == '\n' ? "n" : value, 1);
-        }
-        text_printf(text, "%s%s\"}", state ? "\",state=\"" : "", state ? state : "");
+typedef struct Label {
+    const char *name, *value;
+} Label;
+
+/* The labels end with {0}. */
+static void write_sample(GString *text, const char *name, const Label *labels, double x) {
+    g_string_append_printf(text, "tftd_%s", name);
+    for (const Label *label = labels; label->name; label++) {
+        g_autoptr(GString) value = g_string_new(label->value);
+        g_string_replace(value, "\\", "\\\\", 0);
+        g_string_replace(value, "\"", "\\\"", 0);
+        g_string_replace(value, "\n", "\\n", 0);
+        g_string_append_printf(text, "%c%s=\"%s\"", label == labels ? '{' : ',', label->name,
+                               value->str);
     }
-    text_printf(text, " %.15g\n", x);
+    g_string_append_printf(text, "%s %.15g\n", labels->name ? "}" : "", x);
 }
 
 static double read_figure(const json_t *object, const struct Metric *metric) {
@@ -103,75 +113,114 @@ static double read_figure(const json_t *object, const struct Metric *metric) {
         bool known = json_is_string(value) && time_parse(&time, NULL, json_string_value(value));
         return known ? floor(clock_now()) - (double)time : NAN;
     }
-    return metric->reading == PRESENT ? json_is_string(value)
-           : json_is_boolean(value)   ? json_is_true(value)
-                                      : json_figure_value(value);
+    if (metric->reading == PRESENT) {
+        return json_is_string(value);
+    }
+    return json_is_boolean(value) ? json_is_true(value) : json_figure_value(value);
 }
 
-static void write_metric(Text *text, const struct Metric *metric, const json_t *status) {
-    static const char *const lists[] = {[OF_JOB] = "jobs", [OF_GPU] = "gpus"};
+/* `objects` are those of the metric's scope. */
+static void write_metric(GString *text, const struct Metric *metric, const json_t *objects) {
     static const char *const labels[] = {[OF_JOB] = "name", [OF_GPU] = "bus_id"};
-    const json_t *list = metric->scope == OF_DAEMON ? NULL : json_at(status, lists[metric->scope]);
     const char *label = labels[metric->scope];
     bool headed = false;
-    for (size_t i = 0; i < (label ? json_array_size(list) : 1); i++) {
-        const json_t *object = label ? json_array_get(list, i) : status;
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        const json_t *object = json_array_get(objects, i);
         double x = read_figure(object, metric);
-        if (!isnan(x) && !headed) {
-            write_head(text, metric->name, metric->help);
+        if (isnan(x)) {
+            continue;
+        }
+        if (!headed) {
+            write_head(text, metric->name, "gauge", metric->help);
             headed = true;
         }
-        if (!isnan(x)) {
-            write_sample(text, metric->name, label, label ? json_text_at(object, label, "") : "",
-                         NULL, x);
-        }
+        write_sample(text, metric->name,
+                     (Label[]){{label, json_string_value(json_object_get(object, label))}, {0}}, x);
     }
 }
 
-static void write_run_states(Text *text, const Server *server) {
-    write_head(text, "run_state", "1 for the state of the job's newest run.");
-    for (const JobState *job = server->jobs; job; job = job->next) {
-        const Run *run = job->active ? job->active : server->runs;
-        while (run && run->job != job) {
-            run = run->next;
-        }
-        for (RunState state = 0; job->on_disk && state < RUN_STATE_COUNT; state++) {
-            write_sample(text, "run_state", "name", job->name, run_state_names[state],
-                         run && run->state == state);
-        }
+static void write_job_state(GString *text, const char *name, const JobState *job, RunState state,
+                            double x) {
+    write_sample(text, name, (Label[]){{"name", job->name}, {"state", run_state_names[state]}, {0}},
+                 x);
+}
+
+static void write_run_state(GString *text, const char *name, const JobState *job) {
+    const Run *run = job->active ? job->active : job->server->runs;
+    while (run && (run->job != job || run->experiment)) {
+        run = run->next;
     }
-    write_head(text, "runs_total", "Runs that have ended.");
-    for (const JobState *job = server->jobs; job; job = job->next) {
-        for (RunState state = RUN_SUCCEEDED; job->on_disk && state < RUN_STATE_COUNT; state++) {
-            write_sample(text, "runs_total", "name", job->name, run_state_names[state],
-                         (double)job->ended[state]);
-        }
+    for (RunState state = 0; state < RUN_STATE_COUNT; state++) {
+        write_job_state(text, name, job, state, run && run->state == state);
     }
 }
 
-static void write_count(Text *text, const Server *server, const char *name, size_t offset,
-                        const char *help) {
-    write_head(text, name, help);
-    for (const JobState *job = server->jobs; job; job = job->next) {
-        if (job->on_disk) {
-            write_sample(text, name, "name", job->name, NULL,
-                         (double)*(const int64_t *)((const char *)job + offset));
-        }
+static void write_ended_runs(GString *text, const char *name, const JobState *job) {
+    for (RunState state = RUN_SUCCEEDED; state < RUN_STATE_COUNT; state++) {
+        write_job_state(text, name, job, state, (double)job->ended[state]);
     }
 }
 
-void metrics_write(Text *text, const Server *server) {
-    json_t *status = describe_status(server);
-    text->failed |= !status;
-    write_head(text, "build_info", "The version.");
-    write_sample(text, "build_info", "version", TFTD_VERSION, NULL, 1);
+static void write_of_job(GString *text, const char *name, const JobState *job, double x) {
+    write_sample(text, name, (Label[]){{"name", job->name}, {0}}, x);
+}
+
+static void write_restarts(GString *text, const char *name, const JobState *job) {
+    write_of_job(text, name, job, (double)job->restarts);
+}
+
+static void write_failures(GString *text, const char *name, const JobState *job) {
+    write_of_job(text, name, job, (double)job->publishing.failures);
+}
+
+static void write_delays(GString *text, const char *name, const JobState *job) {
+    g_autofree char *bucket = g_strconcat(name, "_bucket", NULL);
+    g_autofree char *sum = g_strconcat(name, "_sum", NULL);
+    g_autofree char *count = g_strconcat(name, "_count", NULL);
+    for (int i = 0; i < HISTOGRAM_BUCKETS; i++) {
+        char bound[16] = "+Inf";
+        if (isfinite(histogram_bounds[i])) {
+            snprintf(bound, sizeof bound, "%g", histogram_bounds[i]);
+        }
+        write_sample(text, bucket, (Label[]){{"name", job->name}, {"le", bound}, {0}},
+                     (double)job->delays.counts[i]);
+    }
+    write_of_job(text, sum, job, job->delays.sum);
+    write_of_job(text, count, job, (double)job->delays.counts[HISTOGRAM_BUCKETS - 1]);
+}
+
+/* Those that are not in the API's status. */
+static const struct Family {
+    const char *name, *type, *help;
+    void (*write)(GString *text, const char *name, const JobState *job);
+} families[] = {
+    {"run_state", "gauge", "1 for the state of the job's newest run, experiments apart.",
+     write_run_state},
+    {"runs_total", "counter", "Runs that have ended.", write_ended_runs},
+    {"worker_restarts_total", "counter", "Workers resumed after a crash or a hang.",
+     write_restarts},
+    {"publication_failures_total", "counter", "Publications that failed.", write_failures},
+    {"publication_delay_seconds", "histogram", "From a commit of new bars to their publication.",
+     write_delays},
+};
+
+void metrics_write(GString *text, const Server *server) {
+    json_auto_t *daemon = json_pack("[o]", describe_status(server));
+    const json_t *status = json_array_get(daemon, 0);
+    const json_t *scopes[] = {[OF_DAEMON] = daemon,
+                              [OF_JOB] = json_object_get(status, "jobs"),
+                              [OF_GPU] = json_object_get(status, "gpus")};
+    write_head(text, "build_info", "gauge", "The version.");
+    write_sample(text, "build_info", (Label[]){{"version", TFTD_VERSION}, {0}}, 1);
     for (int i = 0; i < COUNT_OF(metrics); i++) {
-        write_metric(text, &metrics[i], status);
+        write_metric(text, &metrics[i], scopes[metrics[i].scope]);
     }
-    write_run_states(text, server);
-    write_count(text, server, "worker_restarts_total", offsetof(JobState, restarts),
-                "Workers resumed after a crash or a hang.");
-    write_count(text, server, "publication_failures_total", offsetof(JobState, publishing.failed),
-                "Publications that failed.");
-    json_decref(status);
+    for (const struct Family *family = families; family < families + COUNT_OF(families); family++) {
+        write_head(text, family->name, family->type, family->help);
+        for (const JobState *job = server->jobs; job; job = job->next) {
+            if (job->on_disk) {
+                family->write(text, family->name, job);
+            }
+        }
+    }
 }

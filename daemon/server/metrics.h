@@ -4,4 +4,4 @@
 
 #include "daemon/server/server.h"
 
-void metrics_write(Text *text, const Server *server);
+void metrics_write(GString *text, const Server *server);

@@ -1,11 +1,15 @@
 /* The setting `notify`. Each change of a job's check is sent once, recovery included: a job
- * remembers what was last delivered, so a failure or a restart only delays a notice. Nothing here
- * waits on the loop, and neither the address nor what the receiver says is ever logged. */
+ * remembers what was last delivered, so a failure or a restart only delays a notice. Jobs take
+ * turns and back off each by itself, so a notice that cannot be delivered holds up no other. */
 #pragma once
 
+#include "daemon/server/http.h"
 #include "daemon/server/server.h"
 
 void notifier_advance(Server *server);
 
-/* Cuts short the notice that is on its way. */
+/* Sends a notice that says it is a test, and replies with what the receiver said. */
+void notifier_test(Server *server, Request *request);
+
+/* Cuts short the notices that are on their way. */
 void notifier_stop(Server *server);

@@ -1,271 +1,288 @@
 #include "daemon/server/publisher.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/log.h"
-#include "base/macros.h"
-#include "daemon/server/forecast_store.h"
+#include "config/schedule.h"
+#include "daemon/server/promotion.h"
+#include "daemon/server/publish_command.h"
 #include "daemon/server/runs.h"
+#include "daemon/server/store/append.h"
 
-static Run *candidate_of(const JobState *job) {
-    return job->active && job->active->stage == STAGE_PUBLISH ? job->active : NULL;
-}
+/* How long a tick waits for the rest of a time's bars, before it publishes with some stale. */
+#define PATIENCE_SECONDS 2.0
 
-/* A run of schema 1 does not say, and its end is the nearest thing. */
-static Time last_bar_of(const Run *run) {
-    Time last = 0;
-    return time_parse(&last, NULL, json_text_at(run->summary, "reach.last", ""))
-               ? last
-               : (Time)run->ended_at;
-}
-
-static bool forecasts_the_same(const Run *a, const Run *b) {
-    static const char *const keys[] = {"target.kind", "target.column", "horizon", "quantiles",
-                                       "risk"};
-    bool same = true;
-    for (int i = 0; same && i < COUNT_OF(keys); i++) {
-        const json_t *own = json_at(a->document, keys[i]);
-        same =
-            own == json_at(b->document, keys[i]) || json_equal(own, json_at(b->document, keys[i]));
-    }
-    return same;
-}
-
-static Decision decision_on(const Run *run) {
-    const JobState *job = run->job;
-    const Run *current = runs_find(job->server, job->standing.current);
-    bool can_serve = current && !job->lost_model && forecasts_the_same(run, current);
-    Candidate candidate = {.model = run->id,
-                           .outcome = outcome_named(json_text_at(run->summary, "outcome", NULL)),
-                           .interval = json_integer_at(run->summary, "reach.interval"),
-                           .lead = can_serve ? last_bar_of(run) - last_bar_of(current) : TIME_MAX};
-    return serving_decide(&job->standing, &candidate);
-}
-
-static Error explain_decision(const Run *run, Decision decision) {
-    const Standing *standing = &run->job->standing;
-    const char *verdict = json_text_at(run->summary, "verdict", "");
-    Error reason = {0};
-    switch (decision) {
-    case DECISION_PROMOTE:
-        error_write(&reason, ERROR_NONE, "%s; promoted, as the %s model", verdict,
-                    standing->current ? "fresher" : "first");
-        break;
-    case DECISION_FALL_BACK:
-        error_write(&reason, ERROR_NONE, "%s; not promoted, and the baseline is published",
-                    verdict);
-        break;
-    case DECISION_KEEP_PINNED:
-        error_write(&reason, ERROR_NONE, "%s; not promoted, as run %" PRId64 " is pinned", verdict,
-                    standing->current);
-        break;
-    case DECISION_KEEP_SOUND:
-        error_write(&reason, ERROR_NONE, "%s; not promoted, and run %" PRId64 " goes on serving",
-                    verdict, standing->current);
-        break;
-    case DECISION_UNSCORED:
-        error_write(&reason, ERROR_NONE, "not promoted, as its report has no outcome");
-        break;
-    case DECISION_KEEP_NEWER:
-        error_write(&reason, ERROR_NONE, "%s; not promoted, as run %" PRId64 " is newer", verdict,
-                    serving_model(standing));
-        break;
-    }
-    return reason;
-}
-
-static void decide(Run *run) {
-    JobState *job = run->job;
-    Decision decision = decision_on(run);
-    Error reason = explain_decision(run, decision);
-    serving_apply(&job->standing, run->id, decision);
-    job->last_success = clock_now();
-    memcpy(job->fingerprint, run->fingerprint, sizeof job->fingerprint);
-    runs_end(run, RUN_SUCCEEDED, &reason);
-}
-
-/* It succeeds, and has a model that can be promoted by hand; but the next run does not count on it.
- */
-static void set_aside(Run *run, const char *why) {
-    Error reason;
-    error_write(&reason, ERROR_NONE, "%s; not promoted, as %s",
-                json_text_at(run->summary, "verdict", ""), why);
-    runs_end(run, RUN_SUCCEEDED, &reason);
-}
-
-static void conclude_candidate(Run *candidate, Error why, bool refused) {
-    candidate->busy = false;
-    if (refused) {
-        set_aside(candidate, why.message);
-    } else if (!why.kind) {
-        decide(candidate);
-    } else if (!runs_retry(candidate, &why)) {
-        error_prefix(&why, "publishing");
-        runs_end(candidate, RUN_FAILED, &why);
+/* A refused candidate has a model that can be promoted by hand, but the next run does not count on
+ * it. */
+static void conclude_candidate(Run *run, Decision decision, const Error *why, bool was_refused) {
+    run->busy = false;
+    if (!why) {
+        promotion_apply(run, decision);
+    } else if (was_refused) {
+        runs_succeed(run, "not promoted, as %s", why->message);
+    } else if (!runs_retry(run, why)) {
+        Error cause = *why;
+        error_prefix(&cause, "publishing");
+        runs_end(run, RUN_FAILED, &cause);
     }
 }
 
-static void start(JobState *job, Purpose purpose, int64_t model, bool baseline_only);
-
-/* A publication that was refused may pass too, once whoever fills the table is done. */
-static void finish(JobState *job, const Error *why, bool refused) {
-    Publishing *p = &job->publishing;
-    const Standing *standing = &job->standing;
-    publishing_move(p, PUBLISHING_END);
-    p->ended++;
+static void drop(JobState *job) {
+    publishing_move(&job->publishing, PUBLISHING_DROPPED, NULL);
     server_wake(job->server);
-    if (job->server->stopping && why->kind) {
+}
+
+/* `why` is NULL if the publication is stored. */
+static void finish(JobState *job, const Error *why, bool was_refused) {
+    Publishing *p = &job->publishing;
+    if (why && job->server->stopping) {
+        drop(job);
         return;
     }
-    if (why->kind) {
-        p->failed++;
-        log_error("%s: cannot publish from run %" PRId64 ": %s", job->name, p->model, why->message);
+    if (why) {
+        log_error("%s: cannot %s from run %" PRId64 ": %s", job->name,
+                  p->purpose == PURPOSE_SETTLE ? "score its former baskets" : "publish",
+                  job->attempt.model, why->message);
+        job->attempt.retry_at = clock_monotonic() + server_backoff(job->server, p->retries);
     }
-    if (p->purpose != PURPOSE_FALL_BACK) {
-        snprintf(p->fault, sizeof p->fault, "%s", why->kind ? why->message : "");
+    if (p->purpose == PURPOSE_CANDIDATE) { /* before the move, which finds a lost model again */
+        conclude_candidate(job->active, promotion_decide(job->active), why, was_refused);
+    }
+    if (why || *p->fault) {
         job->dirty = true;
     }
-    bool may_pass = why->kind && why->passing;
-    bool is_lost = why->kind ? job->lost_model || (p->purpose == PURPOSE_SERVE && !may_pass)
-                             : job->lost_model && p->purpose == PURPOSE_FALL_BACK;
-    bool can_fall_back = standing->previous && !standing->pinned && p->state == PUBLISHING_IDLE;
-    p->asked &= why->kind || !p->overrules;
-    p->retry_at = may_pass ? clock_monotonic() + server_backoff(job->server, p->retries) : 0;
-    p->retries = may_pass ? p->retries + 1 : 0;
-    if (p->purpose == PURPOSE_CANDIDATE) {
-        conclude_candidate(job->active, *why, refused);
-    } else if (p->purpose == PURPOSE_SERVE && why->kind && !may_pass && can_fall_back) {
-        log_warning("%s: publishing from the previous model, run %" PRId64, job->name,
-                    standing->previous);
-        start(job, PURPOSE_FALL_BACK, standing->previous, standing->baseline != 0);
+    if (!why) {
+        publishing_move(p, PUBLISHING_STORED, NULL);
+    } else {
+        publishing_move(p, why->passing ? PUBLISHING_SET_BACK : PUBLISHING_FAILED, why->message);
     }
-    job->lost_model = is_lost; /* only now, as the decision on a candidate reads it */
+    server_wake(job->server);
 }
 
-static void on_appended(Task *task) {
-    JobState *job = task->context;
-    bool refused = task->ok && task->text.length > 0;
-    if (task->ok) {
-        json_decref(job->publication);
-        job->publication = json_incref(task->out);
-        task->error = (Error){0};
+typedef struct Storing {
+    JobState *job;
+    Append *append;
+} Storing;
+
+static bool store(void *data, sqlite3 *db, Error *error) {
+    return append_run(((Storing *)data)->append, db, error);
+}
+
+static void take_newest(JobState *job, Publication *newest) {
+    const Publication *last = job->publication;
+    if (last && strcmp(newest->newest, last->newest) > 0 && job->watch.changed_at > 0) {
+        histogram_add(&job->delays, fmax(clock_now() - job->watch.changed_at, 0));
     }
-    if (refused) {
-        error_passing(&task->error,
+    if (job->publishing.purpose != PURPOSE_SETTLE) {
+        job->watch.changed_at = 0;
+        job->attempt.patient_until = 0;
+    }
+    newest_free(job->publication);
+    job->publication = newest;
+    job->server->measure_room_at = 0;
+}
+
+static void on_stored(void *data, const Error *error) {
+    g_autofree Storing *storing = data;
+    JobState *job = storing->job;
+    Append *append = storing->append;
+    Error refusal;
+    if (error) {
+        finish(job, error, false);
+    } else if (append->result == APPENDED_REFUSED) { /* which may pass, once the table is filled */
+        error_passing(&refusal,
                       "%s; if that is right, say so with `tftctl promote` and then `unpin`",
-                      task->text.data);
+                      append->refusal);
+        finish(job, &refusal, true);
+    } else if (append->result == APPENDED_EARLY) {
+        if (job->attempt.patient_until == 0) {
+            job->attempt.patient_until = clock_monotonic() + PATIENCE_SECONDS;
+        }
+        drop(job);
+    } else {
+        take_newest(job, g_steal_pointer(&append->newest));
+        finish(job, NULL, false);
     }
-    finish(job, &task->error, refused);
+    append_free(append);
 }
 
-static void on_log(void *context, const char *line) {
-    JobState *job = context;
-    if (text_starts_with(line, "warning: ")) {
-        log_warning("%s: %s", job->name, line + strlen("warning: "));
-    }
-}
-
-static json_t *moment(double seconds) {
-    return json_string(time_format((Time)seconds, false).text);
-}
-
-static void on_end(void *context, const Error *why) {
+static void on_worker_end(void *context, const Error *why) {
     JobState *job = context;
     Server *server = job->server;
+    Purpose purpose = job->publishing.purpose;
     workers_end_helper(&server->workers);
-    job->publishing.worker = NULL;
+    job->attempt.worker = NULL;
     if (why->kind) {
         finish(job, why, false);
         return;
     }
-    task_queue_send(
-        &server->tasks, forecast_store_append,
-        json_pack("{so sI sb so so sf sb}", "job", json_text(job->name), "model",
-                  (json_int_t)job->publishing.model, "baseline", job->publishing.baseline_only,
-                  "file", server_run_file(server, job->publishing.model, "/publication.db"), "now",
-                  moment(clock_now()), "keep", server->settings.keep.publications, "asked",
-                  job->publishing.overrules),
-        on_appended, job);
+    Append *append = g_new(Append, 1);
+    *append = (Append){.job = g_strdup(job->name),
+                       .file = publish_command_output(job),
+                       .model = job->attempt.model,
+                       .baseline = job->attempt.baseline_only,
+                       .overrules = purpose == PURPOSE_PIN,
+                       .is_patient = purpose == PURPOSE_TICK,
+                       .former_baskets = g_strdup(job->attempt.former_baskets),
+                       .keep = server->settings.keep.publications};
+    g_strlcpy(append->now, time_format((Time)clock_now(), false).text, sizeof append->now);
+    Storing *storing = g_new(Storing, 1);
+    *storing = (Storing){.job = job, .append = append};
+    publishing_move(&job->publishing, PUBLISHING_WRITTEN, NULL);
+    task_queue_send(&server->writes, store, on_stored, storing);
 }
 
-static void add_setting(json_t **words, const char *key, const json_t *value) {
-    char *text = json_dumps(value ? value : json_null(), JSON_COMPACT | JSON_ENCODE_ANY);
-    json_push(words, text ? json_sprintf("--set=data.%s=%s", key, text) : NULL);
-    free(text);
+static void on_worker_log(void *context, const char *line) {
+    const JobState *job = context;
+    if (g_str_has_prefix(line, "warning: ") && job->publishing.purpose != PURPOSE_SETTLE) {
+        log_warning("%s: %s", job->name, line + strlen("warning: "));
+    }
 }
 
-/* An older model has the database, the holidays and the exclusions that the job has now. */
-static json_t *words_for(const JobState *job, int64_t model, bool baseline_only) {
-    const Server *server = job->server;
-    json_t *words = json_pack("[ssoso]", server->workers.program.text, "publish",
-                              server_run_file(server, model, "/model.safetensors"), "--out",
-                              server_run_file(server, model, "/publication.db"));
-    if (baseline_only) {
-        json_push(&words, json_string("--baseline"));
-    }
-    if (job->publication) {
-        json_push(&words, json_sprintf("--from=%s", json_text_at(job->publication, "newest", "")));
-    }
-    const Run *run = runs_find(server, model);
-    if (run && json_text_at(run->summary, "checksum", NULL)) {
-        json_push(&words,
-                  json_sprintf("--checksum=%s", json_text_at(run->summary, "checksum", "")));
-    }
-    if (job->job.document) {
-        json_push(&words, json_sprintf("--database=%s", job->job.data.database));
-        add_setting(&words, "holidays", job->job.data.holidays);
-        add_setting(&words, "exclude", job->job.data.exclude);
-    }
-    return words;
+static void start_worker(JobState *job) {
+    publishing_move(&job->publishing, PUBLISHING_PLACED, NULL);
+    job->attempt.worker = workers_start_helper(
+        &job->server->workers, publish_command(job),
+        (ChildEvents){.on_log = on_worker_log, .on_end = on_worker_end, .context = job});
 }
 
-static void start(JobState *job, Purpose purpose, int64_t model, bool baseline_only) {
-    Publishing *p = &job->publishing;
-    publishing_move(p, PUBLISHING_START);
-    p->purpose = purpose;
-    p->overrules = p->asked && job->standing.pinned;
-    p->model = model;
-    p->baseline_only = baseline_only;
-    p->worker =
-        workers_start_helper(&job->server->workers, words_for(job, model, baseline_only),
-                             (ChildEvents){.on_log = on_log, .on_end = on_end, .context = job});
-    if (!p->worker) {
-        Error error;
-        error_memory(&error);
-        finish(job, &error, false);
+typedef struct Look {
+    JobState *job;
+    char *database; /* or NULL, if the job's file is gone */
+    Stamp stamp;
+} Look;
+
+static bool take_stamp(void *data, sqlite3 *db, Error *error) {
+    (void)db, (void)error;
+    Look *look = data;
+    if (look->database) {
+        look->stamp = stamp_take(look->database);
     }
+    return true;
+}
+
+/* SQLite's ways to read the clock are 'now' and the words that start with current_. */
+static bool reads_the_clock(const Job *job) {
+    const char *query = job->data.query;
+    return query && (strcasestr(query, "'now'") || strcasestr(query, "current_"));
+}
+
+static bool is_worth_a_tick(JobState *job, Stamp stamp) {
+    double next_due = job->publication ? (double)job->publication->next_due : 0;
+    bool has_news = watch_has_news(&job->watch, stamp, next_due);
+    if (job->job.schedule.forecast_every == FORECAST_EVERY_BAR) {
+        return has_news && !watch_is_writing(&job->watch, stamp);
+    }
+    return has_news || reads_the_clock(&job->job);
+}
+
+static void on_looked(void *data, const Error *error) {
+    (void)error;
+    g_autofree Look *look = data;
+    JobState *job = look->job;
+    Purpose purpose = job->publishing.purpose;
+    g_free(look->database);
+    watch_note(&job->watch, look->stamp);
+    if (purpose == PURPOSE_TICK && !is_worth_a_tick(job, look->stamp)) {
+        publishing_move(&job->publishing, PUBLISHING_DROPPED, NULL);
+        return;
+    }
+    if (purpose != PURPOSE_SETTLE && purpose != PURPOSE_FALL_BACK && purpose != PURPOSE_CANDIDATE) {
+        job->watch.seen = look->stamp;
+    }
+    publishing_move(&job->publishing, PUBLISHING_LOOKED, NULL);
+    server_wake(job->server);
+}
+
+/* A candidate that will not be served is decided on at once. */
+static void choose_candidate(JobState *job) {
+    Run *run = job->active;
+    Decision decision = promotion_decide(run);
+    if (decision_takes_candidate(decision)) {
+        job->attempt.model = run->id;
+        job->attempt.baseline_only = decision == DECISION_FALL_BACK;
+    } else {
+        job->attempt.model = 0;
+        conclude_candidate(run, decision, NULL, false);
+        publishing_ask(&job->publishing, PURPOSE_SERVE);
+    }
+}
+
+/* Leaves the attempt without a model if there is nothing for it to do. */
+static void choose_model(JobState *job) {
+    Attempt *attempt = &job->attempt;
+    const Standing *standing = &job->standing;
+    Purpose purpose = job->publishing.purpose;
+    attempt->model = serving_model(standing);
+    attempt->baseline_only = standing->baseline != 0;
+    g_clear_pointer(&attempt->former_baskets, g_free);
+    if (purpose == PURPOSE_CANDIDATE) {
+        choose_candidate(job);
+    } else if (purpose == PURPOSE_FALL_BACK) {
+        attempt->model = job->publishing.lost_model && !standing->pinned ? standing->previous : 0;
+        if (attempt->model) {
+            log_warning("%s: publishing from the previous model, run %" PRId64, job->name,
+                        attempt->model);
+        }
+    } else if (purpose == PURPOSE_SETTLE) {
+        attempt->former_baskets = g_strdup(job->publication->former_baskets);
+        attempt->model = attempt->former_baskets ? job->publication->model : 0;
+        attempt->baseline_only = true;
+    }
+}
+
+static void begin(JobState *job) {
+    publishing_move(&job->publishing, PUBLISHING_BEGUN, NULL);
+    choose_model(job);
+    if (!job->attempt.model) {
+        publishing_move(&job->publishing, PUBLISHING_DROPPED, NULL);
+        return;
+    }
+    Look *look = g_new(Look, 1);
+    *look = (Look){.job = job, .database = g_strdup(job->job.data.database)};
+    task_queue_send(&job->server->looks, take_stamp, on_looked, look);
 }
 
 void publisher_advance(JobState *job) {
     Publishing *p = &job->publishing;
-    Run *candidate = candidate_of(job);
-    if (candidate && candidate->experiment) {
-        set_aside(candidate, "it was started with --no-publish");
-        candidate = NULL;
+    Attempt *attempt = &job->attempt;
+    if (p->retried && clock_monotonic() >= attempt->retry_at) {
+        publishing_retry(p);
     }
-    if (p->retry_at > 0 && clock_monotonic() >= p->retry_at) {
-        p->retry_at = 0;
-        publishing_move(p, PUBLISHING_ASK);
+    if (attempt->patient_until > 0 && clock_monotonic() >= attempt->patient_until) {
+        attempt->patient_until = 0;
+        publishing_ask(p, PURPOSE_SERVE);
     }
-    if (publishing_is_busy(p->state) || !workers_have_room(&job->server->workers)) {
-        return;
+    while (publishing_can_move(p, PUBLISHING_BEGUN)) {
+        begin(job);
     }
-    candidate = candidate && clock_monotonic() >= candidate->not_before ? candidate : NULL;
-    if (candidate && decision_takes_candidate(decision_on(candidate))) {
-        candidate->busy = true;
-        start(job, PURPOSE_CANDIDATE, candidate->id, decision_on(candidate) == DECISION_FALL_BACK);
-        return;
+    if (p->state == PUBLISHING_QUEUED && workers_have_room(&job->server->workers)) {
+        start_worker(job);
     }
-    if (candidate) {
-        decide(candidate);
-        publishing_move(p, PUBLISHING_ASK);
-    }
-    int64_t model = serving_model(&job->standing);
-    if (p->state == PUBLISHING_WANTED && model) {
-        start(job, PURPOSE_SERVE, model, job->standing.baseline != 0);
-    } else if (p->state == PUBLISHING_WANTED) {
-        publishing_move(p, PUBLISHING_DROP);
+}
+
+/* To the digits that a publication keeps. */
+static bool has_present_baskets(const JobState *job) {
+    size_t flags = JSON_SORT_KEYS | JSON_REAL_PRECISION(15);
+    json_auto_t *published = json_loads(job->publication->baskets, 0, NULL);
+    char *then = json_dumps(published, flags);
+    char *now = json_dumps(job->job.data.baskets, flags);
+    bool are_same = g_strcmp0(then, now) == 0;
+    free(then);
+    free(now);
+    return are_same;
+}
+
+/* Baskets and positions may have been changed while tftd was down. */
+void publisher_catch_up(JobState *job) {
+    const Publication *last = job->publication;
+    bool is_behind = serving_model(&job->standing) != (last ? last->model : 0);
+    if (last && job->job.document && !has_present_baskets(job)) {
+        job->reweighted = publishing_ask(&job->publishing, PURPOSE_SERVE);
+    } else if (is_behind || *job->publishing.fault || (last && last->books->len > 0)) {
+        publishing_ask(&job->publishing, PURPOSE_SERVE);
     }
 }
 
@@ -275,9 +292,14 @@ bool publisher_pin(JobState *job, const Run *run, Error *error) {
                          run_state_names[run->state]);
     }
     serving_pin(&job->standing, run->id);
-    job->publishing.asked = true;
     job->dirty = true;
-    publishing_move(&job->publishing, PUBLISHING_ASK);
+    publishing_ask(&job->publishing, PURPOSE_PIN);
     log_info("%s: run %" PRId64 " is pinned", job->name, run->id);
     return true;
+}
+
+void publisher_unpin(JobState *job) {
+    job->standing.pinned = false;
+    job->dirty = true;
+    publishing_withdraw(&job->publishing, PURPOSE_PIN);
 }

@@ -1,53 +1,74 @@
-/* Where a job's publishing stands. At most one worker runs for a job. A request that comes while
- * one runs is remembered, and served once after it. */
+/* Where a job's publishing stands, and all of its rules. It makes one attempt at a time, for the
+ * most urgent purpose that has been asked for. A request that comes during an attempt is
+ * remembered, and served once after it. publisher.c does the work that the states name. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
+
+#include "base/error.h"
 
 typedef enum PublishingState {
     PUBLISHING_IDLE,
-    PUBLISHING_WANTED,      /* waiting for a place among the helpers */
-    PUBLISHING_BUSY,        /* the worker runs, or its file is being stored */
-    PUBLISHING_BUSY_WANTED, /* and another is to follow */
+    PUBLISHING_LOOKING,     /* at whether the market's database has changed */
+    PUBLISHING_QUEUED,      /* for a place among the helpers */
+    PUBLISHING_FORECASTING, /* the worker runs */
+    PUBLISHING_STORING,     /* its file is going into tftd.db */
     PUBLISHING_STATE_COUNT
 } PublishingState;
 
 typedef enum PublishingEvent {
-    PUBLISHING_ASK,
-    PUBLISHING_DROP, /* there is nothing to publish from */
-    PUBLISHING_START,
-    PUBLISHING_END,
+    PUBLISHING_BEGUN,
+    PUBLISHING_LOOKED,
+    PUBLISHING_PLACED,
+    PUBLISHING_WRITTEN,
+    /* These end an attempt. */
+    PUBLISHING_DROPPED, /* there is no model, nothing is new, bars are still coming, or tftd stops
+                         */
+    PUBLISHING_STORED,
+    PUBLISHING_SET_BACK, /* by a failure or a refusal that may pass */
+    PUBLISHING_FAILED,
     PUBLISHING_EVENT_COUNT
 } PublishingEvent;
 
-/* Whose model the worker publishes from. */
+/* The most urgent first. */
 typedef enum Purpose {
-    PURPOSE_SERVE,     /* the one that is served */
-    PURPOSE_CANDIDATE, /* the active run's, which is decided on afterwards */
-    PURPOSE_FALL_BACK, /* the previous one, as the served one failed */
+    PURPOSE_CANDIDATE, /* from the active run's model, which is decided on afterwards */
+    PURPOSE_PIN,       /* from the model that was just pinned, whatever it has lost */
+    PURPOSE_FALL_BACK, /* from the previous model, as the served one failed */
+    PURPOSE_SERVE,     /* from the served model */
+    PURPOSE_SETTLE,    /* only to score the forecasts of baskets that had other weights */
+    PURPOSE_TICK,      /* from the served model, if anything is new */
+    PURPOSE_COUNT
 } Purpose;
 
 typedef struct Publishing {
     PublishingState state;
-    Purpose purpose; /* this and the next three are of a busy state */
-    int64_t model;
-    bool baseline_only;
-    struct Child *worker;
-    bool asked;            /* by a pin, so the next is stored whatever it has lost */
-    bool overrules;        /* the one in hand is that one */
-    int retries;           /* after failures that may pass */
-    double retry_at;       /* by the monotonic clock; or 0 */
-    int64_t ended, failed; /* since the daemon started */
-    char fault[1024];      /* of the last that was not a fall-back; or "" */
+    Purpose purpose;  /* of the attempt in hand */
+    unsigned wanted;  /* a bit for each purpose that is waiting */
+    unsigned retried; /* and for each that is to be asked for again after a wait */
+    int retries;      /* in a row */
+    bool lost_model;  /* the served model is missing, or cannot publish */
+    char fault[1024]; /* why the served model's, or a candidate's, last attempt failed; or "" */
+    int64_t failures; /* since the daemon started */
+
+    /* Requests to serve are numbered. An attempt takes those that came before it began. */
+    int64_t requested, taken, answered;
 } Publishing;
 
-/* The state after the event; PUBLISHING_STATE_COUNT if it cannot happen there. */
-PublishingState publishing_next(PublishingState state, PublishingEvent event);
+/* Returns a number that `answered` reaches once an attempt for this request has ended, if the
+ * purpose is to pin or to serve. */
+int64_t publishing_ask(Publishing *publishing, Purpose purpose);
 
-/* The event must be able to happen. */
-void publishing_move(Publishing *publishing, PublishingEvent event);
+/* A request that has not begun. */
+void publishing_withdraw(Publishing *publishing, Purpose purpose);
 
-static inline bool publishing_is_busy(PublishingState state) {
-    return state == PUBLISHING_BUSY || state == PUBLISHING_BUSY_WANTED;
-}
+/* Asks again for what was set back. */
+void publishing_retry(Publishing *publishing);
+
+bool publishing_can_move(const Publishing *publishing, PublishingEvent event);
+
+/* The event must be able to happen. `why` is the message of a failure, and otherwise NULL. */
+void publishing_move(Publishing *publishing, PublishingEvent event, const char *why);
+
+/* Whether anything but a tick is in hand, or waiting. */
+bool publishing_is_pending(const Publishing *publishing);

@@ -11,8 +11,8 @@ void server_wake(Server *server) {
     }
 }
 
-json_t *server_run_file(const Server *server, int64_t run, const char *name) {
-    return json_sprintf("%s/runs/%" PRId64 "%s", server->settings.state, run, name);
+char *server_run_file(const Service *settings, int64_t run, const char *name) {
+    return g_strdup_printf("%s/runs/%" PRId64 "%s%s", settings->state, run, *name ? "/" : "", name);
 }
 
 double server_backoff(const Server *server, int retries) {

@@ -24,8 +24,10 @@ static bool clear_path(const struct sockaddr_un *address, Error *error) {
     bool dead = connect(probe, (const struct sockaddr *)address, sizeof *address) != 0 &&
                 errno == ECONNREFUSED;
     close(probe);
-    return (S_ISSOCK(status.st_mode) && dead && unlink(address->sun_path) == 0) ||
-           error_set(error, "%s is in use%s; choose another path with --socket", address->sun_path,
+    if (S_ISSOCK(status.st_mode) && dead && unlink(address->sun_path) == 0) {
+        return true;
+    }
+    return error_set(error, "%s is in use%s; choose another path with --socket", address->sun_path,
                      S_ISSOCK(status.st_mode) ? " by another program" : ", and is not a socket");
 }
 
@@ -38,8 +40,10 @@ static bool open_local(Sockets *s, const char *path, Error *error) {
                            path, sizeof address.sun_path - 1);
     }
     memcpy(address.sun_path, path, strlen(path));
-    if (!(folder_make(path_folder(path).text, error) || error_prefix(error, "--socket")) ||
-        !clear_path(&address, error)) {
+    if (!folder_make(path_folder(path).text, error)) {
+        return error_prefix(error, "--socket");
+    }
+    if (!clear_path(&address, error)) {
         return false;
     }
     s->local = socket(AF_UNIX, STREAM, 0);
@@ -88,14 +92,19 @@ static void name_port(Sockets *s) {
 }
 
 bool sockets_open(Sockets *s, const Service *settings, Error *error) {
-    *s = (Sockets){-1, -1};
+    *s = (Sockets){.local = -1, .port = -1};
     for (int fd = SD_LISTEN_FDS_START, end = fd + sd_listen_fds(true); fd < end; fd++) {
         fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
-        *(sd_is_socket_unix(fd, SOCK_STREAM, 1, NULL, 0) > 0 ? &s->local : &s->port) = fd;
+        if (sd_is_socket_unix(fd, SOCK_STREAM, 1, NULL, 0) > 0) {
+            s->local = fd;
+        } else {
+            s->port = fd;
+        }
     }
-    bool ok = (s->port >= 0 || strcmp(settings->listen, "off") == 0 ||
-               open_port(s, settings->listen, error)) &&
-              (s->local >= 0 || open_local(s, settings->socket, error));
+    bool wants_port = s->port < 0 && strcmp(settings->listen, "off") != 0;
+    if (wants_port && !open_port(s, settings->listen, error)) {
+        return false;
+    }
     name_port(s);
-    return ok;
+    return s->local >= 0 || open_local(s, settings->socket, error);
 }

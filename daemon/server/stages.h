@@ -3,5 +3,10 @@
 
 #include "daemon/server/server.h"
 
-/* Takes the next step, unless it is waiting for something. */
-void stages_advance(Run *run);
+/* Has each unfinished run take its next step, unless it is waiting for something. A device goes to
+ * the run that has waited longest, but to experiments last; and a scheduled run takes it from one.
+ */
+void stages_advance(Server *server);
+
+/* In words, for whoever watches. */
+const char *stages_activity(const Run *run);

@@ -1,58 +1,60 @@
 #include "daemon/server/task_queue.h"
 
-#include "base/log.h"
-#include "base/memory.h"
-
-static void finish(Task *task) {
-    if (task->done) {
-        task->done(task);
-    } else if (!task->ok) {
-        log_error("%s", task->error.message);
-    }
-    json_decref(task->in);
-    json_decref(task->out);
-    text_free(&task->text);
-}
+typedef struct Task {
+    TaskWork *work;
+    TaskDone *done;
+    void *data;
+    bool ok;
+    Error error;
+} Task;
 
 static void work(uv_work_t *request) {
-    Task *task = request->data;
-    task->ok = task->work(task, &task->error);
-    if (!sqlite3_get_autocommit(task->tasks->db)) {
-        sqlite3_exec(task->tasks->db, "ROLLBACK", NULL, NULL, NULL);
+    const Lane *lane = request->data;
+    Task *task = lane->task;
+    task->ok = !task->work || task->work(task->data, lane->db, &task->error);
+    if (lane->db && !sqlite3_get_autocommit(lane->db)) {
+        sqlite3_exec(lane->db, "ROLLBACK", NULL, NULL, NULL);
     }
 }
 
-static void start_first(TaskQueue *tasks);
+static void fill_lanes(TaskQueue *queue);
 
 static void after_work(uv_work_t *request, int status) {
     (void)status;
-    Task *task = request->data;
-    TaskQueue *tasks = task->tasks;
-    tasks->first = task->next;
-    if (tasks->first) {
-        start_first(tasks);
-    }
-    finish(task);
-    free(task);
+    Lane *lane = request->data;
+    Task *task = g_steal_pointer(&lane->task);
+    lane->queue->unfinished--;
+    fill_lanes(lane->queue);
+    task->done(task->data, task->ok ? NULL : &task->error);
+    g_free(task);
 }
 
-static void start_first(TaskQueue *tasks) {
-    tasks->request.data = tasks->first;
-    uv_queue_work(tasks->loop, &tasks->request, work, after_work);
+static void fill_lanes(TaskQueue *queue) {
+    for (Lane *lane = queue->lanes; lane < queue->lanes + queue->lane_count; lane++) {
+        if (!lane->task && queue->waiting.length > 0) {
+            lane->queue = queue;
+            lane->task = g_queue_pop_head(&queue->waiting);
+            lane->request.data = lane;
+            uv_queue_work(queue->loop, &lane->request, work, after_work);
+        }
+    }
 }
 
-void task_queue_send(TaskQueue *tasks, TaskWork *todo, json_t *in, TaskDone *done, void *context) {
-    Task plan = {todo, done, context, in, .tasks = tasks};
-    Task *task = NULL;
-    if (!(in || error_memory(&plan.error)) || !MEMORY_NEW(task, 1, &plan.error)) {
-        finish(&plan);
-        return;
-    }
-    *task = plan;
-    if (tasks->first) {
-        tasks->last = tasks->last->next = task;
-    } else {
-        tasks->last = tasks->first = task;
-        start_first(tasks);
+void task_queue_open(TaskQueue *queue, uv_loop_t *loop, int lane_count) {
+    queue->loop = loop;
+    queue->lane_count = lane_count;
+}
+
+void task_queue_send(TaskQueue *queue, TaskWork *todo, TaskDone *done, void *data) {
+    Task *task = g_new(Task, 1);
+    *task = (Task){.work = todo, .done = done, .data = data};
+    g_queue_push_tail(&queue->waiting, task);
+    queue->unfinished++;
+    fill_lanes(queue);
+}
+
+void task_queue_close(TaskQueue *queue) {
+    for (int i = 0; i < MOST_LANES; i++) {
+        sqlite3_close(queue->lanes[i].db);
     }
 }

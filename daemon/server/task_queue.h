@@ -1,42 +1,40 @@
-/* All that may block (tftd.db, files) is a task. Tasks run off the loop, one at a time and in
- * order, so one connection of one process writes the database. */
+/* All that may block (tftd.db, files) is a task, which runs off the loop. A queue's tasks begin in
+ * order, each on a free lane. So a queue of one lane does one thing at a time, and in a queue of
+ * several a slow task holds up no other. */
 #pragma once
 
+#include <glib.h>
 #include <uv.h>
 
-#include "base/json.h"
 #include "base/sql.h"
-#include "base/text.h"
 
-typedef struct Task Task;
+enum { MOST_LANES = 4 };
 
-/* Off the loop: it may touch only the task, and what never changes. */
-typedef bool TaskWork(Task *task, Error *error);
+/* Off the loop: it may touch only its data, and what never changes. `db` is the lane's. */
+typedef bool TaskWork(void *data, sqlite3 *db, Error *error);
 
-/* Back on the loop. The task is freed afterwards. */
-typedef void TaskDone(Task *task);
+/* Back on the loop. `error` is NULL on success. */
+typedef void TaskDone(void *data, const Error *error);
+
+typedef struct Lane {
+    struct TaskQueue *queue;
+    sqlite3 *db;       /* or NULL */
+    struct Task *task; /* or NULL */
+    uv_work_t request;
+} Lane;
 
 typedef struct TaskQueue {
     uv_loop_t *loop;
-    sqlite3 *db;
-    const char *folder; /* the state's */
-    Task *first, *last;
-    uv_work_t request;
+    int lane_count;
+    Lane lanes[MOST_LANES];
+    GQueue waiting;
+    int unfinished;
 } TaskQueue;
 
-struct Task {
-    TaskWork *work;
-    TaskDone *done; /* NULL only logs a failure */
-    void *context;
-    json_t *in;
-    json_t *out;
-    Text text;  /* a result that is text already */
-    void *made; /* any other result, for `done` to take */
-    bool ok;
-    Error error;
-    TaskQueue *tasks;
-    Task *next;
-};
+void task_queue_open(TaskQueue *queue, uv_loop_t *loop, int lane_count);
 
-/* Takes over `in`, which nothing else may refer to. If memory fails, `done` is called at once. */
-void task_queue_send(TaskQueue *tasks, TaskWork *work, json_t *in, TaskDone *done, void *context);
+/* With no `work`, the task only waits for its turn. */
+void task_queue_send(TaskQueue *queue, TaskWork *work, TaskDone *done, void *data);
+
+/* Closes its connections. */
+void task_queue_close(TaskQueue *queue);

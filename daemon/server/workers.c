@@ -1,29 +1,39 @@
 #include "daemon/server/workers.h"
 
-Child *workers_start(Workers *workers, json_t *words, ChildEvents events) {
-    return child_start(workers->loop, words, events, workers->limits);
+GPtrArray *workers_command(const Workers *workers, const char *command) {
+    GPtrArray *words = words_new();
+    words_add(words, "%s", workers->program.text);
+    words_add(words, "%s", command);
+    return words;
 }
 
-/* setpriv has the launcher end with tftd, as a worker would by itself. */
-Child *workers_launch(Workers *workers, const json_t *launcher, json_t *words, ChildEvents events) {
+Child *workers_start(Workers *workers, const json_t *launcher, GPtrArray *words,
+                     ChildEvents events) {
+    if (!launcher) {
+        return child_start(workers->loop, words, events, workers->limits);
+    }
+    /* setpriv has the launcher end with tftd, as a worker would by itself. */
+    static const char *const prefix[] = {"setpriv", "--pdeathsig", "TERM", "--"};
     ChildLimits limits = workers->limits;
-    json_t *all = json_pack("[ssss]", "setpriv", "--pdeathsig", "TERM", "--");
+    GPtrArray *all = words_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(prefix); i++) {
+        words_add(all, "%s", prefix[i]);
+    }
     for (size_t i = 0; i < json_array_size(launcher); i++) {
-        const char *name = path_name(json_string_value(json_array_get(launcher, i)));
-        if (text_starts_with(name, "mpirun") || text_starts_with(name, "mpiexec")) {
+        const char *word = json_string_value(json_array_get(launcher, i));
+        if (g_str_has_prefix(path_name(word), "mpirun") ||
+            g_str_has_prefix(path_name(word), "mpiexec")) {
             limits.stop_signal = SIGUSR1;
         }
+        words_add(all, "%s", word);
     }
-    json_array_extend(all, (json_t *)launcher);
-    json_array_extend(all, words);
-    json_decref(words);
+    g_ptr_array_extend_and_steal(all, words);
     return child_start(workers->loop, all, events, limits);
 }
 
-Child *workers_start_helper(Workers *workers, json_t *words, ChildEvents events) {
-    Child *child = workers_start(workers, words, events);
-    workers->helpers += child != NULL;
-    return child;
+Child *workers_start_helper(Workers *workers, GPtrArray *words, ChildEvents events) {
+    workers->helpers++;
+    return workers_start(workers, NULL, words, events);
 }
 
 void workers_end_helper(Workers *workers) {

@@ -1,5 +1,5 @@
-/* Starting tft. Trainers wait for a device; helpers, which probe or publish, for one of a few
- * places. */
+/* Starting tft. Trainers wait for a device; helpers, which probe, publish or compare, for one of a
+ * few places. */
 #pragma once
 
 #include "base/file.h"
@@ -18,8 +18,12 @@ static inline bool workers_have_room(const Workers *workers) {
     return workers->helpers < MOST_HELPERS;
 }
 
-/* As child_start(). A helper's on_end calls workers_end_helper(). */
-Child *workers_start(Workers *workers, json_t *words, ChildEvents events);
-Child *workers_launch(Workers *workers, const json_t *launcher, json_t *words, ChildEvents events);
-Child *workers_start_helper(Workers *workers, json_t *words, ChildEvents events);
+/* The first words of a command of tft. */
+GPtrArray *workers_command(const Workers *workers, const char *command);
+
+/* As child_start(). `launcher` is a list of words to put first, or NULL. A helper's on_end calls
+ * workers_end_helper(). */
+Child *workers_start(Workers *workers, const json_t *launcher, GPtrArray *words,
+                     ChildEvents events);
+Child *workers_start_helper(Workers *workers, GPtrArray *words, ChildEvents events);
 void workers_end_helper(Workers *workers);

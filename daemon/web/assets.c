@@ -3,11 +3,7 @@
 #include <string.h>
 
 #include "base/macros.h"
-
-/* The assembler reads the file; CMakeLists.txt tells it where to look. */
-#define EMBED(name, file)                                                                          \
-    __asm__(".pushsection .rodata\n" #name ":\n.incbin \"" file "\"\n.byte 0\n.popsection");       \
-    extern const char name[] __attribute__((visibility("hidden")))
+#include "daemon/embed.h"
 
 EMBED(dashboard_html, "dashboard.html");
 EMBED(dashboard_js, "dashboard.js");

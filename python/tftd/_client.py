@@ -80,14 +80,21 @@ class Client:
     def risk(self, job: str, *, symbol: object = None, as_of: object = None) -> Any:
         return self._frame(job, "risk", symbol=symbol, as_of=as_of)
 
+    def book(self, job: str, *, book: object = None, as_of: object = None) -> Any:
+        """In money. The row without a symbol is the book's, and the others sum to it."""
+        return self._frame(job, "book", book=book, as_of=as_of)
+
     def history(self, job: str, *, symbol: object = None) -> Any:
         return self._frame(job, "history", symbol=symbol)
 
     def scores(self, job: str, *, by: str | None = None, start: object = None) -> list[Json]:
         return list(self._get("jobs", job, "scores", by=by, **{"from": start}))
 
-    def exceptions(self, job: str, *, symbol: object = None, start: object = None) -> list[Json]:
-        return list(self._get("jobs", job, "exceptions", symbol=symbol, **{"from": start}))
+    def exceptions(
+        self, job: str, *, symbol: object = None, book: object = None, start: object = None
+    ) -> list[Json]:
+        query = {"symbol": symbol, "book": book, "from": start}
+        return list(self._get("jobs", job, "exceptions", **query))
 
     def check(self, job: str) -> Json:
         return dict(self._get("jobs", job, "check"))
@@ -126,7 +133,8 @@ class Client:
         return dict(self._get("runs", run, "report"))
 
     def start(self, job: str, settings: Json | None = None, *, publish: bool = True) -> Json:
-        """`settings` are tuning keys, such as {"training.epochs": 5}."""
+        """`settings` are tuning keys, such as {"training.epochs": 5}. With `publish=False` the run
+        queues as an experiment, which may also change the inputs, target, horizon and split."""
         assignments = [f"{key}={json.dumps(value)}" for key, value in (settings or {}).items()]
         return self._post("jobs", job, "start", body={"set": assignments, "publish": publish})
 
@@ -144,8 +152,17 @@ class Client:
     def resume(self, run: int) -> Json:
         return self._post("runs", run, "resume")
 
-    def compare(self, first: int, second: int) -> Json:
-        return self._post("runs", first, "compare", **{"with": second})
+    def compare(self, first: int, second: int, *more: int, on: str = "validation") -> Json:
+        """Each against the first. `on="test"` takes the dates that none of them has seen."""
+        others = ",".join(map(str, (second, *more)))
+        return self._post("runs", first, "compare", on=on, **{"with": others})
+
+    def publish(self, job: str) -> Json:
+        """The job, once it has published from the model that it serves."""
+        return self._post("jobs", job, "publish")
+
+    def test_notices(self) -> Json:
+        return self._post("notify", "test")
 
     def promote(self, run: int) -> Json:
         return self._post("runs", run, "promote")

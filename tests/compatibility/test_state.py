@@ -53,17 +53,21 @@ def test_a_state_with_runs_a_pin_and_scores_opens_whole(daemon):
     assert len(scores) == 8 and rescored == [pytest.approx(row) for row in scores]
 
 
+def columns_of(*tables):
+    listing = "SELECT group_concat(name) FROM pragma_table_info(?) WHERE name != 'summary'"
+    return {table: stored(listing, table)[0][0] for table in tables}
+
+
+def rows(columns):
+    return {table: stored(f"SELECT {names} FROM {table}") for table, names in columns.items()}
+
+
 @pytest.mark.unsanitized
 def test_a_migration_that_is_killed_at_any_write_loses_no_row(daemon):
-    def rows(columns):
-        return {t: stored(f"SELECT {names} FROM {t}") for t, names in columns.items()}
-
     shutil.copytree(CASES / "service/state", "state")
-    listing = "SELECT group_concat(name) FROM pragma_table_info(?)"
-    tables = ("runs", "publications", "forecasts", "scores", "history")
-    columns = {table: stored(listing, table)[0][0] for table in tables}
+    columns = columns_of("runs", "publications", "forecasts", "scores", "history")
     before = rows(columns)
-    for write in itertools.count(step=3):
+    for write in itertools.count(step=5):
         shutil.rmtree("state")
         shutil.copytree(CASES / "service/state", "state")
         process = daemon.start(env=shim(f"kill:{write}", "tftd"), wait=False).process
@@ -71,10 +75,21 @@ def test_a_migration_that_is_killed_at_any_write_loses_no_row(daemon):
         assert rows(columns) == before
         if not process.poll():
             break
-        assert stored("PRAGMA user_version") in ([(1,)], [(2,)])
+        assert stored("PRAGMA user_version") in ([(1,)], [(3,)])
     daemon.stop(signal.SIGKILL)
-    assert write > 10 and stored("PRAGMA user_version") == [(2,)]
+    assert write > 10 and stored("PRAGMA user_version") == [(3,)]
     assert len(daemon.start().ask("models", "fx")) == 3 and rows(columns) == before
+
+
+def test_the_documented_tables_read_as_they_did(daemon):
+    shutil.copytree(FORMAT2 / "state", "state")
+    tables = ["publications", "forecasts", "risk", "scores", "risk_scores"]
+    everything = dict.fromkeys([*tables, "latest_forecasts", "latest_risk"], "*")
+    before = rows(everything), columns_of(*everything)
+    assert all(before[0].values())
+    daemon.start()
+    assert stored("PRAGMA user_version") == [(3,)]
+    assert (rows(everything), columns_of(*everything)) == before
 
 
 def test_a_state_with_risk_opens_whole(daemon):

@@ -17,9 +17,9 @@ OPENAPI = json.loads((ROOT / "docs/openapi.json").read_text())
 NVML = {"LD_LIBRARY_PATH": str(BUILD / "tests")}
 
 
-def test_the_server_keeps_to_its_openapi_file(daemon):
+def test_the_server_keeps_to_its_openapi_file(daemon, by_command):
     daemon.add_job(risk={})
-    daemon.start(env=NVML)
+    daemon.start(by_command, env=NVML)
     daemon.train()
     sql("INSERT INTO bars SELECT symbol, '2021-07-14', close FROM bars WHERE time = '2021-07-13'")
     daemon.train()
@@ -30,7 +30,7 @@ def test_the_server_keeps_to_its_openapi_file(daemon):
             path.format(job="fx", run=run_id) + query, method.upper(), body
         )
         ((kind, content),) = OPENAPI["paths"][path][method]["responses"]["200"]["content"].items()
-        assert status == 200 and text.strip() != "[]", (path, text)
+        assert status == 200 and (text.strip() != "[]" or path.endswith("/book")), (path, text)
         jsonschema.validate(
             json.loads(text) if "json" in kind else text,
             content["schema"] | {"components": OPENAPI["components"]},
@@ -54,6 +54,8 @@ def test_the_server_keeps_to_its_openapi_file(daemon):
         "/v1/runs/{run}/promote",
         "/v1/jobs/{job}/rollback",
         "/v1/jobs/{job}/unpin",
+        "/v1/jobs/{job}/publish",
+        "/v1/notify/test",
         "/v1/reload",
     ):
         call("post", path)
@@ -78,6 +80,9 @@ def test_bad_requests_are_refused_by_status(daemon):
         (("/v1/jobs/fx/start", "POST", '{"set": [1]}'), 400),
         (("/v1/jobs/fx/start", "POST", " " * 70000), 413),
         (("/v1/jobs/fx/forecast",), 409),
+        (("/v1/jobs/fx/forecast?after=x",), 400),
+        (("/v1/jobs/fx/publish", "POST"), 409),
+        (("/v1/notify/test", "POST"), 400),
     ]:
         assert daemon.request(*request)[0] == status, request
     for key in ("data.database", "data.query", "data.table", "training.device", "target.column"):

@@ -1,54 +1,23 @@
 """What an operator is told each morning, and can prove later."""
 
-import http.server
 import json
+import os
 import shutil
 import signal
 import sqlite3
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from hold import EVERY_STEP, Hold
-from service import LONG, WORSE, set_clock, stored
+from receiver import notices
+from service import LONG, WORSE, add_day, set_clock, stored
 from support import metadata, predict, prices, shim, sql, store, tft, wait_for
 
 NIGHTLY = {"at": "18:00", "days": "mon-fri", "wait": "1s"}
 NEXT_DAY = "INSERT INTO bars SELECT symbol, ?, close * ? FROM bars WHERE time = '2021-07-13'"
-
-
-class Receiver(http.server.BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
-        refuses = Path("refusing").exists()
-        if not refuses:
-            with open("notices", "ab") as file:
-                file.write(body + b"\n")
-        self.send_response(500 if refuses else 204)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def by_url():
-    with http.server.HTTPServer(("127.0.0.1", 0), Receiver) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"--set=notify.url=http://127.0.0.1:{server.server_port}/hook/SECRET"
-        server.shutdown()
-
-
-@pytest.fixture
-def by_command():
-    return "--set=notify.command=" + json.dumps(["sh", "-c", 'echo "$(cat)" >> notices'])
-
-
-def notices():
-    Path("notices").touch()
-    return [json.loads(line) for line in Path("notices").read_text().splitlines()]
 
 
 def codes_of(answer):
@@ -143,41 +112,10 @@ def test_thirty_nights(daemon, receiver, request):
     assert next(desk.days, None) is None
 
 
-def test_a_dead_receiver_harms_nothing_and_its_secret_is_never_shown(daemon, by_url):
-    Path("refusing").touch()
-    daemon.start(by_url, env={"no_proxy": "*"}).train()
-    wait_for(lambda: "answered 500" in daemon.log())
-    assert daemon.train()["state"] == "succeeded"
-    Path("refusing").unlink()
-    assert codes_of(wait_for(notices)[0]) == ["data_stale"]
-    assert "SECRET" not in daemon.log() + daemon.request("/v1/status")[1]
-
-
-def test_a_command_that_hangs_is_ended_and_tried_again(daemon):
-    hangs_once = '[ -e hung ] || { touch hung; exec sleep 600; }; echo "$(cat)" >> notices'
-    command = json.dumps(["sh", "-c", hangs_once])
-    daemon.start(f"--set=notify.command={command}", "--set=notify.timeout=1s").train()
-    assert wait_for(notices)[0]["event"] == "failing"
-
-
-def test_an_experiment_changes_nothing_and_can_be_compared(daemon):
-    daemon.start().train()
-    assert "--no-publish" in daemon.train("--no-publish", *WORSE)["message"]
-    assert stored("SELECT model FROM publications") == [(1,)]
-    answer = daemon.ask("compare", 1, 2)
-    alone = json.loads(tft("compare", "state/runs/1", "state/runs/2", "--json").stdout)
-    assert answer["outcome"] == "worse" and answer["skill"] == pytest.approx(alone["skill"])
-    assert answer["a"]["loss"] == pytest.approx(
-        daemon.get("runs/1/report")["test"]["loss"]["model"]
-    )
-    assert {"key": "target.anchor", "a": True, "b": False} in answer["differences"]
-    assert "target.anchor" in daemon.ctl("compare", 1, 2).stdout
-
-
 def test_what_was_published_can_be_asked_for_later_with_its_origins(daemon):
     daemon.start().train()
+    stored("UPDATE published SET published_at = '2021-07-13 19:00:00'")
     first = daemon.ask("forecast", "fx")
-    stored("UPDATE publications SET published_at = '2021-07-13 19:00:00'")
     sql(NEXT_DAY, "2021-07-14", 1.01)
     daemon.train()
     assert daemon.ask("forecast", "fx", "--as-of", "2021-07-14") == first
@@ -274,7 +212,37 @@ def test_a_writer_holds_up_no_reader(daemon):
 def test_a_stop_survives_a_restart(daemon):
     daemon.add_job(training=LONG)
     daemon.start().ctl("start", "fx")
-    daemon.training(1)
+    worker = daemon.training(1)["pid"]
+    os.kill(worker, signal.SIGSTOP)  # so that the run cannot end before the daemon does
+    assert daemon.request("/v1/runs/1/stop", "POST")[0] == 200
     daemon.stop(signal.SIGKILL)
-    stored("UPDATE runs SET stop_asked = 1")
+    with suppress(ProcessLookupError):
+        os.kill(worker, signal.SIGKILL)
+    assert stored("SELECT state FROM runs") == [("running",)]
     assert daemon.start().ended(1)["state"] == "stopped"
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_a_backup_restored_after_a_crash_is_not_damaged_by_the_old_log(daemon, how):
+    daemon.start().train()
+    with closing(sqlite3.connect("state/tftd.db")) as db, closing(sqlite3.connect("copy")) as copy:
+        db.backup(copy)
+    for day in pd.bdate_range("2021-07-14", periods=20).strftime("%Y-%m-%d"):
+        add_day(day, factor=1.01)
+        daemon.publish()
+        if day == "2021-08-09":
+            stored("PRAGMA wal_checkpoint(TRUNCATE)")
+    daemon.stop(how)
+    wait_for(lambda: shutil.copy("copy", "state/tftd.db") and is_newer_than_its_log())
+    if how == signal.SIGKILL:
+        assert daemon.start(wait=False).process.wait() == 2
+        assert "remove tftd.db-wal and tftd.db-shm" in daemon.log()
+        assert Path("state/tftd.db").read_bytes() == Path("copy").read_bytes()
+        for name in ("wal", "shm"):
+            Path(f"state/tftd.db-{name}").unlink()
+    assert daemon.start().get("jobs/fx")["publication"]["newest"] == "2021-07-13"
+    assert stored("PRAGMA integrity_check") == [("ok",)]
+
+
+def is_newer_than_its_log():
+    return os.stat("state/tftd.db").st_ctime_ns > os.stat("state/tftd.db-wal").st_mtime_ns

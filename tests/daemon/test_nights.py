@@ -1,7 +1,5 @@
 """What tftd does with a job: schedules, promotion, publications and retention."""
 
-import os
-import shutil
 import sqlite3
 import time
 from contextlib import closing
@@ -10,21 +8,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hold import EVERY_STEP, Hold
-from service import LONG, WORSE, set_clock, stored
-from support import BUILD, predict, prices, sql, store, tft, wait_for
+from service import LONG, WORSE, add_day, set_clock, stored
+from support import predict, prices, sql, store, tft, wait_for
 
 EVERY = {"every": "1s"}
 
 
-def add_day(day, symbols="ABC", factor=1.0):
-    for symbol in symbols:
-        sql(
-            "INSERT INTO bars SELECT symbol, ?, close * ? FROM bars "
-            "WHERE symbol = ? ORDER BY time DESC LIMIT 1",
-            day,
-            factor,
-            symbol,
-        )
+def has_waited_for_bars(daemon, run_id):
+    return "more for new bars" in daemon.request(f"/v1/runs/{run_id}/log")[1]
 
 
 def publications():
@@ -90,8 +81,7 @@ def test_a_due_job_waits_for_nearly_every_symbol(daemon):
     add_day("2021-07-14", "A")
     daemon.add_job(schedule=EVERY | {"wait": "1h"})
     daemon.ctl("reload")
-    wait_for(lambda: len(daemon.get("runs")) == 2)
-    time.sleep(2.5)
+    wait_for(lambda: has_waited_for_bars(daemon, 2))
     assert [run["progress"]["activity"] for run in daemon.get("runs")[:-1]] == ["waiting for data"]
     add_day("2021-07-14", "BC")
     assert daemon.ended(2)["state"] == "succeeded"
@@ -113,7 +103,7 @@ def test_the_schedule_follows_a_clock_that_jumps(daemon):
     assert daemon.get("jobs/fx")["next_run_at"] == 1741505400 and daemon.get("runs") == []
     set_clock("2025-03-20 12:00:00")
     assert daemon.ended(1)["trigger"] == "schedule"
-    time.sleep(0.5)
+    daemon.take_steps()
     assert len(daemon.get("runs")) == 1 and daemon.get("jobs/fx")["next_run_at"] == 1742538600
 
 
@@ -170,7 +160,8 @@ def test_runs_queue_for_the_device_and_a_job_has_one_at_a_time(daemon):
     daemon.ctl("start", "fx")
     wait_for(lambda: daemon.get("runs/2")["progress"]["activity"] == "waiting for the device")
     assert "already has run 1" in daemon.ctl("start", "slow", status=1).stderr
-    time.sleep(1.5)
+    wait_for(lambda: daemon.get("jobs/slow")["next_run_at"] < daemon.get("status")["now"])
+    daemon.take_steps()
     assert [run["state"] for run in daemon.ask("runs")] == ["queued", "running"]
     daemon.ctl("stop", 1)
     assert daemon.ended(2)["state"] == "succeeded"
@@ -180,8 +171,8 @@ def test_retention_keeps_a_model_while_its_publications_last(daemon):
     daemon.start("--set", "keep.runs=1", "--set", "keep.publications=1h")
     for seed in range(5):
         daemon.train("--set", f"training.seed={seed}")
-        stored("UPDATE publications SET published_at = '2020-01-01 00:00:00'")
-        stored("UPDATE publications SET newest = '2020-01-01' WHERE model = 1 AND ?", seed == 2)
+        stored("UPDATE published SET published_at = '2020-01-01 00:00:00'")
+        stored("UPDATE published SET newest = '2020-01-01' WHERE publication = 1 AND ?", seed == 2)
     daemon.stop()
     assert sorted(path.name for path in Path("state/runs").iterdir()) == ["4", "5"]
     assert stored("SELECT id FROM runs") == [(4,), (5,)]
@@ -242,7 +233,7 @@ def test_a_late_bar_does_not_pass_for_the_next_one(daemon):
     daemon.add_job(schedule=EVERY | {"wait": "1h"})
     daemon.ctl("reload")
     waiting = wait_for(lambda: daemon.get("jobs/fx")["active_run"])["id"]
-    time.sleep(2)
+    wait_for(lambda: has_waited_for_bars(daemon, waiting))
     assert daemon.get("jobs/fx")["active_run"]["id"] == waiting
     add_day(time.strftime("%Y-%m-%d", time.gmtime()))
     assert daemon.ended(waiting)["state"] == "succeeded"
@@ -286,13 +277,7 @@ def test_a_mistyped_job_or_symbol_is_an_error(daemon):
 def test_publications_slower_than_their_interval_do_not_starve_training(daemon):
     daemon.start().train()
     daemon.stop()
-    Path("bin").mkdir()
-    shutil.copy(BUILD / "bin/tftd", "bin")  # it runs the tft that lies beside it
-    Path("bin/tft").write_text(
-        f'#!/bin/sh\n[ "$1" != publish ] || sleep 2\nexec "{BUILD}/bin/tft" "$@"\n'
-    )
-    Path("bin/tft").chmod(0o755)
     add_day("2021-07-14")
     daemon.add_job(schedule=EVERY | {"forecast_every": "1s"})
-    daemon.start(env={"PATH": f"{Path('bin').resolve()}:{os.environ['PATH']}"})
+    daemon.start_wrapped('[ "$1" != publish ] || { sleep 1.5; touch market.db; }')
     assert daemon.ended(2)["state"] == "succeeded"

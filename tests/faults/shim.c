@@ -3,7 +3,8 @@
  *   FAULT=disk:N    the Nth write, fsync or rename of a file
  *   FAULT=full:N    that and all later writes, as on a full disk
  *   FAULT=kill:N    the program is killed at the Nth of them
- *   FAULT=flag:0    all of them, while the file FAULT_FLAG exists */
+ *   FAULT=flag:0    all of them, while the file FAULT_FLAG exists
+ *   FAULT=room:N    none, but every disk has only N blocks free while that file exists */
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
@@ -17,6 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { DEPTH = 5, SLOTS = 1 << 16 };
@@ -78,7 +80,7 @@ static bool memory_fails(void) {
 
 static bool disk_fails(int descriptor) {
     struct stat status;
-    if (!*fault || *fault == 'm' ||
+    if (!*fault || *fault == 'm' || *fault == 'r' ||
         (descriptor >= 0 && (descriptor <= 2 || fstat(descriptor, &status) != 0 ||
                              !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))))) {
         return false;
@@ -133,6 +135,14 @@ int fsync(int descriptor) {
 
 int fdatasync(int descriptor) {
     return UNLESS_FAILING(descriptor, fdatasync, descriptor);
+}
+
+int statvfs(const char *path, struct statvfs *disk) {
+    int status = ((__typeof__(statvfs) *)dlsym(RTLD_NEXT, "statvfs"))(path, disk);
+    if (*fault == 'r' && access(setting("FAULT_FLAG"), F_OK) == 0) {
+        disk->f_bavail = (fsblkcnt_t)wanted;
+    }
+    return status;
 }
 
 int rename(const char *from, const char *to) {

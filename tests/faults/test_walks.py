@@ -13,6 +13,8 @@ from support import job, predict, prices, shim, sql, store, tensors, tft, train,
 pytestmark = [pytest.mark.unsanitized, pytest.mark.longer_in_soak]
 # Every failed allocation ends the program in the same way, so a sample of them says enough.
 STRIDES = {} if SOAK else {"memory": 17}
+# Before 2.76, GLib has an allocator of small blocks that prints its own message and aborts.
+PLAIN_GLIB = {"G_SLICE": "always-malloc"}
 TINY = {
     "lookback": 2,
     "horizon": 1,
@@ -28,7 +30,7 @@ def walk(kind, *command, least):
     """Yields each run in which the fault struck."""
     for n in itertools.count(step=STRIDES.get(kind, 1)):
         Path("struck").unlink(missing_ok=True)
-        done = tft(*command, env=shim(f"{kind}:{n}"), status=None)
+        done = tft(*command, env=shim(f"{kind}:{n}") | PLAIN_GLIB, status=None)
         if not Path("struck").exists():
             assert n >= least and done.returncode == 0
             return

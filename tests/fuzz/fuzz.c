@@ -6,12 +6,6 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "daemon/progress.h"
-#include "daemon/server/advance.h"
-#include "daemon/server/api.h"
-#include "daemon/server/child.h"
-#include "daemon/server/jobs.h"
-#include "daemon/server/store.h"
 #include "data/import/import.h"
 #include "data/import/sheet.h"
 #include "forecast/model.h"
@@ -100,72 +94,6 @@ FUZZ(safetensors) {
     }
     model_free(&model);
     tensor_file_free(&file);
-}
-
-static Server *quiet_server(void) {
-    static Server server;
-    static char folder[] = "/tmp/fuzz.XXXXXX";
-    Error error;
-    if (!server.gpus) {
-        service_load(&server.settings, NULL, NULL, 0, &error);
-        server.settings.state = server.settings.jobs = mkdtemp(folder);
-        server_open_loop(&server, &error);
-        server.workers.helpers = INT16_MAX; /* so that it starts no worker */
-        store_open(&server, &error);
-        sql_run(server.tasks.db, &error, "PRAGMA synchronous = OFF");
-    }
-    return &server;
-}
-
-/* "METHOD PATH BODY", straight to the routes: the HTTP around them is libmicrohttpd's. */
-FUZZ(request) {
-    Server *server = quiet_server();
-    JobState *job = jobs_add(server, "fx", &(Error){0});
-    Request r = {server, strsep(&text, " "), strsep(&text, " ")};
-    if (!job->job.document) {
-        job_parse(&job->job, json_pack("{s{ss}}", "data", "database", "x"), &(Error){0});
-    }
-    text_printf(&r.body, "%s", text ? text : "");
-    if (r.path) {
-        api_handle_socket(&r);
-        uv_run(&server->loop, UV_RUN_DEFAULT);
-        MHD_destroy_response(r.response);
-    }
-    if (r.path && r.status == 0) {
-        abort();
-    }
-    text_free(&r.body);
-}
-
-static void describe(void *context, json_t *message) {
-    (void)context;
-    Text line = {0};
-    progress_describe(&line, message);
-    text_free(&line);
-}
-
-static void ignore_line(void *context, const char *line) {
-    (void)context, (void)line;
-}
-
-static void ignore_end(void *context, const Error *why) {
-    (void)context, (void)why;
-}
-
-/* A worker that prints the text on both of its streams. */
-FUZZ(message) {
-    uv_loop_t loop;
-    int file = memfd_create("message", 0);
-    uv_loop_init(&loop);
-    if (write(file, text, size) >= 0) {
-        child_start(&loop,
-                    json_pack("[sso]", "sh", "-c",
-                              json_sprintf("cat /dev/fd/%d; cat /dev/fd/%d >&2", file, file)),
-                    (ChildEvents){describe, ignore_line, ignore_end}, (ChildLimits){10, 10});
-    }
-    uv_run(&loop, UV_RUN_DEFAULT);
-    uv_loop_close(&loop);
-    close(file);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);

@@ -214,6 +214,10 @@ def test_the_client_covers_every_route(daemon, monkeypatch):
     for refused in (lambda: client.stop(1), lambda: client.stop(job), lambda: client.resume(1)):
         with pytest.raises(tftd.Error, match=r"ended already|no run to stop|succeeded"):
             refused()
+    assert client.publish(job)["publication"]
+    for refused in (lambda: client.book(job), client.test_notices):
+        with pytest.raises(tftd.Error, match=r"no such book|no notify.url"):
+            refused()
     names = {job: "{job}", 1: "{run}", 2: "{run}"}
     paths = {"".join(f"/{names.get(part, part)}" for part in words[1:]) for words in called}
     assert paths == set(json.loads((ROOT / "docs/openapi.json").read_text())["paths"])

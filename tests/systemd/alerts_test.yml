@@ -15,6 +15,8 @@ tests:
   - name: each fault raises its alert
     interval: 1m
     input_series:
+      - {series: tftd_notify_failing, values: 1+0x10}
+      - {series: 'tftd_device_fallback{name="fx"}', values: 1+0x10}
       - {series: tftd_store_failing, values: 1+0x10}
       - {series: 'tftd_job_ok{name="fx"}', values: 0+0x10}
       - {series: 'tftd_job_broken{name="fx"}', values: 1+0x10}
@@ -28,7 +30,7 @@ tests:
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 10m
-        exp_samples: [{labels: "{}", value: 9}]
+        exp_samples: [{labels: "{}", value: 11}]
   - name: a job that is no longer reported raises two
     interval: 1m
     input_series:

@@ -1,0 +1,4 @@
+DROP TABLE last;
+DROP TABLE offered_symbols;
+DROP TABLE offered;
+COMMIT;
