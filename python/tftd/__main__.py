@@ -25,6 +25,7 @@ class Stage:
         self.folder = folder
         self.originals: dict[str, str] = {}
         self.zones: set[str] = set()
+        self.has_others = False  # files of other formats, which the same options would govern
 
     def _convert(self, path: Path, folder: Path, constants: dict[str, str]) -> Path:
         target = folder / f"{path.stem}.csv"
@@ -46,7 +47,7 @@ class Stage:
             else:
                 mirror.joinpath(*parts).mkdir(parents=True, exist_ok=True)
                 mirror.joinpath(*parts, path.name).write_bytes(path.read_bytes())
-                self.zones.add("")
+                self.has_others = True
         self.originals[str(mirror)] = str(source)
 
     def take(self, word: str, number: int) -> str:
@@ -62,7 +63,7 @@ class Stage:
             and not any(part.startswith(("_", ".")) for part in file.relative_to(path).parts)
         ]
         if not any(map(columnar.is_columnar, files)):
-            self.zones.add("")
+            self.has_others = True
             return word
         self._mirror(path, files, own / path.resolve().name)
         return str(own / path.resolve().name)
@@ -70,7 +71,9 @@ class Stage:
     def implied_options(self, words: list[str]) -> list[str]:
         """Typed numbers have a point, and the importer remembers only a zone that it is told."""
         given = {word.partition("=")[0] for word in words}
-        implied = []
+        implied: list[str] = []
+        if self.has_others or "-" in words:
+            return implied
         if self.originals and "--decimal" not in given:
             implied += ["--decimal", "point"]
         if len(self.zones) == 1 and "/" in (zone := min(self.zones)) and "--timezone" not in given:

@@ -9,7 +9,8 @@ import unicodedata
 from collections.abc import Iterable
 
 BAR = ("open", "high", "low", "close", "adj_close", "volume")
-MEANINGS = ("symbol", "time", *BAR, "tick_volume", "value")  # the last is for any other field
+FIELDS = (*BAR, "tick_volume", "value")  # the last is for any other
+MEANINGS = ("symbol", "time", *FIELDS, "region")
 _STROKES = str.maketrans("łøđ", "lod")
 
 
@@ -51,4 +52,4 @@ def best(names: Iterable[str], meaning: str) -> str | None:
 
 
 def is_field(name: str) -> bool:
-    return sense(name)[0] not in (None, "symbol", "time")
+    return sense(name)[0] in FIELDS

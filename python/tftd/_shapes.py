@@ -104,7 +104,7 @@ def find_symbol(frame: Frame, time: str, wanted: str | None) -> str | None:
     if frame[time].n_unique() == len(frame):
         return None
     labels = [name for name, kind in frame.schema.items() if not kind.is_float()]
-    if found := fields.best(labels, "symbol"):
+    if found := fields.best(labels, "symbol") or fields.best(labels, "region"):
         return found
     raise Error("the frame has several rows at one time; name its symbols in data.symbol")
 

@@ -142,8 +142,8 @@ class Times:
 
     def decode(self, name: str, texts: list[str], backend: Any) -> Series:
         if self.dtype is str:
-            return nw.new_series(name, texts, nw.String, backend=backend)
-        parsed = {text: self._parse(text) for text in set(texts)}
+            return nw.new_series(name, [text or None for text in texts], backend=backend)
+        parsed = {text: self._parse(text) if text else None for text in set(texts)}
         values = [parsed[text] for text in texts]
         if self.dtype is dt.date or self.dtype == nw.Date:
             return nw.new_series(name, values, backend=backend)

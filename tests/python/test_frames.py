@@ -93,6 +93,12 @@ def test_a_ticker_may_be_called_low(shape):
     assert sorted(set(tftd.train(frame, **QUICK).predict(frame).symbol)) == tickers
 
 
+@pytest.mark.parametrize("name", ["PERMNO", "bidding_zone"])
+def test_the_importers_names_of_symbols_part_rows_of_one_time(market, name):
+    found = tftd.train(market.rename(columns={"symbol": name}), **QUICK).predict(wide=True)
+    assert set(found[name]) == set("ABC")
+
+
 def shops(library=pd):
     """Sales that follow a known price, their last three days, and what describes each shop."""
     rng = np.random.default_rng(0)

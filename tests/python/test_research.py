@@ -150,3 +150,12 @@ def test_a_damaged_file_is_named_and_nothing_is_stored(market):
     Path("cut.parquet").write_bytes(Path("sound.parquet").read_bytes()[:-99])
     assert "cannot read cut.parquet" in bring("sound.parquet", "cut.parquet", status=2).stderr
     assert not Path("new.db").exists()
+
+
+def test_a_csv_beside_it_keeps_its_own_decimal_mark():
+    days = ["2024-01-15", "2024-01-16"]
+    pd.DataFrame({"date": days, "close": [1.081, 1.082]}).to_parquet("EUR.parquet")
+    Path("DAX.csv").write_text("Datum;Schluss\n15.01.2024;1,081\n16.01.2024;1,5\n")
+    bring("EUR.parquet", "DAX.csv")
+    closes = sql("SELECT close FROM bars ORDER BY symbol, time", database="new.db")
+    assert closes == [(1.081,), (1.5,), (1.081,), (1.082,)]
