@@ -46,7 +46,6 @@ foreach(package jansson libxxhash sqlite3 libarchive libuv libmicrohttpd libcurl
                 smartcols glib-2.0 zlib)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
-find_library(CSV_LIBRARY csv REQUIRED)
 
 # A static library of every C file but main.c that is in one of FOLDERS, or anywhere under TREE.
 function(tftd_library name)
@@ -79,7 +78,7 @@ tftd_library(model FOLDERS model USES ops)
 tftd_library(checkpoints FOLDERS checkpoints USES ops)
 tftd_library(config FOLDERS config USES base)
 tftd_library(data TREE data
-             USES config Threads::Threads PkgConfig::libarchive PkgConfig::zlib ${CSV_LIBRARY})
+             USES config Threads::Threads PkgConfig::libarchive PkgConfig::zlib)
 tftd_library(forecast TREE forecast USES model checkpoints data)
 # Vectors that keep the order of every sum, and so change no result.
 if(NOT TFTD_SANITIZE)

@@ -26,9 +26,9 @@ class StandIn:
     """Each price is 100 at every origin, with a band of `width` and a 99% VaR of 2%. The
     baseline's band is 1%. Bands widen with the root of the step."""
 
-    def __init__(self, daemon, symbols="ABC"):
+    def __init__(self, daemon, symbols="ABC", options=()):
         self.daemon, self.symbols, self.today, self.moves = daemon, symbols, -1, {}
-        daemon.start_wrapped(OFFER).train()
+        daemon.start_wrapped(OFFER, *options).train()
 
     def day(self, moves=None, **options):
         """Publishes from the next day, which each symbol reached by that log return."""

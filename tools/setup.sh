@@ -54,8 +54,11 @@ need_python() {
 
 need_compiler() {
     need_packages gcc g++ libc6-dev cmake ninja-build pkg-config tzdata libuv1-dev libsqlite3-dev \
-        libjansson-dev libmicrohttpd-dev libcurl4-openssl-dev libsystemd-dev libcsv-dev \
+        libjansson-dev libmicrohttpd-dev libcurl4-openssl-dev libsystemd-dev \
         libarchive-dev libxxhash-dev libsmartcols-dev libglib2.0-dev zlib1g-dev libjs-chart.js
+    if [[ ! -e /usr/share/zoneinfo/US/Eastern ]]; then # newer systems keep old names apart
+        need_packages tzdata-legacy
+    fi
 }
 
 # Only unpacked, since installing Prometheus would start a server.

@@ -138,6 +138,16 @@ static const Run *last_run_of(const JobState *job, bool with_model) {
     return NULL;
 }
 
+static json_t *describe_baskets(const Job *job) {
+    json_t *names = json_array();
+    const char *name = NULL;
+    json_t *weights = NULL;
+    json_object_foreach((json_t *)job->data.baskets, name, weights) {
+        json_array_append_new(names, json_string(name));
+    }
+    return names;
+}
+
 json_t *describe_job(const JobState *job) {
     const Run *model = runs_find(job->server, serving_model(&job->standing));
     const Run *trained = last_run_of(job, true);
@@ -150,6 +160,7 @@ json_t *describe_job(const JobState *job) {
     json_object_set_new(out, "error", text_or_null(job->on_disk ? job->fault : "its file is gone"));
     json_object_set(out, "schedule", schedule ? schedule : json_null());
     json_object_set_new(out, "timezone", json_text(job->job.data.timezone));
+    json_object_set_new(out, "baskets", describe_baskets(&job->job));
     json_object_set_new(out, "next_run_at", moment(next_run));
     json_object_set_new(out, "last_success_at", moment(job->last_success));
     json_object_set_new(out, "active_run", describe_run_or_null(runs_current(job)));

@@ -102,6 +102,7 @@ char *run_summary_read(const char *report_path, Error *error) {
     for (int i = 0; i < COUNT_OF(parts); i++) {
         json_object_set_new(summary, parts[i], without_lists(json_object_get(report, parts[i])));
     }
+    json_object_set_new(summary, "job", json_pack("{sO?}", "risk", json_at(report, "job.risk")));
     json_object_set_new(summary, "curve", thinned(json_at(report, "training.history")));
     json_object_set_new(summary, "reach",
                         json_pack("{sO? sO?}", "last", json_at(report, "data.last"), "interval",

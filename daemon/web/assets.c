@@ -7,6 +7,7 @@
 
 EMBED(dashboard_html, "dashboard.html");
 EMBED(dashboard_js, "dashboard.js");
+EMBED(job_js, "job.js");
 EMBED(report_html, "report.html");
 EMBED(report_js, "report.js");
 EMBED(risk_js, "risk.js");
@@ -21,6 +22,7 @@ static const Asset assets[] = {
     {"/parts.js", "text/javascript; charset=utf-8", parts_js},
     {"/risk.js", "text/javascript; charset=utf-8", risk_js},
     {"/report.js", "text/javascript; charset=utf-8", report_js},
+    {"/job.js", "text/javascript; charset=utf-8", job_js},
     {"/dashboard.js", "text/javascript; charset=utf-8", dashboard_js},
 };
 

@@ -1,13 +1,12 @@
 // The daemon's pages. Each part is drawn again only when what it shows has changed, so that polling
 // takes neither the focus nor the scroll position from the reader.
-/* global el, card, figures, badge, table, bar, empty, picker, format, fanChart, lossChart, reportView, verdictTone */
-/* global riskTable, exceptionChart, zonesCard */
+/* global el, card, figures, badge, table, bar, empty, format, choices, showTimesIn, lossChart, reportView, verdictTone */
+/* global forecastCard, publishedRiskCards, testedRiskCards, experimentsCard, scoresCard, changesOf */
 "use strict";
 
 const POLL_MILLISECONDS = 1000;
 const page = document.getElementById("page");
 const parts = new Map();
-const chosenSymbols = new Map();
 
 class Refusal extends Error {}
 
@@ -21,13 +20,14 @@ async function get(...path) {
   return body;
 }
 
-/** Fills the page's part called `name` with what `draw` returns, unless `key` is as it was. */
+/** Fills the page's part called `name` with what `draw` returns, unless `key` is as it was or a menu there is open. */
 async function part(name, key, draw) {
   if (!parts.has(name)) {
     parts.set(name, { box: page.appendChild(el("div.stack")) });
   }
   const own = parts.get(name);
-  if (own.key !== JSON.stringify(key)) {
+  const isChoosing = CSS.supports("selector(:open)") && own.box.querySelector("select:open");
+  if (own.key !== JSON.stringify(key) && !isChoosing) {
     const nodes = [await draw()].flat().filter(Boolean);
     const focused = own.box.contains(document.activeElement) && document.activeElement.getAttribute("href");
     own.box.replaceChildren(...nodes);
@@ -48,40 +48,72 @@ function tickClocks(now) {
   page.querySelectorAll("[data-at]").forEach((node) => node.replaceChildren(fromNow(Number(node.dataset.at), now)));
 }
 
+function adviceFor(job) {
+  if (job.error) {
+    return el("p.soft", "No model yet. Mend the job's file, then run ", el("code", "tftctl reload"));
+  }
+  if (job.active_run && job.active_run.publish) {
+    return el("p.soft", "Its first model is on the way, in ", runLink(job.active_run.id));
+  }
+  return el("p.soft", "No model yet. Train one with ", el("code", `tftctl start ${job.name}`));
+}
+
+/** A risk job is judged by its VaR, and any other by its verdict. */
+function standingOf(job) {
+  const { model, publication } = job;
+  if (!model) {
+    return adviceFor(job);
+  }
+  if (!publication || !publication.var_level) {
+    return el(`p${verdictTone(model.outcome)}`, model.verdict);
+  }
+  const name = `The published ${format.quantile(publication.var_level)} VaR`;
+  return el("p", publication.var_outcomes
+    ? `${name} was exceeded by ${format.count(publication.var_exceptions)} of its last ${format.count(publication.var_outcomes)} outcomes`
+    : `${name} has no outcome yet`);
+}
+
+function liveFigure(job) {
+  const { model, publication } = job;
+  const link = (text) => el("a", { href: `#/scores/${encodeURIComponent(job.name)}` }, text);
+  if (publication && publication.var_level) {
+    return ["Live exceptions", link(format.loss(publication.var_exceptions / publication.var_outcomes))];
+  }
+  if (publication && publication.outcomes > 0) {
+    return ["Live coverage", link(format.percent(publication.coverage))];
+  }
+  return ["Test coverage", format.percent(model && model.coverage)];
+}
+
 function jobCard(job, now, title) {
   const run = job.active_run || job.last_run;
-  const { model, publication } = job;
-  const marks = [job.check.ok ? "ok" : "needs_a_look", job.pinned && "pinned", job.baseline && "baseline", job.error ? "broken" : run ? run.state : "new"];
+  const { publication } = job;
+  const state = run ? run.state : "new";
+  const marks = [job.check.ok ? "ok" : "needs_a_look", job.pinned && "pinned", job.baseline && "baseline", job.error ? "broken" : state];
+  showTimesIn(job.timezone);
   return el("section.card",
-    el("div.head",
-      el("div", title, model
-        ? el(`p${verdictTone(model.outcome)}`, model.verdict)
-        : el("p.soft", "No model yet. ", ...job.error
-          ? ["Mend the job's file, then run ", el("code", "tftctl reload")]
-          : ["Train one with ", el("code", `tftctl start ${job.name}`)])),
-      el("div.head", marks.filter(Boolean).map(badge))),
+    el("div.head", el("div", title, standingOf(job)), el("div.head", marks.filter(Boolean).map(badge))),
     job.check.reasons.map(({ text }) => el("p.fault", text[0].toUpperCase() + text.slice(1))),
     figures([
-      ["Newest bar", publication ? publication.newest : "–"],
+      ["Newest bar", format.zonedTime(publication && publication.newest)],
       ["Published", publication ? clock(secondsOf(publication.published_at), now) : "never"],
       ["Next run", job.next_run_at ? clock(job.next_run_at, now) : "by hand"],
-      publication && publication.outcomes > 0
-        ? ["Live coverage", el("a", { href: `#/scores/${encodeURIComponent(job.name)}` }, format.percent(publication.coverage))]
-        : ["Test coverage", format.percent(model && model.coverage)],
+      liveFigure(job),
     ]));
 }
 
 async function livePart(job, active) {
   const run = active && await get("runs", active.id);
   const progress = run && run.progress;
+  const isStepping = progress && ["training", "refitting"].includes(progress.activity);
   await part(`live ${job}`, progress, () => progress && el("section.card",
     el("div.head", el("h2", jobLink(run.job), " · ", runLink(run.id)), el("span.soft", [progress.activity, progress.device].filter(Boolean).join(" on "))),
-    bar(progress.step / progress.total_steps, "Progress"),
+    bar(isStepping ? progress.step / progress.total_steps : progress.share_done, "Progress"),
     figures([
-      ["Step", `${format.count(progress.step)} / ${format.count(progress.total_steps)}`],
+      isStepping ? ["Step", `${format.count(progress.step)} / ${format.count(progress.total_steps)}`] : ["Steps", format.count(progress.step)],
       ["Epoch", format.ratio(progress.epoch)],
       ["Windows a second", format.count(progress.windows_per_second)],
-      ["Time left", format.span(progress.seconds_left)],
+      isStepping && ["Time left", format.span(progress.seconds_left)],
       ["Validation skill", format.skill(progress.validation_loss ? 1 - progress.validation_loss / progress.baseline_loss : null)],
       "gpu_utilization" in progress && ["GPU busy", format.percent(progress.gpu_utilization)],
     ]),
@@ -89,92 +121,24 @@ async function livePart(job, active) {
 }
 
 function historyCard(runs) {
-  return card("Runs", null, runs.length ? table(runs.slice(0, 100), [
+  return card("Runs", null, runs.length ? table(runs, [
     ["Run", (run) => runLink(run.id)],
     ["Job", (run) => jobLink(run.job)],
     ["State", (run) => badge(run.state)],
     ["Queued", (run) => when(run.queued_at)],
     ["Took", (run) => format.span(run.started_at && run.ended_at ? run.ended_at - run.started_at : null), "number"],
-    ["Outcome", (run) => run.message || "", "prose"],
+    ["Outcome", (run) => [changesOf(run), run.message].filter(Boolean).join(": "), "prose"],
   ]) : empty("Nothing has run yet."));
 }
 
 const historyPart = (runs) => part("history", runs.map((run) => [run.id, run.state]), () => historyCard(runs));
 
-function symbolView(rows, history) {
-  const quantiles = [...new Set(rows.map((row) => row.quantile))];
-  const steps = rows.filter((row) => row.quantile === quantiles[0]);
-  const valuesOf = (quantile) => rows.filter((row) => row.quantile === quantile).map((row) => row.value);
-  const shown = history.slice(-Math.max(8 * steps.length, 30));
-  const lead = shown.map((point, i) => (i === shown.length - 1 ? point.value : null));
-  const times = [...shown, ...steps].map((point) => point.time);
-  return [
-    fanChart(times, shown.map((point) => point.value), quantiles, quantiles.map((q) => [...lead, ...valuesOf(q)])),
-    table(steps, [
-      ["Step", (row) => row.step],
-      ["Time", (row) => row.time],
-      ...quantiles.map((q) => [format.quantile(q), (row) => format.figure(valuesOf(q)[row.step - 1]), "number"]),
-      ["Status", (row) => badge(row.status)],
-    ]),
-  ];
-}
-
-async function forecastCard(job) {
-  if (!job.publication) {
-    return card("Forecast", null, empty("Forecasts appear here once a run has succeeded."));
-  }
-  const rows = await get("jobs", job.name, "forecast");
-  const box = el("div.stack");
-  const select = picker("Symbol", [...new Set(rows.map((row) => row.symbol))], chosenSymbols.get(job.name), async (symbol) => {
-    chosenSymbols.set(job.name, symbol);
-    const history = await get("jobs", job.name, "history", new URLSearchParams({ symbol })).catch(() => []);
-    if (chosenSymbols.get(job.name) === symbol) {
-      box.replaceChildren(...symbolView(rows.filter((row) => row.symbol === symbol), history));
-    }
-  });
-  return card("Forecast", [`From the model of run ${job.publication.model}`, select], box);
-}
-
-async function riskPart(job) {
-  const rows = job.publication ? await get("jobs", job.name, "risk") : [];
-  if (!rows.length) {
-    return null;
-  }
-  const { step } = rows[0];
-  const level = rows.reduce((highest, row) => Math.max(highest, row.level), 0);
-  const box = el("div");
-  const select = picker("Symbol", [...new Set(rows.map((row) => row.symbol))], null, async (symbol) => {
-    const outcomes = await get("jobs", job.name, "exceptions", new URLSearchParams({ symbol })).catch(() => []);
-    const points = outcomes.filter((row) => row.step === step && row.level === level).map((row) => [row.origin, row.loss, row.var]);
-    box.replaceChildren(points.length ? exceptionChart(points.slice(-250)) : empty("No published VaR has an outcome yet."));
-  });
-  const report = await get("runs", job.publication.model, "report").catch(() => ({}));
-  return [
-    riskTable(rows, "As published"),
-    card("Returns against published VaR", [format.quantile(level), select], box),
-    report.risk && zonesCard(report, `Exceptions on the test dates of run ${job.publication.model}`),
-  ];
-}
-
-async function scoresCard(name, by) {
-  const rows = await get("jobs", name, "scores", new URLSearchParams({ by }));
-  return card(`By ${by}`, null, rows.length ? table(rows, [
-    [by[0].toUpperCase() + by.slice(1), (row) => row[by], null, by],
-    ["Outcomes", (row) => format.count(row.outcomes), "number", "outcomes"],
-    ["Loss", (row) => format.figure(row.loss), "number", "loss"],
-    ["Baseline's", (row) => format.figure(row.baseline_loss), "number", "baseline_loss"],
-    ["Skill", (row) => format.skill(row.skill), "number", "skill"],
-    ["Coverage", (row) => format.percent(row.coverage), "number", "coverage"],
-    ["Baseline's", (row) => format.percent(row.baseline_coverage), "number", "baseline_coverage"],
-    ["VaR exceptions", (row) => format.count(row.exceptions), "number", "exceptions"],
-  ]) : empty("No published forecast has an outcome yet."));
-}
-
 async function scoresPage(status, name) {
   const { publication } = await get("jobs", name);
+  const groups = [...publication && publication.books.length ? ["book"] : [], "month", "step", "symbol"];
   await part("scores", publication, async () => [
     el("h1", "Live scores of ", jobLink(name)),
-    ...await Promise.all(["month", "step", "symbol"].map((by) => scoresCard(name, by))),
+    ...await Promise.all(groups.map((by) => scoresCard(name, by))),
   ]);
 }
 
@@ -200,9 +164,14 @@ async function jobPage(status, name) {
   const job = await get("jobs", name);
   await part("job", job, () => jobCard(job, status.now, el("h1", name)));
   await livePart(name, job.active_run);
-  await part("risk", job.publication && job.publication.publication, () => riskPart(job));
-  await part("forecast", job.publication && job.publication.publication, () => forecastCard(job));
-  await historyPart(await get("runs", new URLSearchParams({ job: name })));
+  const { publication, model } = job.publication || {};
+  const runs = await get("runs", new URLSearchParams({ job: name }));
+  await part("risk", [publication], () => publishedRiskCards(job));
+  await part("tested", [model], () => testedRiskCards(job));
+  await part("forecast", [publication], () => forecastCard(job));
+  const curves = runs.map((run) => [run.id, run.state, run.progress && run.progress.validations]);
+  await part("experiments", [model, curves], () => experimentsCard(job, runs));
+  await historyPart(runs);
 }
 
 async function runPage(status, id) {
@@ -224,6 +193,7 @@ async function refresh() {
   if (drawn !== layout) {
     drawn = layout;
     parts.clear();
+    choices.clear();
     page.replaceChildren();
     document.getElementById("trail").textContent = name ? `${kind} / ${name}` : "";
     document.title = name ? `${kind === "runs" ? "Run " : ""}${name} · tftd` : "tftd";

@@ -1,6 +1,6 @@
 // The pieces that the dashboard and the report are built from. Data only ever becomes text nodes.
 /* global Chart */
-/* exported el, card, figures, badge, table, bar, empty, picker, format, chart, line, colour, fanChart, lossChart, barChart */
+/* exported el, card, figures, badge, table, bar, empty, picker, format, chart, line, colour, distinct, choices, showTimesIn, fanChart, lossChart, curvesChart, barChart */
 "use strict";
 
 /** `name` is a tag and its classes, as in "p.soft". */
@@ -20,7 +20,29 @@ function el(name, ...children) {
 
 const orDash = (show) => (x) => (x === null || x === undefined || Number.isNaN(x) ? "–" : show(x));
 
+const distinct = (rows, key) => [...new Set(rows.map((row) => row[key]))];
+
+/** What the reader has chosen, by a picker's label or a table's headings. It outlasts a redrawing. */
+const choices = new Map();
+let clockFace = null;
+
+/** Times come in UTC, and are shown in the market's zone. */
+function showTimesIn(timeZone) {
+  const parts = { year: "numeric", month: "2-digit", day: "2-digit", hour: "2-digit", minute: "2-digit" };
+  try {
+    clockFace = new Intl.DateTimeFormat("sv", { ...parts, timeZone: timeZone || "UTC" });
+  } catch (unknown) {
+    clockFace = new Intl.DateTimeFormat("sv", { ...parts, timeZone: "UTC" });
+  }
+}
+
 const format = {
+  time: orDash((text) => {
+    const seconds = text.endsWith(":00") ? "" : text.slice(-3);
+    return text.length > 10 ? clockFace.format(new Date(`${text.replace(" ", "T")}Z`)) + seconds : text;
+  }),
+  zonedTime: orDash((text) => (text.length > 10 ? `${format.time(text)} ${clockFace.resolvedOptions().timeZone}` : text)),
+  money: orDash((x) => x.toLocaleString("en", { maximumFractionDigits: Math.abs(x) < 1000 ? 2 : 0 })),
   count: orDash((x) => Math.round(x).toLocaleString("en")),
   figure: orDash((x) => (Math.abs(x) >= 1e6 ? x.toFixed(0) : x.toPrecision(5))),
   percent: orDash((x) => `${(100 * x).toFixed(1)}%`),
@@ -48,30 +70,48 @@ function figures(pairs) {
 
 function badge(state) {
   const tones = {
-    good: ["succeeded", "ok"],
+    good: ["succeeded", "ok", "served"],
     busy: ["running", "queued"],
-    warn: ["stopped", "stale", "suspect", "baseline", "new_symbol", "in_sample", "irregular", "short_history", "pinned"],
+    warn: ["stopped", "stale", "suspect", "baseline", "new_symbol", "in_sample", "irregular", "short_history", "retrain", "pinned"],
     bad: ["failed", "unavailable", "broken", "needs_a_look"],
   };
   const tone = Object.keys(tones).find((name) => tones[name].includes(state));
   return el(tone ? `span.badge.${tone}` : "span.badge", state.replaceAll("_", " "));
 }
 
+const ROWS_AT_FIRST = 12;
+
 /** A column is [heading, cell(row), class, key]. The reader can sort by one that has a key of the rows. */
 function table(rows, columns) {
   const cell = (tag, kind, content) => el(kind ? `${tag}.${kind}` : tag, content);
-  const lines = new Map(rows.map((row) => [row, el("tr", columns.map(([, get, kind]) => cell("td", kind, get(row))))]));
-  const body = el("tbody", [...lines.values()]);
   const heads = columns.map(([name, , kind, key]) => cell("th", kind, key ? el("button", name) : name));
-  columns.forEach(([, , kind, key], i) => key && heads[i].firstChild.addEventListener("click", () => {
-    const before = heads[i].getAttribute("aria-sort");
-    const sign = (before ? before === "ascending" : kind === "number") ? -1 : 1;
-    const order = (a, b) => (a === null) - (b === null) || sign * ((a > b) - (a < b));
+  const body = el("tbody");
+  const more = el("button.more", `Show all ${format.count(rows.length)}`);
+  const name = columns.map(([heading]) => heading).join();
+  const view = choices.get(name) || { sign: 0, column: 0, isWhole: rows.length <= ROWS_AT_FIRST + 3 };
+  const draw = () => {
+    const key = columns[view.column][3];
+    const order = (a, b) => (a === null) - (b === null) || view.sign * ((a > b) - (a < b));
+    const sorted = view.sign ? [...rows].sort((a, b) => order(a[key], b[key])) : rows;
+    const shown = view.isWhole ? sorted : sorted.slice(0, ROWS_AT_FIRST);
+    body.replaceChildren(...shown.map((row) => el("tr", columns.map(([, get, kind]) => cell("td", kind, get(row))))));
+    more.hidden = shown.length === rows.length;
     heads.forEach((head) => head.removeAttribute("aria-sort"));
-    heads[i].setAttribute("aria-sort", sign < 0 ? "descending" : "ascending");
-    body.replaceChildren(...[...rows].sort((a, b) => order(a[key], b[key])).map((row) => lines.get(row)));
+    if (view.sign) {
+      heads[view.column].setAttribute("aria-sort", view.sign < 0 ? "descending" : "ascending");
+    }
+  };
+  const change = (changes) => {
+    choices.set(name, Object.assign(view, changes));
+    draw();
+  };
+  columns.forEach(([, , kind, key], column) => key && heads[column].firstChild.addEventListener("click", () => {
+    const first = kind === "number" ? -1 : 1;
+    change({ column, sign: view.sign && view.column === column ? -view.sign : first });
   }));
-  return el("div.scroll", { tabindex: 0 }, el("table", el("thead", el("tr", heads)), body));
+  more.addEventListener("click", () => change({ isWhole: true }));
+  draw();
+  return el("div", el("div.scroll", { tabindex: 0 }, el("table", el("thead", el("tr", heads)), body)), more);
 }
 
 function bar(share, label) {
@@ -83,18 +123,34 @@ function empty(...words) {
 }
 
 /** Calls `choose` at once, and whenever the choice changes. */
-function picker(label, names, first, choose) {
+function picker(label, names, choose) {
   const select = el("select", { "aria-label": label }, names.map((name) => el("option", { value: name }, name)));
-  select.value = names.includes(first) ? first : names[0];
-  select.addEventListener("change", () => choose(select.value));
+  select.value = names.includes(choices.get(label)) ? choices.get(label) : names[0];
+  select.addEventListener("change", () => {
+    choices.set(label, select.value);
+    choose(select.value);
+  });
   choose(select.value);
   return select;
 }
 
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
+const PATIENCE_MILLISECONDS = 60000;
+
+/** A chart that has never been on the page may be waiting for the rest of its part. */
+function discardOldCharts() {
+  for (const old of Object.values(Chart.instances)) {
+    if (old.canvas.isConnected) {
+      old.wasShown = true;
+    } else if (old.wasShown || performance.now() - old.madeAt > PATIENCE_MILLISECONDS) {
+      old.destroy();
+    }
+  }
+}
+
 function chart(kind, label, type, data, scales) {
-  Object.values(Chart.instances).filter((old) => old.shown && !old.canvas.isConnected).forEach((old) => old.destroy());
+  discardOldCharts();
   Object.assign(Chart.defaults, { color: colour("soft"), borderColor: colour("line"), animation: false });
   Chart.defaults.font.family = getComputedStyle(document.documentElement).fontFamily;
   const canvas = el("canvas", { role: "img", "aria-label": label });
@@ -108,13 +164,12 @@ function chart(kind, label, type, data, scales) {
   const x = { grid: { display: false }, ticks: { maxRotation: 0, autoSkipPadding: 24 }, ...scales.x };
   const options = {
     maintainAspectRatio: false,
-    interaction: { mode: "index", intersect: false },
+    interaction: { mode: scales.mode || "index", intersect: false },
     elements: { point: { radius: 0 }, line: { borderWidth: 1.75 } },
     plugins: { legend },
-    scales: { x, y: { grid: { drawBorder: false }, ticks: { maxTicksLimit: 6, ...scales.ticks } } },
+    scales: { x, y: { grid: { drawBorder: false }, ticks: { maxTicksLimit: 6, ...scales.ticks } }, ...scales.more },
   };
-  const drawn = new Chart(canvas, { type, data, options });
-  setTimeout(() => Object.assign(drawn, { shown: true }));
+  Object.assign(new Chart(canvas, { type, data, options }), { madeAt: performance.now() });
   return box;
 }
 
@@ -137,18 +192,30 @@ function fanChart(times, happened, quantiles, bands) {
   });
   const datasets = [line("What happened", happened, "ink"), ...sets];
   const ticks = { callback: (y) => Number(y.toPrecision(6)) };
-  return chart("div.chart.tall", "Forecast quantiles and what happened", "line", { labels: times, datasets }, { ticks });
+  return chart("div.chart.tall", "Forecast quantiles and what happened", "line", { labels: times.map(format.time), datasets }, { ticks });
 }
 
-/** The two losses are in different units, so each is drawn against its own yardstick. */
+const STEP_AXIS = { type: "linear", bounds: "data", title: { display: true, text: "step" } };
+const SHARE_TICKS = { callback: (y) => `${Number((100 * y).toFixed(3))}%` };
+const validationCurve = (points, baselineLoss) => points.map((p) => ({ x: p.step, y: p.validation_loss / baselineLoss }));
+
+/** The two losses are in different units and move by different amounts, so each has its own axis. */
 function lossChart(history, baselineLoss) {
-  const trained = history.filter((point) => point.loss);
+  const trained = history.filter((point) => point.loss).map((p) => ({ x: p.step, y: p.loss }));
   const datasets = [
-    line("Validation ÷ baseline", history.map((p) => p.validation_loss / baselineLoss), "accent", { pointRadius: 2 }),
-    line("Training ÷ its first", history.map((p) => (p.loss ? p.loss / trained[0].loss : null)), "soft", { borderDash: [4, 3] }),
+    line("Validation, of the baseline's", validationCurve(history, baselineLoss), "accent", { pointRadius: 2 }),
+    line("Training (right)", trained, "soft", { borderDash: [4, 3], borderWidth: 1, yAxisID: "training" }),
   ];
-  const x = { title: { display: true, text: "step" } };
-  return chart("div.chart", "Loss by step", "line", { labels: history.map((p) => p.step), datasets }, { x });
+  const training = { position: "right", grid: { display: false, drawBorder: false }, ticks: { maxTicksLimit: 6 } };
+  return chart("div.chart", "Loss by step", "line", { datasets }, { x: STEP_AXIS, ticks: SHARE_TICKS, more: { training }, mode: "nearest" });
+}
+
+/** A curve has a label, points and a baselineLoss. Okabe and Ito's colours suit most eyes. */
+function curvesChart(curves) {
+  const colours = [colour("ink"), "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", colour("soft")];
+  const datasets = curves.map(({ label, points, baselineLoss }, i) => (
+    { label, data: validationCurve(points, baselineLoss), borderColor: colours[i], backgroundColor: colours[i], pointRadius: 2 }));
+  return chart("div.chart", "Validation loss of each run", "line", { datasets }, { x: STEP_AXIS, ticks: SHARE_TICKS, mode: "nearest" });
 }
 
 function barChart(label, names, shares, axis) {

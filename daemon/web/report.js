@@ -1,5 +1,5 @@
 // A run's or a backtest's report.json as a page.
-/* global el, card, figures, table, bar, picker, format, fanChart, lossChart, barChart, riskCards */
+/* global el, card, figures, table, bar, picker, format, showTimesIn, fanChart, lossChart, barChart, riskHeadline, riskCards */
 /* exported reportView, verdictTone */
 "use strict";
 
@@ -7,38 +7,51 @@ function verdictTone(outcome) {
   return { better: ".good", worse: ".bad" }[outcome] || "";
 }
 
-function verdictCard(report) {
-  const { test, training, job } = report;
-  const [headline, share] = report.verdict.split("; ").map((words) => words[0].toUpperCase() + words.slice(1));
+const sentence = (words) => words[0].toUpperCase() + words.slice(1);
+
+function subjectOf(report) {
+  const { training, job } = report;
   const dates = report.folds
-    ? `${report.folds.length} folds from ${report.folds[0].from}`
-    : `test dates from ${report.data.split.test.from}`;
+    ? `${report.folds.length} folds from ${format.zonedTime(report.folds[0].from)}`
+    : `test dates from ${format.zonedTime(report.data.split.test.from)}`;
+  return el("p.soft", `${job.target.column || "Range"} as a ${job.target.kind.replace("_", " ")}, ${job.horizon} bars ahead, on ${dates}`,
+    training && training.refitted ? ", scored before the refit" : "");
+}
+
+function riskVerdictCard(report) {
+  const headline = riskHeadline(report);
   return el("section.card",
-    el("div",
-      el(`h1${verdictTone(report.outcome)}`, headline),
-      share && el("p", share),
-      el("p.soft", `${job.target.column || "Range"} as a ${job.target.kind.replace("_", " ")}, ${job.horizon} bars ahead, on ${dates}`,
-        training && training.refitted ? ", scored before the refit" : "")),
+    el("div", headline.title, subjectOf(report), el("p.soft", `Over all quantiles: ${report.verdict}`)),
+    headline.figures);
+}
+
+function verdictCard(report) {
+  const { test, training } = report;
+  const [headline, ...rest] = report.verdict.split("; ").map(sentence);
+  const hasSharpe = Number.isFinite(test.sharpe);
+  return el("section.card",
+    el("div", el(`h1${verdictTone(report.outcome)}`, headline), rest.map((words) => el("p", words)), subjectOf(report)),
     figures([
       [`Skill over ${report.baseline}`, format.skill(test.skill)],
       ["Pinball loss", format.figure(test.loss.model)],
       [`Inside ${format.quantile(test.nominal_coverage)} band`, format.percent(test.coverage)],
-      test.sharpe !== null && ["Sharpe, net of costs", format.ratio(test.sharpe)],
-      test.sharpe !== null && [`${report.baseline}'s Sharpe`, format.ratio(test.baseline_sharpe)],
+      hasSharpe && ["Sharpe, net of costs", format.ratio(test.sharpe)],
+      hasSharpe && [`${report.baseline}'s Sharpe`, format.ratio(test.baseline_sharpe)],
       test.qlike && ["QLIKE", format.figure(test.qlike.model)],
       ["Forecasts scored", format.count(test.windows)],
-      training && ["Trained through", training.trained_through],
+      training && ["Trained through", format.time(training.trained_through)],
     ]));
 }
 
 function outcomesCard(report) {
-  const symbols = Object.keys(report.fans);
+  const baskets = report.job.data.baskets || {};
+  const symbols = Object.keys(report.fans).sort((a, b) => (b in baskets) - (a in baskets));
   if (!symbols.length) {
     return null;
   }
   const box = el("div");
   const { quantiles } = report.job;
-  const select = picker("Symbol", symbols, null, (symbol) => {
+  const select = picker("Symbol", symbols, (symbol) => {
     const column = (i) => report.fans[symbol].map((point) => point[i]);
     box.replaceChildren(fanChart(column(0), column(1), quantiles, quantiles.map((_, i) => column(i + 2))));
   });
@@ -66,17 +79,38 @@ function rivalsCard(test) {
   ]));
 }
 
-function groupsCard(test, by) {
-  return card(`Coverage by ${by}`, `Outcomes inside the ${format.quantile(test.nominal_coverage)} band`, table(test[`by_${by}`], [
-    [by[0].toUpperCase() + by.slice(1), (row) => row[by], null, by],
-    ["Outcomes", (row) => format.count(row.outcomes), "number", "outcomes"],
-    ["Inside", (row) => format.percent(row.coverage), "number", "coverage"],
-    ["Skill", (row) => format.skill(row.skill), "number", "skill"],
+/** `name` gives a row's first cell. A report that lacks these rows gets no card. */
+function groupsCard(test, rows, by, name) {
+  const [lowest, highest] = [0, test.by_quantile.length - 1].map((i) => format.quantile(test.by_quantile[i].quantile));
+  return rows && rows.length > 0 && card(`Coverage by ${by}`, `Outcomes from the ${lowest} to the ${highest} quantile`,
+    table(rows.map((row) => ({ ...row, name: name(row) })), [
+      [sentence(by), (row) => row.name, null, "name"],
+      ["Outcomes", (row) => format.count(row.outcomes), "number", "outcomes"],
+      ["Inside", (row) => format.percent(row.coverage), "number", "coverage"],
+      ["Skill", (row) => format.skill(row.skill), "number", "skill"],
+    ]));
+}
+
+function hoursCard(test) {
+  return test.by_hour && test.by_hour.length > 0 && card("Coverage by hour", "How often the first step's outcome fell below each quantile", table(test.by_hour, [
+    ["Hour", (row) => `${String(row.hour).padStart(2, "0")}:00`],
+    ...test.by_quantile.map(({ quantile }, i) => [format.quantile(quantile), (row) => format.percent(row.first_step_breaches[i].rate), "number"]),
   ]));
+}
+
+function groupCards(test) {
+  return [
+    groupsCard(test, test.by_flag, "event", (row) => `${row.input} = ${row.value}`),
+    groupsCard(test, test.by_time_of_day, "time of day", (row) => row.time),
+    hoursCard(test),
+    groupsCard(test, test.by_year, "year", (row) => row.year),
+    groupsCard(test, test.by_symbol, "symbol", (row) => row.symbol),
+  ];
 }
 
 function explanationCards(explanation) {
   const inputs = ["past", "future", "static"].flatMap((group) => explanation[group].map((input) => ({ group, ...input })));
+  inputs.sort((a, b) => b.effect - a.effect);
   const largest = Math.max(...inputs.map((input) => input.effect));
   const lags = explanation.attention.filter((point) => point.lag >= 0).reverse();
   return [
@@ -94,6 +128,7 @@ function explanationCards(explanation) {
 
 function reportView(report) {
   const { test, training } = report;
+  showTimesIn(report.job.data.timezone);
   const symbols = [...test.by_symbol].sort((a, b) => b.skill - a.skill);
   const against = `Loss saved against ${report.baseline}`;
   const cards = [
@@ -101,10 +136,11 @@ function reportView(report) {
     card("Skill by symbol", against, barChart("Skill", symbols.map((s) => s.symbol), symbols.map((s) => s.skill), "symbol")),
     training && card("Training", `Step ${training.best_step} of ${training.steps} was kept`, lossChart(training.history, training.baseline_loss)),
     coverageCard(test),
-    ...(test.rivals ? [rivalsCard(test), groupsCard(test, "year"), groupsCard(test, "symbol")] : []),
+    test.rivals && rivalsCard(test),
+    ...groupCards(test),
     report.folds && card("Folds", "Each is trained as of its first date", table(report.folds, [
       ["Fold", (fold) => fold.fold],
-      ["From", (fold) => fold.from],
+      ["From", (fold) => format.time(fold.from)],
       ["Start", (fold) => (fold.warm ? "warm" : "cold")],
       ["Served", (fold) => fold.served],
       ["On its dates", (fold) => fold.verdict, "prose"],
@@ -112,5 +148,6 @@ function reportView(report) {
     ...(report.explanation ? explanationCards(report.explanation) : []),
   ];
   const risk = report.risk_latest && report.risk_latest.length ? riskCards(report) : [];
-  return [verdictCard(report), ...risk, outcomesCard(report), el("div.columns", cards)].filter(Boolean);
+  const headline = report.risk && report.risk.length ? riskVerdictCard(report) : verdictCard(report);
+  return [headline, ...risk, outcomesCard(report), el("div.columns", cards)].filter(Boolean);
 }
