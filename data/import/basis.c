@@ -101,8 +101,10 @@ static bool restate(json_t *warnings, const Update *u, double price, double adju
 
 /* A forecast may be revised, so recent bars may change freely within a few of their own moves. */
 static bool is_another_series(const Basis *b, const Update *u) {
-    return 2 * b->unrelated > b->steps &&
-           (b->gaps > 4 * b->moves || b->unrelated >= (u->has_older ? 200 : 10));
+    bool is_far = 2 * b->unrelated > b->steps && b->gaps > 4 * b->moves;
+    bool rewrites_history =
+        4 * b->unrelated > b->steps && b->unrelated >= (u->has_older ? 200 : 10);
+    return is_far || rewrites_history;
 }
 
 bool basis_settle(json_t *warnings, const Basis *b, const Update *u, Error *error) {

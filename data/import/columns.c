@@ -44,7 +44,8 @@ static void assign_own(Sheet *s, int i) {
         snprintf(field, sizeof field, "%s_%d", name.text, n);
     }
     c->field = add_field(s, field);
-    sheet_field(s, c->field)->is_text = column_is_text(c) && c->sense.meaning < MEANS_OPEN;
+    sheet_field(s, c->field)->is_text =
+        c->numbers == 0 || (column_is_text(c) && c->sense.meaning < MEANS_OPEN);
 }
 
 static Column *best_claim(const Sheet *s, Meaning meaning) {
@@ -52,7 +53,8 @@ static Column *best_claim(const Sheet *s, Meaning meaning) {
     for (int i = 0; i < s->width; i++) {
         Column *c = &s->columns[i];
         if (c->sense.meaning == meaning && sheet_is_used(s, i) &&
-            (!best || c->sense.rank < best->sense.rank)) {
+            (!best || (!best->numbers && c->numbers) ||
+             (c->numbers && c->sense.rank < best->sense.rank))) {
             best = c;
         }
     }
@@ -259,6 +261,7 @@ static bool names_symbols(const Sheet *s, int values) {
 
 /* Programs that write formulas without computing them store nothing, or 0. */
 static bool check_values(const Sheet *s, Error *error) {
+    const Column *close = best_claim(s, MEANS_CLOSE);
     for (const Column *c = s->columns; c < s->columns + s->width; c++) {
         bool is_price = c->field >= 0 && sheet_field(s, c->field)->is_price;
         if (c->formulas > 0 && !c->nonzero && (is_price || c->numbers == 0)) {
@@ -268,7 +271,7 @@ static bool check_values(const Sheet *s, Error *error) {
                 "a spreadsheet, and save it again",
                 (int)(c - s->columns) + 1, c->name);
         }
-        if (is_price && c->numbers == 0 && !c->label) {
+        if (c == close && c->field >= 0 && c->numbers == 0) {
             return error_input(error,
                                "column %d (%.40s) has no numbers; name the columns with --columns",
                                (int)(c - s->columns) + 1, c->name);

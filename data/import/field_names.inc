@@ -6,7 +6,7 @@
 "time datetime date date_time timestamp datum fecha data dato gmt_time local_time open_time "
 "ts_event window_start start_time starttime interval_start* delivery_start* mtu mtu_* "
 "time_* date_* *_date ds day month period start zeit hora heure ora czas "
-"uhrzeit settlementdate deliverydate delivery_day unix unix_* ts t "
+"uhrzeit settlementdate deliverydate delivery_day from unix unix_* ts t "
 "日期 时间 交易日期 時間 日付 日時 年月日 날짜 일자 วันที่ ngay tanggal tarih дата quarter",
 
 "open open_price opening px_open eroffnung eroffnungskurs erster ouverture ouv apertura abertura "
@@ -21,7 +21,7 @@
 "close close_price close_last closing closing_price px_last schluss schlusskurs cloture fermeture "
 "cierre chiusura fechamento slot slotkoers zamkniecie price last last_price zuletzt letzter kurs "
 "dernier cours ultimo precio prezzo preco laatste koers ostatnio settle ltp "
-"prc prices preis rrp lmp lbmp c "
+"prc prices preis rrp lmp lbmp_* total_lmp_* c "
 "收盘 收盘价 收盤 收盤價 終値 종가 dong_cua penutupan terakhir цена закрытие",
 
 "adj_close adjclose adjusted_close close_adj adjusted adj_close_price 調整後終値 終値調整値 수정종가",
@@ -44,4 +44,4 @@
 
 "interval delivery_interval deliveryinterval",
 
-"region regionid area zone bidding_zone mapcode node hub location country",
+"region regionid area price_area pricearea zone bidding_zone mapcode node hub location country",

@@ -40,7 +40,7 @@ Heading heading_fold(const char *name) {
     for (; *name; name = g_utf8_find_next_char(name, NULL)) {
         gunichar code = g_utf8_get_char_validated(name, -1);
         gunichar parts[G_UNICHAR_MAX_DECOMPOSITION_LENGTH];
-        size_t count = g_unichar_fully_decompose(code, false, parts, COUNT_OF(parts));
+        size_t count = g_unichar_fully_decompose(code, true, parts, COUNT_OF(parts));
         for (size_t i = 0; i < count; i++) {
             append_folded(&out, &length, parts[i]);
         }
@@ -130,12 +130,15 @@ bool heading_split(Compound *c, const char *name) {
     name +=
         number && number < 3 && text_starts_with(name + number, ". ") ? number + 2 : 0; /* "1a. " */
     size_t length = strlen(name);
+    size_t unit = strcspn(name, "(["); /* as in "NO1 Price (EUR)", but not "Adj Close (USD)" */
+    bool has_unit = unit < length && !is_bar_field(name, unit, &c->meaning);
     for (size_t at = 1; at < length; at++) { /* the longest field wins: "AAPL Adj Close" */
         bool in_camel = islower((unsigned char)name[at - 1]) && isupper((unsigned char)name[at]);
+        bool ends_in_unit = has_unit && at < unit && strchr(")]", name[length - 1]);
         if ((strchr(joints, name[at - 1]) || in_camel) &&
-            is_bar_field(name + at, length - at, &c->meaning)) {
+            is_bar_field(name + at, (ends_in_unit ? unit : length) - at, &c->meaning)) {
             set_affix(c, name, at);
-            c->is_symbol = name[at - 1] == '.';
+            c->is_symbol = name[at - 1] == '.' && name[at] != ' ';
             return true;
         }
     }

@@ -80,10 +80,12 @@ bool json_scan_check(const char *text, Error *error) {
             for (; text < at; text++) {
                 line += *text == '\n';
             }
-            return error_input(error,
-                               "its JSON is faulty, cut short or over %d deep at line %d, before "
-                               "\"%.*s\"; correct it, or fetch it again",
-                               MAX_DEPTH, line, (int)MIN(strcspn(at, "\r\n"), 20), at);
+            return error_input(
+                error, "its JSON is %s at line %d, before \"%.*s\"; correct it, or fetch it again",
+                !*at                         ? "cut short"
+                : json_scan_is_container(at) ? "faulty or too deep"
+                                             : "faulty",
+                line, (int)MIN(strcspn(at, "\r\n"), 20), at);
         }
     }
     return true;

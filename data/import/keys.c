@@ -81,6 +81,18 @@ static void choose_clock(Sheet *s) {
     s->intervals = 2 * seen.intervals > seen.count;
 }
 
+/* A column of zones has words such as CEST; but EAST and WEST are a grid's zones. */
+static void choose_season(Sheet *s) {
+    for (int i = 0; i < s->width && s->season == NO_COLUMN; i++) {
+        const char *name = s->columns[i].name;
+        const char *word = row_text(&s->sample[s->dated], i);
+        if (stamp_season(word) && strcmp(word, "EAST") != 0 && strcmp(word, "WEST") != 0 &&
+            (strcasestr(name, "zone") || strcasecmp(name, "tz") == 0)) {
+            s->season = claim(s, i);
+        }
+    }
+}
+
 static bool varies(const Sheet *s, int column) {
     bool found = false;
     for (const Row *row = s->sample + s->dated + 1; row < s->sample + s->sampled; row++) {
@@ -90,7 +102,7 @@ static bool varies(const Sheet *s, int column) {
     return found;
 }
 
-/* A place, such as a region, only describes the one series of a table with a close. */
+/* A place, such as a region, may only describe the one series of a table with a close. */
 static void choose_symbol(Sheet *s) {
     bool has_close = s->options->symbol != NULL;
     for (int i = 0; i < s->width; i++) {
@@ -103,7 +115,8 @@ static void choose_symbol(Sheet *s) {
         int cost = INT32_MAX;
         if (c->sense.meaning == MEANS_SYMBOL && (is_word || heading_may_number(c->sense))) {
             cost = c->sense.rank;
-        } else if (is_word && heading_is(c->name, MEANS_PLACE) && (!has_close || varies(s, i))) {
+        } else if (is_word && heading_is(c->name, MEANS_PLACE) &&
+                   (!has_close || varies(s, i) || (i == 0 && !s->options->symbol))) {
             cost = 1000;
         } else if (is_word && !s->header && !s->options->columns && i < 2) {
             cost = i;
@@ -111,12 +124,6 @@ static void choose_symbol(Sheet *s) {
         if (cost < best && !c->is_key && !c->symbol) {
             best = cost;
             s->symbol = i;
-        }
-    }
-    for (int i = 0; i < s->width && s->season == NO_COLUMN; i++) {
-        if (i != s->symbol && stamp_season(row_text(&s->sample[s->dated], i)) &&
-            (strcasestr(s->columns[i].name, "zone") || strcasecmp(s->columns[i].name, "tz") == 0)) {
-            s->season = claim(s, i);
         }
     }
     if (s->symbol != NO_COLUMN) {
@@ -161,6 +168,7 @@ bool sheet_keys(Sheet *s, Error *error) {
     s->month = s->years ? claim_count(s, MEANS_MONTH, 1, 12) : NO_COLUMN;
     s->day = s->month != NO_COLUMN ? claim_count(s, MEANS_DAY, 1, 31) : NO_COLUMN;
     choose_clock(s);
+    choose_season(s);
     choose_symbol(s);
     return choose_zone(s, error);
 }
@@ -176,7 +184,7 @@ static size_t hash_cell(const Row *row, int column, size_t seed) {
 }
 
 static Variety measure(const Sheet *s, int column) {
-    const int time_columns[] = {s->time, s->month, s->day, s->clock, s->part};
+    const int time_columns[] = {s->time, s->month, s->day, s->clock, s->part, s->symbol};
     GHashTable *seen = g_hash_table_new(NULL, NULL);
     Variety v = {0};
     Row row = sheet_start(s);
@@ -196,8 +204,8 @@ static Variety measure(const Sheet *s, int column) {
 
 /* Rows of one time that a column tells apart are several series, whatever that column is called. */
 bool sheet_check_key(const Sheet *s, Error *error) {
-    for (int i = 0, tried = 0; s->symbol == NO_COLUMN && s->unordered && i < s->width && tried < 12;
-         i++) {
+    bool is_chosen = s->symbol != NO_COLUMN && s->options->duplicates != DUPLICATES_REFUSE;
+    for (int i = 0, tried = 0; s->unordered && !is_chosen && i < s->width && tried < 12; i++) {
         const Column *c = &s->columns[i];
         if (!sheet_is_used(s, i) || c->sense.meaning >= MEANS_OPEN) {
             continue;
@@ -208,10 +216,14 @@ bool sheet_check_key(const Sheet *s, Error *error) {
             break;
         }
         if (2 * v.cells <= v.rows && 10 * (v.rows - v.pairs) <= v.rows - v.times) {
-            return error_input(error,
-                               "column %d (%.40s) tells rows of one time apart; with --columns, "
-                               "name it symbol or hour, or - if it is neither",
-                               i + 1, *c->name ? c->name : "unnamed");
+            return error_input(
+                error,
+                "column %d (%.40s) tells rows of one time apart; with --columns, "
+                "name it symbol%s",
+                i + 1, *c->name ? c->name : "unnamed",
+                s->symbol == NO_COLUMN
+                    ? " or hour, or - if it is neither"
+                    : "; or if they are duplicates, choose with --duplicates first or last");
         }
     }
     return true;

@@ -71,8 +71,9 @@ static bool refuse_without_times(Sheet *sheet, bool has_named_time, Error *error
         has_figures |= count_numbers(row) > 0 || g_ascii_isdigit(*row_text(row, 0));
     }
     sheet->has_no_bars = !has_figures || (!sheet->table->separator && !has_named_time);
-    if (!has_figures) {
-        return error_input(error, "it is empty, or has only a header or notes");
+    if (sheet->has_no_bars) {
+        return error_input(error, has_figures ? "it has no column of dates or times"
+                                              : "it is empty, or has only a header or notes");
     }
     return error_input(
         error, "its first rows have no column of dates or times beside a value. Cells must "
@@ -196,10 +197,15 @@ static bool pairs_with(const Row *fields, const Row *symbols) {
             text_starts_with(label, "Symbols"));
 }
 
-/* A row of units or the like, which names nothing, under one that names the time and a field. */
+/* A row of units or the like names nothing, under one that names the time. Under no field, it
+ * differs from a row of symbols by a label of its own, a repeat or a bracket. */
 static bool annotates(const Row *row, const Row *header) {
-    return row->count == header->count && names_nothing(row) && count_fields(header) > 0 &&
-           count_meanings(header, 0, MEANS_TIME, MEANS_TIME) > 0;
+    bool is_like_units = row->cells[0].kind || count_different(row) < row->filled ||
+                         strpbrk(row_text(row, row->count - 1), "([%");
+    bool is_like_header = header->filled == header->count && !g_ascii_isdigit(*row_text(header, 1));
+    return row->count == header->count && names_nothing(row) &&
+           count_meanings(header, 0, MEANS_TIME, MEANS_TIME) > 0 &&
+           (count_fields(header) > 0 || (is_like_units && is_like_header));
 }
 
 /* Sets the header, and returns the row of symbols that goes with it, or NULL. */

@@ -133,7 +133,7 @@ static void explain_clash(const Loader *l, Error *error) {
         (!sheet_time(&time, sheet, &row, l->repeated) || time.key != clash->time.key ||
          (sheet->symbol_count > 1 && strcmp(row_text(&row, sheet->symbol), clash->symbol) != 0))) {
     }
-    bool lacks_zone = !sheet->dates_only && !sheet->zone_name && !sheet->epoch_unit;
+    bool lacks_zone = !sheet->dates_only && !sheet->zone_name && !sheet->has_offsets;
     if (row.line == clash->line && l->store->rival) {
         error_input(error,
                     "line %" PRId64

@@ -7,26 +7,42 @@
 
 enum { MAX_DIGITS = 64 };
 
-static const char *const currencies[] = {"US$", "R$",  "$",   "€",   "£",   "¥",   "₹", "₩",
-                                         "₽", "USD", "EUR", "GBP", "CHF", "JPY", NULL};
-static const char *const minuses[] = {"-", "\u2212", "\u2013", NULL};
-static const char *const spaces[] = {" ", "\u00a0", "\u202f", NULL};
-static const char *const apostrophes[] = {"'", "\u2019", NULL};
-
-static bool take(const char **text, const char *const *choices) {
-    for (; *choices; choices++) {
-        if (**text == **choices && strncmp(*text, *choices, strlen(*choices)) == 0) {
-            *text += strlen(*choices);
-            return true;
+bool number_plain_text(char plain[PLAIN_BYTES], const char *text) {
+    char *out = plain;
+    for (; *text && out < plain + PLAIN_BYTES - 1; text++) {
+        gunichar code = *text & 0x80 ? g_utf8_get_char_validated(text, -1) : 0;
+        char like = 0;
+        if (code == U'\u00a0' || code == U'\u2009' || code == U'\u202f' || code == U'\u2019') {
+            like = ' ';
+        } else if (code == U'\u2013' || code == U'\u2212') {
+            like = '-';
+        } else if (code >= U'！' && code <= U'～') {
+            like = (char)(code - U'！' + '!');
         }
+        *out++ = like ? like : *text;
+        text += like ? g_unichar_to_utf8(code, NULL) - 1 : 0;
     }
-    return false;
+    *out = '\0';
+    return !*text;
+}
+
+static bool take(const char **text, char wanted) {
+    bool found = **text == wanted;
+    *text += found;
+    return found;
 }
 
 static void skip_currency(const char **text) {
-    take(text, spaces);
-    take(text, currencies);
-    take(text, spaces);
+    static const char *const signs[] = {"US$", "R$",  "$",   "€",   "£",   "¥",   "₹", "₩",
+                                        "₽", "USD", "EUR", "GBP", "CHF", "JPY", NULL};
+    take(text, ' ');
+    for (const char *const *sign = signs; *sign && **text && !g_ascii_isdigit(**text); sign++) {
+        if (text_starts_with(*text, *sign)) {
+            *text += strlen(*sign);
+            break;
+        }
+    }
+    *text += strspn(*text, " ");
 }
 
 /* The whole part's digits. Groups are of three, or of two before the last as in India. */
@@ -38,8 +54,7 @@ static bool take_whole(char **out, const char *end, const char **text, char sepa
             *(*out)++ = *(*text)++;
         }
         const char *next = *text;
-        bool more =
-            (*next == separator && *next++) || take(&next, spaces) || take(&next, apostrophes);
+        bool more = take(&next, separator) || take(&next, ' ') || take(&next, '\'');
         if (!more || !g_ascii_isdigit(*next)) {
             return group == 0 || size == 3;
         }
@@ -58,7 +73,7 @@ static int take_exponent(const char **text) {
         long power = strtol(at + 1, (char **)text, 10);
         return (int)CLAMP(power, -999, 999);
     }
-    take(&at, spaces);
+    take(&at, ' ');
     const char *suffix = *at ? strchr(suffixes, *at) : NULL;
     if (!suffix) {
         return 0;
@@ -67,19 +82,15 @@ static int take_exponent(const char **text) {
     return powers[suffix - suffixes];
 }
 
-static double parse_fully(const char *text, Mark mark) {
+static double parse_fully(const char *written, Mark mark) {
+    char plain[PLAIN_BYTES] = "";
     char digits[MAX_DIGITS + 16];
     char *out = digits;
-    bool bracketed = *text == '(';
-    text += bracketed;
-    bool negative = take(&text, minuses);
-    text += !negative && *text == '+';
+    const char *text = number_plain_text(plain, written) ? plain : "";
     skip_currency(&text);
-    if (!bracketed && *text == '(') { /* an accountant's $(12) */
-        bracketed = true;
-        text++;
-    }
-    negative = negative || take(&text, minuses);
+    bool bracketed = take(&text, '(');
+    bool negative = !take(&text, '+') && take(&text, '-');
+    skip_currency(&text);
     if (!take_whole(&out, digits + MAX_DIGITS, &text, mark == MARK_POINT ? ',' : '.')) {
         return NAN;
     }
@@ -90,8 +101,9 @@ static double parse_fully(const char *text, Mark mark) {
         }
     }
     power += take_exponent(&text);
+    negative = negative || take(&text, '-');
     skip_currency(&text);
-    if (bracketed && *text++ != ')') {
+    if (bracketed && !take(&text, ')')) {
         return NAN;
     }
     skip_currency(&text);

@@ -12,6 +12,10 @@ typedef struct Number {
 
 Number number_parse(const char *text);
 
+/* Copies the text with ASCII for typographic spaces, dashes and full-width forms, if it fits. */
+enum { PLAIN_BYTES = 100 };
+bool number_plain_text(char plain[PLAIN_BYTES], const char *text);
+
 /* The cell for a number as JSON and workbooks store it. It points into the text. */
 Cell number_cell(GString *text);
 

@@ -84,7 +84,7 @@ typedef struct Sheet {
     int64_t epoch_unit, stamps;
     Time offset;      /* the last that a stamp stated */
     unsigned seasons; /* a bit for each that the rows state */
-    bool epochs_before_1970, has_clocks, has_short_years;
+    bool epochs_before_1970, has_clocks, has_offsets, has_short_years;
     bool dates_only, dated_in_zone; /* the second, by the zone's clock and not as written */
     bool dated_at_open;     /* the file says that its bars are daily, whatever their clocks */
     bool rounded;           /* a few of those dates are not at midnight */

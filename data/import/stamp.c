@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "data/import/heading.h"
+#include "data/import/number.h"
 
 #define DIGITS "0123456789"
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -284,24 +285,11 @@ static bool parse_one(Stamp *stamp, const char *text) {
            (!*text || (parted && read_clock(stamp, text + 1 + strspn(text + 1, " "), false)));
 }
 
-enum { MOST_BYTES = 100 };
-
-/* Copies the text with plain spaces and dashes, and cuts an interval in two. Returns its end, or
- * NULL if there is none. */
-static char *split_interval(char start[MOST_BYTES], const char *text) {
-    char *out = start;
-    for (; *text && out < start + MOST_BYTES - 1; text++) {
-        gunichar code = *text & 0x80 ? g_utf8_get_char_validated(text, -1) : 0;
-        if (code == U'\u00a0' || code == U'\u202f' || code == U'\u2013') {
-            *out++ = code == U'\u2013' ? '-' : ' ';
-            text += g_unichar_to_utf8(code, NULL) - 1;
-        } else {
-            *out++ = *text;
-        }
-    }
-    *out = '\0';
+/* Cuts an interval in two. Returns its end, or NULL if there is none. */
+static char *split_interval(char *start) {
     char *dash = strstr(start, " - ");
-    char *slash = out - start > 30 && start[10] == 'T' ? strchr(start, '/') : NULL; /* ISO 8601's */
+    char *slash =
+        strlen(start) > 30 && start[10] == 'T' ? strchr(start, '/') : NULL; /* ISO 8601's */
     if (!dash && !slash) {
         return NULL;
     }
@@ -335,9 +323,10 @@ bool stamp_parse(Stamp *stamp, const char *text) {
         *stamp = stamp_at(time, length == 19);
         return true;
     }
-    char start[MOST_BYTES] = "";
-    const char *end = split_interval(start, text);
-    return length < MOST_BYTES && parse_one(stamp, start) && (!end || read_end(stamp, end));
+    char start[PLAIN_BYTES] = "";
+    bool fits = number_plain_text(start, text);
+    const char *end = split_interval(start);
+    return fits && parse_one(stamp, start) && (!end || read_end(stamp, end));
 }
 
 bool stamp_of_cell(Stamp *stamp, Cell cell) {
@@ -358,7 +347,8 @@ bool stamp_add_clock(Stamp *stamp, Cell cell) {
         stamp->has_clock = true;
         return true;
     }
-    char start[MOST_BYTES] = "";
-    const char *end = split_interval(start, cell.text);
-    return read_clock(stamp, start, end != NULL) && (!end || read_end(stamp, end));
+    char start[PLAIN_BYTES] = "";
+    bool fits = number_plain_text(start, cell.text);
+    const char *end = split_interval(start);
+    return fits && read_clock(stamp, start, end != NULL) && (!end || read_end(stamp, end));
 }

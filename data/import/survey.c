@@ -27,7 +27,7 @@ typedef struct Midnights {
 typedef struct Evidence {
     Reading readings[ORDER_COUNT];
     Midnights as_written, in_zone;
-    bool undotted;
+    bool undotted, has_unclear_volume;
     uint64_t largest_epoch;
     Sighting with_comma, with_point; /* numbers that the two marks read differently */
     GHashTable *trends;              /* by symbol */
@@ -62,6 +62,7 @@ static void weigh_stamp(Evidence *e, Trend *trend, Sheet *sheet, const Row *row,
     sheet->stamps++;
     sheet->seasons |= BIT(sheet_season(sheet, stamp, row));
     sheet->has_clocks |= stamp->has_clock || stamp->is_epoch;
+    sheet->has_offsets |= stamp->has_offset;
     sheet->has_short_years |= stamp->has_short_year;
     if (stamp->offset) {
         sheet->offset = stamp->offset;
@@ -106,6 +107,7 @@ static void weigh_cell(Evidence *e, const Sheet *sheet, Column *column, int64_t 
         column->only_with[by_point ? MARK_POINT : MARK_COMMA]++;
     } else if (by_point && number.values[MARK_POINT] != number.values[MARK_COMMA]) {
         sighting_note(strchr(cell.text, ',') ? &e->with_comma : &e->with_point, line, cell.text);
+        e->has_unclear_volume |= column->sense.meaning == MEANS_VOLUME;
     }
 }
 
@@ -174,9 +176,12 @@ static void choose_mark(Sheet *sheet, const Evidence *e) {
         }
     }
     sheet->mark = votes[MARK_COMMA] > votes[MARK_POINT] ? MARK_COMMA : MARK_POINT;
-    /* "1.234" is taken as it looks, unless semicolons hint at a land of decimal commas. */
+    /* "1.234" is taken as it looks, unless it is a volume, or semicolons or dotted dates hint at a
+     * land of decimal commas. */
     if (!votes[MARK_POINT] && !votes[MARK_COMMA]) {
-        bool doubts_point = !e->with_comma.count && sheet->table->separator == ';';
+        char separator = sheet->table->separator;
+        bool has_hint = separator == ';' || e->has_unclear_volume || !e->undotted;
+        bool doubts_point = !e->with_comma.count && separator != ',' && has_hint;
         sheet->unclear_number = doubts_point ? e->with_point : e->with_comma;
     }
 }

@@ -98,8 +98,9 @@ static bool read_text(Book *book, FILE *file, const Walk *walk, Error *error) {
     bool ok = decoder_open(&decoder, file, walk->encoding, walk->remedy, error) &&
               decoder_read(&decoder, MAX_LINE_BYTES, error);
     if (ok) {
-        ok = json_tables_fit(decoder.text->str) ? json_tables_read(book, &decoder, error)
-                                                : delimited_read(book, &decoder, error);
+        bool is_json = json_tables_fit(decoder.text->str) || text_ends_with(book->name, ".json");
+        ok = is_json ? json_tables_read(book, &decoder, error)
+                     : delimited_read(book, &decoder, error);
     }
     decoder_close(&decoder);
     return ok;

@@ -5,6 +5,7 @@
 #include "base/sorted.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/zone.h"
 #include "tests/unit.h"
 
 TEST(dates_agree_with_the_c_library) {
@@ -70,6 +71,26 @@ TEST(text_is_checked_past_a_nul) {
     assert_false(text_is_utf8("\xc3\xa9", 1));
 }
 
-RUN_TESTS(CASE(text_is_checked_past_a_nul), CASE(every_day_has_the_date_that_libc_gives_it),
-          CASE(dates_agree_with_the_c_library), CASE(a_quantile_is_that_of_the_sorted_values),
+TEST(zones_agree_with_the_c_library) {
+    static const char *const names[] = {"America/New_York", "Australia/Lord_Howe", "Africa/Cairo"};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        Zone zone;
+        assert_true(zone_load(&zone, names[i], &(Error){0}));
+        setenv("TZ", names[i], true);
+        tzset();
+        for (time_t utc = -100000000; utc < 2000000000; utc += 40001) {
+            struct tm parts;
+            Time local = zone_to_local(&zone, utc);
+            assert_int_equal(local - utc, localtime_r(&utc, &parts)->tm_gmtoff);
+            assert_true(zone_to_utc(&zone, local) == utc || zone_to_later_utc(&zone, local) == utc);
+            assert_true(zone_to_utc(&zone, local) <= utc && zone_to_later_utc(&zone, local) >= utc);
+        }
+        zone_free(&zone);
+    }
+    assert_false(zone_exists("UTC+2") || zone_exists("Europe") || zone_exists("/etc/localtime"));
+}
+
+RUN_TESTS(CASE(zones_agree_with_the_c_library), CASE(text_is_checked_past_a_nul),
+          CASE(every_day_has_the_date_that_libc_gives_it), CASE(dates_agree_with_the_c_library),
+          CASE(a_quantile_is_that_of_the_sorted_values),
           CASE(the_tightest_cgroup_limit_up_the_tree_counts))

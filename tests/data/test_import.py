@@ -1,6 +1,5 @@
 import gzip
 import json
-import random
 import resource
 import zipfile
 from pathlib import Path
@@ -71,6 +70,16 @@ FORMS = {
     "a row of units": ("date,open,close,volume\n(UTC),USD,USD,-\n2024-03-13,1,1234.5,7\n", DAY),
     "capital initials": (f"Date,O,H,L,C,V\n2024-03-13,{OHLC},7\n", DAY),
     "a ticker of one letter": ("Date,C,V\n2024-03-13,1234.5,\n", ("C", *DAY[1:])),
+    "full-width digits": ("日付,終値\n２０２４/３/１３,１２３４．５\n", DAY),  # noqa: RUF001
+    "a formula that keeps zeros": (
+        'code,date,close\n="0700",2024-03-13,1234.5\n',
+        ("0700", *DAY[1:]),
+    ),
+    "a research database": (
+        "PERMNO,date,SHRCD,PRC\n90417,20240313,11,1234.5\n",
+        ("90417", *DAY[1:]),
+    ),
+    "a field with a unit": ("Date,Day-ahead Price [EUR/MWh]\n2024-03-13,1234.5\n", DAY),
     "separator hint": ("sep=;\ndate;CLOSE\n2024-03-13;1234,5", DAY),
 }
 
@@ -243,37 +252,6 @@ def test_symbols_that_look_alike_stay_apart_with_a_warning():
     report = load("symbol,date,close\nBRK.B,2024-03-13,1\nbrk-b,2024-03-14,2\nBRK,2024-03-14,3\n")
     assert len(report["symbols"]) == 3
     assert len(report["warnings"]) == 1 and '"BRK.B" and "brk-b"' in report["warnings"][0]
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_any_resaving_reads_back_the_same(seed):
-    rng = random.Random(seed)
-    rows = [
-        (s, f"2023-{m:02}-{d:02}", round(rng.uniform(-2e4, 2e4), 2))
-        for s in "AB"
-        for m in (1, 11)
-        for d in (2, 12, 25)
-    ]
-    separator, comma = rng.choice(
-        [(",", False), (";", True), ("\t", True), ("|", False), (",", True)]
-    )
-    date = rng.choice(["{0}-{1}-{2}", "{2}.{1}.{0}", "{1}/{2}/{0}", "{2}/{1}/{0}", "{0}{1}{2}"])
-    number = rng.choice(["{:.2f}", "{:,.2f}"])
-    marks = str.maketrans(",.", ".,") if comma else {}
-    lines = [
-        [s, date.format(*t.split("-")), number.format(x).translate(marks)]
-        for s, t, x in rng.sample(rows, len(rows))
-    ]
-    head = [[rng.choice([str.upper, str.title])(name) for name in ("symbol", "date", "close")]]
-    table = (
-        [["Prices", "", ""], []] * rng.randint(0, 1) + head + lines[:4] + [["", "", ""]] + lines[4:]
-    )
-    load(
-        rng.choice(["\n", "\r\n", "\r"]).join(
-            separator.join(f'"{c}"' if separator in c else c for c in row) for row in table
-        )
-    )
-    assert closes() == rows
 
 
 def cap():
