@@ -5,7 +5,7 @@ build
 tools=$PWD/build/venv-wheel/bin
 stage=build/wheel-stage
 rm -rf "$stage" build/wheels
-cp -r python "$stage"
+cp -rL python "$stage"
 "$tools/pip" wheel -q --disable-pip-version-check --no-deps -w build/wheels "./$stage"
 
 carried=$stage/tftd/bin
