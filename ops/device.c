@@ -33,24 +33,33 @@ static bool open_module(Ops *first, const char *name, const OpsOptions *options,
 
 /* The module for CUDA 12 comes first. Every cuDNN 9 has one name, and only one can be loaded, so a
  * module that the driver was too old for would leave the wrong one behind. */
-static bool open_gpu(Ops *first, const OpsOptions *options, Error *error) {
-    if (!ops_gpu_is_present()) {
-        return error_set(error, "no NVIDIA driver is installed");
-    }
+static bool open_either_module(Ops *first, const OpsOptions *options, Error *error) {
     if (getenv(CUDA_MODULE_VARIABLE) || !module_exists("cuda12")) {
         return open_module(first, "cuda", options, error);
     }
-    Error older;
-    if (open_module(first, "cuda12", options, &older)) {
+    if (open_module(first, "cuda12", options, error)) {
         return true;
     }
-    if (!module_exists("cuda")) {
-        *error = older;
+    if (!module_exists("cuda") || (first->backend.kernels && !ops_gpu_is_present())) {
         return false;
     }
+    Error older = *error;
     Error newer;
     return open_module(first, "cuda", options, &newer) ||
            error_set(error, "with CUDA 12, %s; with CUDA 13, %s", older.message, newer.message);
+}
+
+/* It goes on without a driver, so that an installation can be checked on a host that has no card.
+ */
+static bool open_gpu(Ops *first, const OpsOptions *options, Error *error) {
+    if (open_either_module(first, options, error)) {
+        return true;
+    }
+    if (first->backend.kernels || ops_gpu_is_present()) {
+        return false;
+    }
+    Error cause = *error;
+    return error_set(error, "no NVIDIA driver is installed, and %s", cause.message);
 }
 
 static bool open_first_stream(Ops *first, const OpsOptions *options, Error *error) {

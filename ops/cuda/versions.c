@@ -2,7 +2,7 @@
  * aborts the process when it finds that out for itself, so all is asked about before its first use.
  */
 #include <dlfcn.h>
-#include <stdio.h>
+#include <glib.h>
 
 #include "ops/cuda/gpu.h"
 
@@ -12,12 +12,12 @@
 /* A driver runs any runtime of its own major version, but 32 kB of parameters came with 12.1. */
 #define LEAST_DRIVER MAX(12010, MAJOR(CUDART_VERSION) * 1000)
 
-static bool check_driver(int *driver, Stream *stream) {
+static bool check_driver(int *driver, Stream *stream, const char *libraries) {
     if (!CUDA(stream, cudaDriverGetVersion, driver)) {
         return false;
     }
     if (*driver == 0) {
-        return error_set(&stream->error, "no NVIDIA driver is installed");
+        return error_set(&stream->error, "no NVIDIA driver is installed (%s are)", libraries);
     }
     return *driver >= LEAST_DRIVER ||
            error_set(&stream->error,
@@ -52,18 +52,21 @@ static bool check_cudnn(Stream *stream) {
 }
 
 bool cuda_check_versions(Stream *stream, DeviceInfo *info) {
-    int driver = 0;
     int blas[3] = {0};
-    if (!check_driver(&driver, stream) || !check_cudnn(stream) ||
-        !BLAS(stream, cublasGetProperty, MAJOR_VERSION, &blas[0]) ||
+    if (!check_cudnn(stream) || !BLAS(stream, cublasGetProperty, MAJOR_VERSION, &blas[0]) ||
         !BLAS(stream, cublasGetProperty, MINOR_VERSION, &blas[1]) ||
         !BLAS(stream, cublasGetProperty, PATCH_LEVEL, &blas[2])) {
         return false;
     }
     int dnn = (int)cudnnGetVersion();
-    snprintf(info->versions, sizeof info->versions,
-             "a driver for CUDA %d.%d, runtime %d.%d, cuBLAS %d.%d.%d and cuDNN %d.%d.%d",
-             MAJOR(driver), MINOR(driver), MAJOR(CUDART_VERSION), MINOR(CUDART_VERSION), blas[0],
-             blas[1], blas[2], dnn / 10000, dnn / 100 % 100, dnn % 100);
+    g_autofree char *libraries = g_strdup_printf(
+        "runtime %d.%d, cuBLAS %d.%d.%d and cuDNN %d.%d.%d", MAJOR(CUDART_VERSION),
+        MINOR(CUDART_VERSION), blas[0], blas[1], blas[2], dnn / 10000, dnn / 100 % 100, dnn % 100);
+    int driver = 0;
+    if (!check_driver(&driver, stream, libraries)) {
+        return false;
+    }
+    g_snprintf(info->versions, sizeof info->versions, "a driver for CUDA %d.%d, %s", MAJOR(driver),
+               MINOR(driver), libraries);
     return true;
 }
