@@ -9,8 +9,10 @@ foreach(source ${unit_tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-if(TARGET cuda_host AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+if(TARGET cuda_host)
   include(emulator/emulator.cmake)
+  add_executable(one_step ops/one_step.c)
+  target_link_libraries(one_step PRIVATE forecast)
 endif()
 
 add_executable(steps_alone model/steps_alone.c)

@@ -155,7 +155,7 @@ bool command_bench(const Arguments *a, Error *error) {
     return worker_finish(result, a, print_bench, error);
 }
 
-#define CHECK_FORMAT "%-26s %-9s %8s %8s  %s%s"
+#define CHECK_FORMAT "%-31s %-9s %8s %8s  %s%s"
 
 static void print_devices(const char *device, const char *reference, const char *versions) {
     printf("%s against %s%s%s\n", device, reference, *versions ? ", with " : "", versions);

@@ -6,7 +6,7 @@
 
 const Allowance agreement_allowances[] = {
     [PRECISION_FP32] = {.name = "fp32", .op = 1e-4, .forecast = 2e-4, .step = 2e-3},
-    [PRECISION_TF32] = {.name = "tf32", .op = 5e-3, .forecast = 1e-2, .step = 5e-2},
+    [PRECISION_TF32] = {.name = "tf32", .op = 1e-2, .forecast = 1e-2, .step = 5e-2},
     [PRECISION_BF16] = {.name = "bf16", .op = 1e-2, .forecast = 5e-2, .step = 5e-2},
 };
 

@@ -37,11 +37,13 @@ static bool judge(double worst, double allowed, const Ops *gpu, const char *what
 /* Rounding grows along a step, and could hide a small fault; so the libraries' ops come first. */
 static bool check_pair(Pair pair, const Workload *job, Error *error) {
     const Allowance *allowed = &agreement_allowances[ops_info(pair.tested)->precision];
-    const CaseSize size = {.steps = 3, .windows = 8, .width = job->shape.hidden};
+    const CaseSize size = {.steps = 3, .windows = 8, .width = MAX(job->shape.hidden, 8)};
+    const double allowed_in_op =
+        allowed->op / 2; /* none is so small that one rounding stands out */
     for (const OpCase *op = op_cases; op->name; op++) {
         double worst = 0;
         if (op->multiplies && (!agreement_of_op(&worst, pair, op, size, error) ||
-                               !judge(worst, allowed->op, pair.tested, op->name, error))) {
+                               !judge(worst, allowed_in_op, pair.tested, op->name, error))) {
             return false;
         }
     }

@@ -38,8 +38,8 @@ struct Gather {
             __trap();
             return;
         }
-        bool forgotten =
-            v < MAX_VARIABLES && forgets[v] && mask.drops(mask.row_key(mask.site_key(), column), v);
+        bool forgotten = v < MAX_VARIABLES && forgets[v] &&
+                         mask.drops(mask.row_key((uint32_t)column), (uint32_t)v);
         out[v * out_stride + column] = forgotten ? 0 : source[row * source_stride + v];
     }
 };
@@ -68,7 +68,7 @@ struct Pinball {
         const int64_t i = block * BLOCK + threadIdx.x;
         float loss = i < count ? loss_of(i) : 0;
         if (labels) {
-            loss = sum_over_warps(warp_sum(loss));
+            loss = block_sum(loss);
             if (threadIdx.x == 0) {
                 partial[block] = loss;
             }

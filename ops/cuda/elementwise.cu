@@ -33,29 +33,43 @@ struct Transfer {
     KERNEL("transfer");
     float *out;
     const float *x;
-    int64_t count;
-    bool accumulate;
+    Stretch all;
+    bool accumulate, whole;
 
-    DEVICE void run(int64_t block) const {
-        EACH_THREAD(i, count);
-        out[i] = accumulate ? out[i] + x[i] : x ? x[i] : 0;
+    template <bool WHOLE> DEVICE void run_as(int32_t block) const {
+        const Place<WHOLE> at = all.place<WHOLE>(block);
+        float *to = row_of(out, block, Stretch::SIZE);
+        if (at.is_inside()) {
+            const Quad given = x ? at.load(row_of(x, block, Stretch::SIZE)) : Quad{};
+            at.store(to, accumulate ? at.load(to) + given : given);
+        }
     }
+
+    BY_ALIGNMENT
 };
+
+void transfer(Stream *stream, float *out, const float *x, int64_t count, bool accumulate) {
+    const Transfer kernel = {out, x, {count}, accumulate, are_whole(count, {out, x})};
+    submit(stream, kernel, kernel.all.blocks(), (1 + (x != nullptr) + accumulate) * count * FLOAT);
+}
 
 struct Drop {
     KERNEL("dropout");
     float *out;
     const float *x;
-    int64_t rows, width;
+    Rows rows;
     Mask mask;
+    bool whole;
 
-    DEVICE void run(int64_t block) const {
-        EACH_WARP(row, rows);
-        uint32_t key = mask.row_key(mask.site_key(), row);
-        FOR_LANE(c, width) {
-            out[row * width + c] = mask.apply(x[row * width + c], key, c);
+    template <bool WHOLE> DEVICE void run_as(int32_t block) const {
+        const Row row(rows, block);
+        const uint32_t key = mask.row_key(row.index);
+        FOR_PLACES(at, row.spread, row.width) {
+            at.store(row.in(out), mask.apply(at.load(row.in(x)), key, at.column));
         }
     }
+
+    BY_ALIGNMENT
 };
 
 void launch_fills(Stream *stream, const void *const *work, int count) {
@@ -85,12 +99,11 @@ OP(copy, CopyArgs) {
 }
 
 void cuda_set_floats(Stream *stream, float *out, const float *x, int64_t count) {
-    submit(stream, Transfer{out, x, count, false}, blocks_for_threads(count),
-           (x ? 2 : 1) * count * FLOAT);
+    transfer(stream, out, x, count, false);
 }
 
 void cuda_add_floats(Stream *stream, float *out, const float *x, int64_t count) {
-    submit(stream, Transfer{out, x, count, true}, blocks_for_threads(count), 3 * count * FLOAT);
+    transfer(stream, out, x, count, true);
 }
 
 OP(zero, ZeroArgs) {
@@ -106,7 +119,9 @@ OP(add, AddArgs) {
 }
 
 OP(dropout, DropoutArgs) {
-    int64_t rows = a->x.shape[0];
-    submit(stream, Drop{DATA(out), DATA(x), rows, a->x.shape[1], mask_of(a->dropout)},
-           blocks_for_warps(rows), 2 * bytes_of(a->x));
+    const Rows rows = rows_of(a->x.shape[0], a->x.shape[1]);
+    submit(stream,
+           Drop{DATA(out), DATA(x), rows, mask_of(a->dropout),
+                are_whole(rows.width, {DATA(out), DATA(x)})},
+           rows.blocks(), 2 * bytes_of(a->x));
 }

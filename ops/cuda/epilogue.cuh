@@ -1,7 +1,7 @@
-/* Arithmetic on single elements, which several kernels do to a result before they store it. */
+/* Arithmetic that several kernels do to a result before they store it. */
 #pragma once
 
-#include "ops/cuda/launch.cuh"
+#include "ops/cuda/quads.cuh"
 
 static inline Clock *clock_of(const Tensor &clock) {
     return (Clock *)tensor_integers(&clock);
@@ -13,22 +13,23 @@ struct Mask {
     uint32_t site, threshold, windows, first_slot, first_time;
     float scale;
 
-    DEVICE uint32_t site_key() const {
-        return clock ? dropout_site_key(clock, site) : 0;
+    DEVICE uint32_t row_key(uint32_t row) const {
+        if (!clock) {
+            return 0;
+        }
+        return dropout_row_key(dropout_site_key(clock, site), first_slot + row % windows,
+                               first_time + row / windows);
     }
 
-    DEVICE uint32_t row_key(uint32_t key, int64_t row) const {
-        return clock ? dropout_row_key(key, first_slot + (uint32_t)row % windows,
-                                       first_time + (uint32_t)row / windows)
-                     : 0;
+    DEVICE bool drops(uint32_t key, uint32_t channel) const {
+        return hash_next(key, channel) < threshold;
     }
 
-    DEVICE bool drops(uint32_t key, int64_t channel) const {
-        return clock && hash_next(key, (uint32_t)channel) < threshold;
-    }
-
-    DEVICE float apply(float x, uint32_t key, int64_t channel) const {
-        return drops(key, channel) ? 0 : x * scale;
+    DEVICE Quad apply(Quad x, uint32_t key, int32_t column) const {
+        if (!clock) {
+            return x;
+        }
+        return Quad::of([&](int i) { return drops(key, column + i) ? 0 : x.v[i] * scale; });
     }
 };
 
@@ -48,9 +49,15 @@ struct Elu {
     uint32_t windows;
     bool on;
 
-    DEVICE float apply(float x, int64_t row, int64_t column, int64_t width) const {
-        x += context ? context[(uint32_t)row % windows * width + column] : 0;
-        return on && x <= 0 ? expm1f(x) : x;
+    template <bool WHOLE> DEVICE Quad apply(Quad x, uint32_t row, Place<WHOLE> at) const {
+        if (context) {
+            x += at.load(row_of(context, row % windows, at.width));
+        }
+        if (!on) {
+            return x;
+        }
+        const Quad below = Quad::of([&](int i) { return expm1f(x.v[i]); });
+        return Quad::of([&](int i) { return x.v[i] <= 0 ? below.v[i] : x.v[i]; });
     }
 };
 

@@ -16,9 +16,6 @@ constexpr int64_t FLOAT = sizeof(float);
 
 #define DEVICE __device__ __forceinline__
 #define KERNEL(text) static constexpr const char *name = text
-#ifndef GRID_CONSTANT
-#define GRID_CONSTANT(...) const __grid_constant__ __VA_ARGS__
-#endif
 
 template <class Kernel, int CAPACITY> struct Grid {
     int count;
@@ -28,10 +25,10 @@ template <class Kernel, int CAPACITY> struct Grid {
 
 template <class Kernel, int CAPACITY>
 static __global__ void __launch_bounds__(BLOCK)
-    run_grid(GRID_CONSTANT(Grid<Kernel, CAPACITY>) grid) {
-    int low = 0;
-    for (int high = grid.count - 1; low < high;) {
-        int middle = (low + high) / 2;
+    run_grid(const __grid_constant__ Grid<Kernel, CAPACITY> grid) {
+    unsigned low = 0;
+    for (unsigned high = grid.count - 1; low < high;) {
+        unsigned middle = (low + high) / 2;
         if (blockIdx.x < grid.ends[middle]) {
             high = middle;
         } else {
@@ -107,50 +104,25 @@ static inline int64_t blocks_for_threads(int64_t threads) {
     return CEIL_DIV(threads, BLOCK);
 }
 
-static inline int64_t blocks_for_warps(int64_t warps) {
-    return CEIL_DIV(warps, WARPS);
-}
-
-#define LANE ((int)(threadIdx.x % WARP))
-#define WARP_IN_BLOCK ((int)(threadIdx.x / WARP))
-
-/* Each declares this thread's or warp's number, and ends it if that is past the last. */
+/* Declares this thread's number, and ends it if that is past the last. */
 #define EACH_THREAD(name, count)                                                                   \
     const int64_t name = block * BLOCK + threadIdx.x;                                              \
     if (name >= (count))                                                                           \
     return
-#define EACH_WARP(name, count)                                                                     \
-    const int64_t name = block * WARPS + WARP_IN_BLOCK;                                            \
-    if (name >= (count))                                                                           \
-    return
 
-/* The columns of a row that this lane of its warp takes. */
-#define FOR_LANE(c, width) for (int64_t c = LANE; c < (width); c += WARP)
-
-/* Both leave the result in every lane. */
-static DEVICE float warp_sum(float x) {
+/* The sum over the block's threads, all of which must call it, once. */
+static DEVICE float block_sum(float x) {
+    __shared__ float terms[WARPS];
     for (int distance = WARP / 2; distance > 0; distance /= 2) {
         x += __shfl_xor_sync(~0u, x, distance);
     }
-    return x;
-}
-
-static DEVICE float warp_max(float x) {
-    for (int distance = WARP / 2; distance > 0; distance /= 2) {
-        x = fmaxf(x, __shfl_xor_sync(~0u, x, distance));
+    if (threadIdx.x % WARP == 0) {
+        terms[threadIdx.x / WARP] = x;
     }
-    return x;
-}
-
-/* The sum of x over the same lane of each warp. All threads of the block must call it. */
-static DEVICE float sum_over_warps(float x) {
-    __shared__ float terms[WARPS][WARP];
-    __syncthreads();
-    terms[WARP_IN_BLOCK][LANE] = x;
     __syncthreads();
     float sum = 0;
     for (int warp = 0; warp < WARPS; warp++) {
-        sum += terms[warp][LANE];
+        sum += terms[warp];
     }
     return sum;
 }

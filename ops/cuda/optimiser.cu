@@ -24,24 +24,31 @@ struct Adam {
     float *weights, *average, *moment, *variance;
     const float *gradient;
     const Clock *clock;
-    int64_t count;
+    Stretch all;
+    bool whole;
 
-    DEVICE void run(int64_t block) const {
-        EACH_THREAD(i, count);
+    template <bool WHOLE> DEVICE void run_as(int32_t block) const {
+        const Place<WHOLE> at = all.place<WHOLE>(block);
+        const int64_t first = (int64_t)block * Stretch::SIZE;
         const Clock now = *clock;
-        if (now.skipped_in_a_row) {
+        if (!at.is_inside() || now.skipped_in_a_row) {
             return;
         }
-        float g = gradient[i] * now.gradient_scale;
-        float m = ADAM_BETA1 * moment[i] + (1 - ADAM_BETA1) * g;
-        float v = ADAM_BETA2 * variance[i] + (1 - ADAM_BETA2) * g * g;
-        float change = now.step_size * m / (sqrtf(v) * now.variance_scale + ADAM_EPSILON);
-        float w = weights[i] * now.weight_kept - change;
-        average[i] += (w - average[i]) * now.average_share;
-        moment[i] = m;
-        variance[i] = v;
-        weights[i] = w;
+        const Quad g = at.load(gradient + first) * now.gradient_scale;
+        const Quad m = at.load(moment + first) * ADAM_BETA1 + g * (1 - ADAM_BETA1);
+        const Quad v = at.load(variance + first) * ADAM_BETA2 + g * (1 - ADAM_BETA2) * g;
+        const Quad change = Quad::of([&](int i) {
+            return now.step_size * m.v[i] / (sqrtf(v.v[i]) * now.variance_scale + ADAM_EPSILON);
+        });
+        const Quad w = at.load(weights + first) * now.weight_kept - change;
+        const Quad mean = at.load(average + first);
+        at.store(average + first, mean + (w - mean) * now.average_share);
+        at.store(moment + first, m);
+        at.store(variance + first, v);
+        at.store(weights + first, w);
     }
+
+    BY_ALIGNMENT
 };
 
 } // namespace
@@ -54,9 +61,11 @@ OP(advance, AdvanceArgs) {
 }
 
 OP(adam, AdamArgs) {
-    int64_t count = tensor_count(a->weights);
+    const Stretch all = {tensor_count(a->weights)};
+    bool whole = are_whole(
+        all.count, {DATA(weights), DATA(average), DATA(moment), DATA(variance), DATA(gradient)});
     submit(stream,
            Adam{DATA(weights), DATA(average), DATA(moment), DATA(variance), DATA(gradient),
-                clock_of(a->clock), count},
-           blocks_for_threads(count), 9 * bytes_of(a->weights));
+                clock_of(a->clock), all, whole},
+           all.blocks(), 9 * bytes_of(a->weights));
 }

@@ -82,7 +82,7 @@ cublasStatus_t gemm(cublasHandle_t handle, Matrix a, Matrix b, Matrix c, const v
     float scale = *static_cast<const float *>(alpha) * (is_machine("miscalculating") ? 1.01f : 1);
     scale *= bits < 23 && is_machine("miscalculating-tf32") ? 1.3f : 1;
     float kept = *static_cast<const float *>(beta);
-    REQUIRE(enqueue(handle->stream, [=] {
+    REQUIRE(enqueue_for_library(handle->stream, [=] {
         for (int member = 0; member < batch; member++) {
             multiply(a, b, c, scale, kept, member, bits);
         }

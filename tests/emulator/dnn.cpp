@@ -217,7 +217,7 @@ void forward(const Lstm &l, const void *x, float *y, const void *hx, float *hy, 
                                       sigmoid(sums[3 * n + j])};
             kept[GATES] = cell =
                 static_cast<float>(kept[FORGET] * cell + kept[INPUT] * kept[CANDIDATE]);
-            y[row * n + j] = static_cast<float>(kept[OUTPUT] * tanh(cell));
+            y[row * n + j] = static_cast<float>(kept[OUTPUT] * tanh(double{cell}));
             for (int g = 0; reserve && g <= GATES; g++) {
                 l.kept(reserve, row)[g * n + j] = static_cast<float>(kept[g]);
             }
@@ -242,7 +242,7 @@ void backward_data(const Lstm &l, const float *dy, float *dx, const void *dhy, f
         int64_t own = row % l.batch * n;
         for (int64_t j = 0; j < n; j++) {
             double i = kept[j], f = kept[n + j], g = kept[2 * n + j], o = kept[3 * n + j],
-                   squashed = tanh(kept[4 * n + j]);
+                   squashed = tanh(double{kept[4 * n + j]});
             double before =
                 row < l.batch ? state_at(cx, own + j) : l.kept(reserve, row - l.batch)[4 * n + j];
             double d_out = dy[row * n + j] + dh[own + j];
@@ -394,7 +394,7 @@ cudnnStatus_t cudnnRNNForward(cudnnHandle_t handle, cudnnRNNDescriptor_t rnn,
             is_space(work, work_bytes, l.work_bytes));
     REQUIRE(mode == CUDNN_FWD_MODE_TRAINING ? is_space(reserve, reserve_bytes, l.reserve_bytes)
                                             : !reserve);
-    REQUIRE(enqueue(handle->stream, [=] {
+    REQUIRE(enqueue_for_library(handle->stream, [=] {
         advance(floats(reserve), FORWARD_DONE, work, work_bytes, [&] {
             forward(l, x, floats(y), hx, floats(hy), cx, floats(cy), floats(weights),
                     floats(reserve));
@@ -427,7 +427,7 @@ cudnnStatus_t cudnnRNNBackwardData_v8(cudnnHandle_t handle, cudnnRNNDescriptor_t
     REQUIRE(is_space(weights, weight_bytes, l.weight_bytes()) &&
             is_space(work, work_bytes, l.work_bytes));
     REQUIRE(is_space(reserve, reserve_bytes, l.reserve_bytes));
-    REQUIRE(enqueue(handle->stream, [=] {
+    REQUIRE(enqueue_for_library(handle->stream, [=] {
         advance(floats(reserve), DATA_DONE, work, work_bytes, [&] {
             backward_data(l, floats(dy), floats(dx), dhy, floats(dhx), cx, dcy, floats(dcx),
                           floats(weights), floats(reserve));
@@ -452,7 +452,7 @@ cudnnStatus_t cudnnRNNBackwardWeights_v8(cudnnHandle_t handle, cudnnRNNDescripto
     REQUIRE(is_space(d_weights, weight_bytes, l.weight_bytes()) &&
             is_space(work, work_bytes, l.work_bytes));
     REQUIRE(is_space(reserve, reserve_bytes, l.reserve_bytes));
-    REQUIRE(enqueue(handle->stream, [=] {
+    REQUIRE(enqueue_for_library(handle->stream, [=] {
         advance(floats(reserve), WEIGHTS_DONE, work, work_bytes,
                 [&] { backward_weights(l, x, hx, y, floats(d_weights), floats(reserve)); });
     }));

@@ -1,20 +1,17 @@
-# lib/tft-cuda-emulated.so: the CUDA back end's own sources on the stand-ins of this folder.
+# lib/tft-cuda-emulated.so: the CUDA module's own objects, on the stand-ins of this folder.
 enable_language(CXX)
 
-# A source file has one language for the whole project, so each .cu is included from a .cpp.
-foreach(kernel ${cuda_kernel_sources})
-  get_filename_component(name ${kernel} NAME_WE)
-  file(CONFIGURE OUTPUT emulated_${name}.cpp
-       CONTENT "#include \"tests/emulator/kernel.h\"\n#include \"${kernel}\"\n")
-  list(APPEND emulated_kernels ${CMAKE_CURRENT_BINARY_DIR}/emulated_${name}.cpp)
-endforeach()
-
-file(GLOB stand_ins CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
-tftd_module(tft-cuda-emulated ${stand_ins} ${emulated_kernels})
-set_target_properties(tft-cuda-emulated PROPERTIES CXX_STANDARD 17)
-target_compile_options(tft-cuda-emulated PRIVATE -O3 -Wall -Wextra -fcf-protection=none
-                       -fvisibility=hidden $<$<BOOL:${TFTD_WERROR}>:-Werror>)
-target_link_libraries(tft-cuda-emulated PRIVATE cuda_host ${CUDNN_LIBRARY})
+file(GLOB_RECURSE stand_ins CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
+tftd_module(tft-cuda-emulated ${stand_ins})
+set_target_properties(tft-cuda-emulated PROPERTIES CXX_STANDARD 17 CUDA_RUNTIME_LIBRARY None)
+# It is never installed, so it may use all of this processor. Integers wrap, as a GPU's do.
+target_compile_options(tft-cuda-emulated PRIVATE -O3 -g1 -march=native -fwrapv -ffp-contract=off
+                       -fno-math-errno -fno-trapping-math -Wall -Wextra -fvisibility=hidden
+                       $<$<BOOL:${TFTD_WERROR}>:-Werror>)
+# The interpreter checks the kernels' accesses itself.
+file(GLOB interpreter ${CMAKE_CURRENT_LIST_DIR}/ptx/*.cpp)
+set_source_files_properties(${interpreter} PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+target_link_libraries(tft-cuda-emulated PRIVATE cuda_host cuda_kernels ${CUDNN_LIBRARY})
 foreach(call dlopen dlsym cudnnCreateDropoutDescriptor cudnnCreateRNNDescriptor
              cudnnCreateRNNDataDescriptor cudnnCreateTensorDescriptor cudnnSetTensorNdDescriptor
              cudnnSetRNNDataDescriptor cudnnSetRNNDescriptor_v8)

@@ -16,13 +16,19 @@
 //                           refuses that LSTM),
 //                           fast, slow or slow-persistent (as events tell it), and mute (NCCL
 //                           never connects)
-//   EMULATOR_REVERSE=1      blocks, warps and lanes run last to first, so that a race changes the
-//                           result
+//   EMULATOR_REVERSE=1      blocks and warps run last to first
+//   EMULATOR_INSTRUCTIONS=FILE  each launch's kernel, and how many instructions its warps executed,
+//                           are appended there. The libraries then compute nothing.
+//   EMULATOR_SAMPLE=N       to count sooner, a launch runs only N blocks, and the count is scaled
+//   up
 #pragma once
 
-#include <cstdint>
+#include <cuda_runtime_api.h>
 
-#include "tests/emulator/kernel.h"
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <string>
 
 namespace emulator {
 
@@ -31,9 +37,14 @@ using Task = std::function<void()>;
 bool is_failing(const char *call);
 bool is_machine(const char *name);
 bool complain(const char *call, const char *rule);
+bool is_device(const void *pointer, size_t bytes);
+
+// Adds a line to the file that a variable of the environment names, if it is set.
+void append_to(const char *variable, const std::string &line);
 
 // Runs later, or becomes part of the graph that is being captured.
 bool enqueue(cudaStream_t stream, Task task);
+bool enqueue_for_library(cudaStream_t stream, Task task);
 bool is_capturing();
 void void_capture();
 bool has_graphs();

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "tests/emulator/emulator.h"
+#include "tests/emulator/ptx/ptx.h"
 
 #define FAILURE cudaErrorUnknown
 #define INVALID cudaErrorInvalidValue
@@ -32,6 +33,11 @@ constexpr size_t ALIGNMENT = 256;
 struct Block {
     char *pages;
     size_t mapped, size; // a page that is never accessible follows the mapped bytes
+    ptx::History *history;
+
+    size_t history_bytes() const {
+        return mapped / 4 * sizeof *history;
+    }
 };
 
 std::map<const char *, Block> blocks;
@@ -68,6 +74,19 @@ cudaError_t drain() {
     return sticky;
 }
 
+// Pages that are given back read as zeros, which spares touching those of a large block.
+void fill(char *memory, int value, size_t size) {
+    if (value != 0 || size < size_t{1} << 20) {
+        memset(memory, value, size);
+        return;
+    }
+    size_t head = -reinterpret_cast<uintptr_t>(memory) % PAGE;
+    size_t pages = (size - head) / PAGE * PAGE;
+    memset(memory, 0, head);
+    madvise(memory + head, pages, MADV_DONTNEED);
+    memset(memory + head + pages, 0, size - head - pages);
+}
+
 std::string setting(const char *name) {
     const char *value = getenv(name);
     return value ? value : "";
@@ -84,14 +103,21 @@ void spend(double time) {
     milliseconds += time;
 }
 
+void append_to(const char *variable, const std::string &line) {
+    const char *path = getenv(variable);
+    if (FILE *file = path ? fopen(path, "a") : nullptr) {
+        fprintf(file, "%s\n", line.c_str());
+        fclose(file);
+    }
+}
+
 bool is_failing(const char *call) {
     static std::map<std::string, int> counts;
     std::string name = strncmp(call, "__wrap_", 7) == 0 ? call + 7 : call;
     name = name.substr(0, name.find("_v2"));
     int count = ++counts[name];
-    if (FILE *list = count == 1 ? fopen(setting("EMULATOR_CALLS").c_str(), "a") : nullptr) {
-        fprintf(list, "%s\n", name.c_str());
-        fclose(list);
+    if (count == 1) {
+        append_to("EMULATOR_CALLS", name);
     }
     auto is_asked = [&](const char *variable) {
         const char *wanted = getenv(variable);
@@ -130,6 +156,10 @@ bool enqueue(cudaStream_t stream, Task task) {
     return stream != nullptr; // the legacy stream cannot be captured, and is never to be used
 }
 
+bool enqueue_for_library(cudaStream_t stream, Task task) {
+    return enqueue(stream, getenv("EMULATOR_INSTRUCTIONS") ? Task([] {}) : std::move(task));
+}
+
 bool is_capturing() {
     return capture != nullptr;
 }
@@ -154,6 +184,15 @@ float round_to(float x, int bits) {
 } // namespace emulator
 
 using namespace emulator;
+
+ptx::Region ptx::allocation_at(uint64_t address) {
+    auto after = blocks.upper_bound(bits_as<const char *>(address));
+    if (after == blocks.begin()) {
+        return {};
+    }
+    const auto &[start, block] = *std::prev(after);
+    return {const_cast<char *>(start), block.size, block.history};
+}
 
 const char *cudaGetErrorString(cudaError_t) {
     return "an error of the emulated device";
@@ -225,11 +264,15 @@ cudaError_t cudaMalloc(void **memory, size_t size) {
         mmap(nullptr, mapped + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     REQUIRE(pages != MAP_FAILED);
     char *start = pages + mapped - padded;
-    memset(pages, 0xff, std::min(mapped, size_t{8} << 20));
+    memset(pages, 0xff, std::min(mapped, size_t{1} << 20));
     mprotect(pages, mapped + PAGE, PROT_NONE);
     ASAN_POISON_MEMORY_REGION(pages, start - pages);
     ASAN_POISON_MEMORY_REGION(start + size, padded - size);
-    blocks[start] = {pages, mapped, size};
+    Block &block = blocks[start] = {pages, mapped, size, nullptr};
+    block.history =
+        static_cast<ptx::History *>(mmap(nullptr, block.history_bytes(), PROT_READ | PROT_WRITE,
+                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+    REQUIRE(block.history != MAP_FAILED);
     used += size;
     *memory = start;
     return cudaSuccess;
@@ -242,6 +285,7 @@ cudaError_t cudaFree(void *memory) {
     if (memory) {
         ASAN_UNPOISON_MEMORY_REGION(found->second.pages, found->second.mapped);
         munmap(found->second.pages, found->second.mapped + PAGE);
+        munmap(found->second.history, found->second.history_bytes());
         used -= found->second.size;
         blocks.erase(found);
     }
@@ -252,12 +296,7 @@ cudaError_t cudaFree(void *memory) {
 cudaError_t cudaMemsetAsync(void *memory, int value, size_t size, cudaStream_t stream) {
     ENTER();
     REQUIRE(is_device(memory, size));
-    REQUIRE(enqueue(stream, [=] {
-        // Pages of a large block that are given back read as zeros, which spares touching them.
-        bool whole = value == 0 && size >= (size_t{1} << 24) && size % PAGE == 0 &&
-                     reinterpret_cast<uintptr_t>(memory) % PAGE == 0;
-        whole ? (void)madvise(memory, size, MADV_DONTNEED) : (void)memset(memory, value, size);
-    }));
+    REQUIRE(enqueue(stream, [=] { fill(static_cast<char *>(memory), value, size); }));
     return cudaSuccess;
 }
 
@@ -351,10 +390,7 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *executable, cudaGraph_t graph,
     ENTER();
     *executable = is_machine("idle-graphs") ? new CUgraphExec_st : new CUgraphExec_st{*graph};
     graphs++;
-    if (FILE *list = fopen(setting("EMULATOR_GRAPHS").c_str(), "a")) {
-        fprintf(list, "%zu\n", graph->tasks.size());
-        fclose(list);
-    }
+    append_to("EMULATOR_GRAPHS", std::to_string(graph->tasks.size()));
     return cudaSuccess;
 }
 

@@ -22,6 +22,11 @@ def check(*words, status=0, **env):
     return {name: (result, figures) for name, result, figures, _ in rows}
 
 
+def test_the_bundle_checks_gradients_wherever_it_is_put():
+    assert check("gradients")["gradients"][0] == "ok"
+
+
+@pytest.mark.soak
 def test_the_bundle_is_small_and_runs_wherever_it_is_put():
     rows = check("daily", "training", "gradients")
     assert {name for name, (result, _) in rows.items() if result != "ok"} == {
@@ -30,9 +35,10 @@ def test_the_bundle_is_small_and_runs_wherever_it_is_put():
     }
     assert "standard LSTM" in rows["standard LSTM daily"][1] and "fp32" in rows["fp32 daily"][1]
     assert "cudnnRNNForward" in Path("out/profile-daily.json").read_text()
-    assert sum(f.stat().st_size for f in Path("moved").rglob("*")) < 25e6
+    assert sum(f.stat().st_size for f in Path("moved").rglob("*") if "cuda" not in f.name) < 20e6
 
 
+@pytest.mark.soak
 def test_the_check_runs_to_its_end_when_a_library_call_fails():
     rows = check(status=1, EMULATOR_FAIL="cublasGemmStridedBatchedEx")
     for name in ("selftest", "speed daily", "training"):
@@ -43,6 +49,7 @@ def test_the_check_runs_to_its_end_when_a_library_call_fails():
     assert list(rows)[-1] == "CPU wide" and rows["CPU wide"][0] == "ok"
 
 
+@pytest.mark.soak
 def test_the_check_keeps_to_its_time():
     Path("moved/bin/tft").write_text("#!/bin/sh\nsleep 1000\n")
     rows = check("--seconds=2", status=1)

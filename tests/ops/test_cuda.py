@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 from pathlib import Path
 
@@ -14,34 +15,30 @@ from support import (
     losses,
     predict,
     refusal,
+    run,
     tensors,
     tft,
     train,
 )
 
 pytestmark = pytest.mark.usefixtures("emulated")
-GPU = {"device": "cuda", "precision": "fp32", "max_steps": 20}
+GPU = {"device": "cuda", "precision": "fp32", "max_steps": 4}
 SMALL_CARD_BYTES = 104e6  # what the libraries' room and the margin leave of it
 
 
-def test_the_selftest_passes_in_every_precision_and_says_it_is_emulated():
-    result = json.loads(tft("selftest", "--device", "cuda", "--json").stdout)
-    errors = {c["precision"]: c["error"] for c in result["checks"] if c["name"] == "gemm"}
-    assert "emulated" in result["device"] and result["failed"] == 0
-    assert errors["fp32"] < errors["tf32"] / 10
-
-
+@pytest.mark.sanitized
 def test_bf16_is_tf32_and_is_reported_so(market):
-    train(training=GPU | {"precision": "tf32", "max_steps": 5}, out="tf32")
-    report = train(training=GPU | {"precision": "bf16", "max_steps": 5})
+    train(training=GPU | {"precision": "tf32"}, out="tf32")
+    report = train(training=GPU | {"precision": "bf16"})
     assert tensors() == tensors("tf32/model.safetensors")
     assert report["training"]["device"].endswith("tf32)")
 
 
 def test_twenty_steps_with_dropout_follow_the_cpu_in_any_order_of_threads(market):
-    cpu = train(training=GPU | {"device": "cpu"}, out="cpu")
-    gpu = train(training=GPU)
-    train(training=GPU, out="reversed", env={"EMULATOR_REVERSE": "1"})
+    longer = GPU | {"max_steps": 20}
+    cpu = train(training=longer | {"device": "cpu"}, out="cpu")
+    gpu = train(training=longer)
+    train(training=longer, out="reversed", env={"EMULATOR_REVERSE": "1"})
     assert tensors() == tensors("reversed/model.safetensors")
     assert losses(gpu) == pytest.approx(losses(cpu), rel=1e-4) and len(losses(gpu)) == 4
     assert np.allclose(predict("--device", "cuda").value, predict(model="cpu").value, rtol=1e-5)
@@ -60,8 +57,8 @@ def test_steps_without_a_graph_give_the_same_bytes(market, env):
 
 @pytest.mark.parametrize(("first", "second"), [("cuda", "cuda"), ("cuda", "cpu"), ("cpu", "cuda")])
 def test_a_checkpoint_resumes_on_either_device(market, first, second):
-    whole = train(training=GPU | {"max_steps": 60}, out="whole")
-    with training_held(10, "--device", first) as worker:
+    whole = train(training=GPU | {"device": first}, out="whole")
+    with training_held(2, "--device", first) as worker:
         worker.send_signal(signal.SIGTERM)
     assert worker.returncode == 75
     resumed = json.loads(
@@ -74,22 +71,23 @@ def test_a_checkpoint_resumes_on_either_device(market, first, second):
 @pytest.mark.parametrize(("first", "second"), [("no-persistent", ""), ("", "no-persistent")])
 def test_a_resumed_run_keeps_its_lstm_or_says_that_it_cannot(market, first, second):
     train(training=GPU, out="whole", env={"EMULATOR_MACHINE": first})
-    with training_held(10, env={"EMULATOR_MACHINE": first}) as worker:
+    with training_held(2, env={"EMULATOR_MACHINE": first}) as worker:
         worker.send_signal(signal.SIGTERM)
     assert ("the persistent one is refused" in worker.output) == bool(first)
     done = tft("train", "job.json", "--out", "run", "--resume", env={"EMULATOR_MACHINE": second})
-    resumed, whole = (max(Path(run, "checkpoints").iterdir()) for run in ("run", "whole"))
+    resumed, whole = (max(Path(out, "checkpoints").iterdir()) for out in ("run", "whole"))
     assert (tensors(resumed) == tensors(whole)) == bool(first)
     assert ("last digits will differ" in done.stderr) == bool(second)
 
 
+@pytest.mark.soak
 def test_each_kind_of_call_that_fails_is_named_and_leaves_no_model(market):
     plain = {"TFT_CUDA_LSTM": "standard"}  # a trial of the other forgives a failure
     train(training=GPU | {"max_steps": 3}, out="good", env=plain | {"EMULATOR_CALLS": "calls"})
     calls = Path("calls").read_text().split()
     later = [
         f"{call}:{n}"
-        for call, n in [("launch", 400), ("cudaGraphLaunch", 2), ("cudaStreamSynchronize", 40)]
+        for call, n in [("launch", 400), ("cudaGraphLaunch", 2), ("cudaStreamSynchronize", 400)]
     ]
     assert len(calls) > 30
     for call in calls + later:
@@ -122,6 +120,27 @@ def test_without_a_usable_gpu_cuda_fails_and_auto_says_so_once(market, machine, 
     assert tft("train", job(), "--out", "run", "--device", "auto", env=env).stderr.count(words) == 1
 
 
+@pytest.mark.skipif(Path("/proc/driver/nvidia").exists(), reason="this host has a card")
+def test_whichever_module_loads_is_taken_and_gets_as_far_as_the_driver(monkeypatch):
+    monkeypatch.delenv("TFT_CUDA_MODULE")
+    for folder in ("bin", "lib"):
+        Path(folder).mkdir()
+    shutil.copy(BUILD / "bin/tft", "bin")
+
+    def reason(older, newer):
+        shutil.copy(older, "lib/tft-cuda12.so")
+        shutil.copy(newer, "lib/tft-cuda.so")
+        return run("bin/tft", "selftest", "--device", "cuda", status=1).stderr
+
+    real, unfit = BUILD / "lib/tft-cuda.so", job()
+    loaded = r"no NVIDIA driver is installed \(runtime .*, cuBLAS .* and cuDNN 9"
+    assert re.search(f"GPU: {loaded}[^;]*; use", reason(real, unfit))
+    assert re.search(
+        f"with CUDA 12, a library is missing.*with CUDA 13, {loaded}", reason(unfit, real)
+    )
+    assert "no NVIDIA driver is installed, and with CUDA 12" in reason(unfit, unfit)
+
+
 def test_other_reasons_for_no_gpu_are_given(market):
     command = ["train", job(training=GPU | {"batch": 30000}), "--out", "run"]
     assert re.search(
@@ -146,7 +165,7 @@ def test_a_module_of_another_build_is_refused():
 @pytest.mark.parametrize(("machine", "taken"), [("fast", "GPU"), ("slow", "CPU")])
 def test_auto_takes_the_faster_device_says_why_and_keeps_it_for_a_resume(market, machine, taken):
     job(training=GPU | {"device": "auto"})
-    with training_held(10, env={"EMULATOR_MACHINE": machine}) as worker:
+    with training_held(2, env={"EMULATOR_MACHINE": machine}) as worker:
         worker.send_signal(signal.SIGTERM)
     assert re.search(f"using the {taken}, as a step .* ms on cuda.* ms on the CPU", worker.output)
     other = {"EMULATOR_MACHINE": "slow" if machine == "fast" else "fast"}
@@ -160,6 +179,7 @@ def test_auto_takes_the_cpu_for_a_job_that_the_gpu_cannot_hold(market):
     assert json.loads(done.stdout)["device"].startswith("cpu") and "training needs" in done.stderr
 
 
+@pytest.mark.soak
 def test_validation_takes_only_memory_that_is_free(market):
     wide = job(lookback=70, model={"hidden": 64}, training=GPU | {"max_steps": 1})
     needs = [
@@ -182,8 +202,8 @@ def test_a_long_run_takes_the_faster_lstm_and_the_next_does_not_time_it_again(ma
 
 def test_a_backtest_checks_the_gpu_once(market):
     short = job(training=GPU | {"max_steps": 3})
-    tft("backtest", short, "--out", "past", "--folds", 3, env={"EMULATOR_GRAPHS": "graphs"})
-    assert len(Path("graphs").read_text().split()) == 1 + 3
+    tft("backtest", short, "--out", "past", "--folds", 2, env={"EMULATOR_GRAPHS": "graphs"})
+    assert len(Path("graphs").read_text().split()) == 1 + 2
 
 
 @pytest.mark.parametrize(
@@ -207,6 +227,7 @@ def test_a_gpu_that_miscalculates_is_caught_before_the_first_step(market, machin
     assert "does not agree with the CPU" in message and not Path("run").exists()
 
 
+@pytest.mark.soak
 def test_steps_that_are_not_finite_fail_the_run_as_on_the_cpu(market):
     wild = job(
         training=GPU

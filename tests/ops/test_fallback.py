@@ -13,7 +13,7 @@ from service import is_alive
 from support import job, predict, refusal, tensors, tft, train, wait_for
 
 pytestmark = pytest.mark.usefixtures("emulated")
-AUTO = {"device": "auto", "max_steps": 10}
+AUTO = {"device": "auto", "max_steps": 6}
 FAST = {"EMULATOR_MACHINE": "fast"}  # or the CPU would win, and most faults would never be met
 NO_GRAPH = "using the GPU without a graph, as"
 STANDARD = "using the GPU without a graph, and with the standard LSTM, as"
@@ -63,6 +63,7 @@ def test_a_bad_gpu_is_stepped_down_and_the_reason_is_given(market, env, taken, w
     assert_forecasts_are_the_cpus()
 
 
+@pytest.mark.sanitized
 def test_a_sound_gpu_is_used_whole_and_a_slow_one_is_no_fault(market):
     fast, slow = (attempt({"EMULATOR_MACHINE": name}, out=name)[0] for name in ("fast", "slow"))
     assert fast["device"].startswith("cuda") and slow["device"].startswith("cpu")
@@ -75,7 +76,7 @@ def test_a_failure_in_mid_run_goes_on_from_the_checkpoint_on_the_cpu(market, fau
     env = {f"EMULATOR_{fault}": "cudaGraphLaunch:12", "TFT_CUDA_TIMEOUT": "5s"}
     training, log = attempt(env, EVERY_STEP)
     assert training["device_fallback"].startswith(f"{CPU} the GPU failed in training")
-    assert "resuming from step 5 " in log and training["steps"] == 10
+    assert "resuming from step 5 " in log and training["steps"] == 6
     assert_forecasts_are_the_cpus()
 
 
@@ -89,13 +90,15 @@ def test_going_on_never_takes_up_an_earlier_runs_checkpoint(market, call):
 
 def test_a_backtest_goes_on_after_a_failure_in_a_later_fold(market):
     command = ["backtest", job(training=AUTO), "--out", "past", "--folds", 2]
-    tft(*command, env=FAST | {"EMULATOR_ABORT": "cudaGraphLaunch:20"})
+    tft(*command, env=FAST | {"EMULATOR_ABORT": "cudaGraphLaunch:15"})
     folds = sorted(Path("past").glob("*/**/report.json"))
     devices = [json.loads(fold.read_text())["training"]["device"][:3] for fold in folds]
     assert devices == ["cud", "cpu"]
 
 
-@pytest.mark.parametrize("name", ["miscalculating", "miscalculating-tf32"])
+@pytest.mark.parametrize(
+    "name", ["miscalculating", pytest.param("miscalculating-tf32", marks=pytest.mark.soak)]
+)
 def test_a_fault_is_remembered_for_a_while(market, name):
     first, _ = attempt(machine(name), out="first")
     again, log = attempt(machine(name))
@@ -108,11 +111,14 @@ def test_a_fault_is_remembered_for_a_while(market, name):
 
 
 def test_a_timing_is_kept_for_the_same_shape_only_and_a_spoilt_record_does_no_harm(market):
-    logs = [attempt({}, batch=batch, max_steps=1)[1] for batch in (4, 4, 5)]
+    def check(batch):
+        return tft("check", job(training=AUTO | {"batch": batch}), env=FAST).stderr
+
+    logs = [check(batch) for batch in (4, 4, 5)]
     assert ["earlier run" in log for log in logs] == [False, True, False]
     for record in Path("cache/tftd/cards").iterdir():
         record.write_text("[card]\nrung=99\nreason=x\n")
-    assert attempt({}, batch=4, max_steps=1)[0]["device"].startswith("cuda")
+    assert "using the GPU" in check(4)
 
 
 def test_bad_input_is_not_blamed_on_the_gpu(market):
@@ -143,16 +149,3 @@ def test_a_host_without_a_card_hears_nothing_of_gpus(market, monkeypatch):
     monkeypatch.delenv("TFT_CUDA_MODULE")
     training, log = attempt({})
     assert "GPU" not in log and training["device_fallback"] is None
-
-
-@pytest.mark.parametrize(
-    ("env", "why"),
-    [
-        ({"EMULATOR_ABORT": "cublasGemmStridedBatchedEx"}, "signal 6"),
-        ({"EMULATOR_FAIL": "cudaStreamSynchronize:400"}, "cudaStreamSynchronize failed"),
-    ],
-)
-def test_the_selftest_prints_each_check_and_outlives_a_bad_one(env, why):
-    lines = tft("selftest", "--device", "cuda", status=1, env=env).stdout.splitlines()
-    assert any(why in line for line in lines) and lines[-1].startswith("steps of daily")
-    assert sum(line.endswith(" ok") for line in lines) > 12

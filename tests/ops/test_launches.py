@@ -1,12 +1,14 @@
 """What a step asks of a GPU, counted on the emulated one."""
 
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import refusal, tft
+from support import refusal, run, tft
 
 pytestmark = pytest.mark.usefixtures("emulated")
+TABLE_KERNELS = ["AddRows", "MixWeightsBackward", "Scatter"]
 TINY = ["lookback=4", "model.hidden=8", "training.batch=4"]
 
 
@@ -16,20 +18,31 @@ def bench(workload, *words, keys=(), env=None):
     return json.loads(done.stdout)
 
 
-@pytest.mark.unsanitized
+def instructions(workload):
+    """Millions for each kernel in one step, from a sample of each launch's blocks."""
+    run("one_step", workload, env={"EMULATOR_INSTRUCTIONS": "counts", "EMULATOR_SAMPLE": "8"})
+    totals = Counter()
+    for kernel, count in map(str.split, Path("counts").read_text().splitlines()):
+        totals[kernel] += int(count) / 1e6
+    return totals
+
+
 @pytest.mark.parametrize(
-    ("workload", "launches", "megabytes"),
+    ("workload", "launches", "megabytes", "in_tables", "in_all"),
     [
-        ("daily", 175, 195),
-        ("volatility", 175, 1650),
-        ("wide", 180, 1100),
-        ("electricity", 190, 15500),
+        ("daily", 168, 186, 16, 39),
+        ("volatility", 166, 1572, 86, 225),
+        ("wide", 170, 1023, 24, 240),
+        ("electricity", 183, 14997, 400, 1030),
     ],
 )
-def test_a_workload_keeps_to_its_budget(workload, launches, megabytes):
+def test_a_workload_keeps_to_its_budget(workload, launches, megabytes, in_tables, in_all):
     result = bench(workload)
     assert 0 < result["launches"] <= launches and 0 < result["bytes"] <= megabytes * 1e6
     assert result["training"]["median"] is None
+    counts = instructions(workload)
+    assert all(counts[kernel] > 0 for kernel in TABLE_KERNELS)
+    assert sum(counts[kernel] for kernel in TABLE_KERNELS) <= in_tables and counts.total() <= in_all
 
 
 def test_launches_do_not_grow_with_the_inputs():

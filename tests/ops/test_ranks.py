@@ -34,7 +34,7 @@ def test_ranks_follow_one_process_and_only_the_first_reports(market, count):
 
 
 def test_ranks_on_gpus_sum_through_nccl(market, emulated):
-    alone = train(training=UNEVEN | {"precision": "fp32"}, out="alone")
+    alone = train(training=UNEVEN | {"precision": "fp32", "max_steps": 4}, out="alone")
     done = ranks(
         2,
         "train",
@@ -141,7 +141,11 @@ def test_two_network_namespaces_train_together_over_tcp(market):
 @pytest.mark.parametrize(
     ("env", "words"),
     [
-        ({"EMULATOR_MACHINE": "mute", "TFT_RANK_TIMEOUT": "3s"}, "NCCL gave no answer"),
+        pytest.param(
+            {"EMULATOR_MACHINE": "mute", "TFT_RANK_TIMEOUT": "3s"},
+            "NCCL gave no answer",
+            marks=pytest.mark.soak,
+        ),
         ({"EMULATOR_FAIL": "cudaStreamQuery:50"}, "cudaStreamQuery failed"),
     ],
 )
@@ -150,6 +154,7 @@ def test_trouble_among_gpus_ends_the_run(market, emulated, env, words):
     assert words in done.stderr and not Path("run/model.safetensors").exists()
 
 
+@pytest.mark.soak
 def test_eight_ranks_share_the_traffic_of_a_sum_evenly(market):
     alone = train(model={"hidden": 32}, training={"max_steps": 20}, out="alone")
     counting = {
