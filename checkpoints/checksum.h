@@ -4,7 +4,7 @@
 
 #include "checkpoints/safetensors.h"
 
-enum { FORMAT_VERSION = 2 };
+enum { FORMAT_VERSION = 3 };
 
 /* `kind` is "model" or "checkpoint". */
 bool checksum_write(TensorFile *file, const char *kind, const char *path, Error *error);

@@ -15,7 +15,7 @@ const char *const target_kind_names[] = {TARGET_KINDS(KIND_NAME) NULL};
 static const bool kind_is_adjusted[] = {TARGET_KINDS(KIND_IS_ADJUSTED)};
 
 const char *const role_names[] = {"static", "observed", "known", NULL};
-static const char *const calibration_names[] = {"auto", "always", "never", "conformal", NULL};
+static const char *const calibration_names[] = {"auto", "always", "never", NULL};
 static const char *const side_names[] = {"long", "short", NULL};
 static const char *const precision_names[] = {"fp32", "tf32", "bf16", NULL};
 
@@ -41,6 +41,8 @@ const Setting job_settings[] = {
      "Build bars of this span from finer ones, with a realized_variance column.", 1},
     {KEY(data.baskets, baskets), NULL,
      "Portfolios, each a symbol that is rebalanced to its weights every bar."},
+    {KEY(data.real_jumps, dates_by_symbol), NULL,
+     "For each symbol, the dates of great moves that are real. They count in full."},
     {KEY(target.column, text), NULL,
      "What to forecast. Default: close, or for volatility the range from low to high."},
     {KEY(target.kind, choice), "\"price\"", "How the target is modelled, and its baseline.",
@@ -56,6 +58,8 @@ const Setting job_settings[] = {
     {INPUTS("static", ROLE_STATIC), NULL, "Inputs that describe a series. Default: symbol."},
     {KEY(lookback, integer), "16", "Bars that the network sees.", 1, 10000, TUNING},
     {KEY(horizon, integer), "5", "Bars to forecast.", 1, MAX_HORIZON},
+    {KEY(origins, times_of_day), NULL,
+     "Forecast only from bars at these times of day, in data.timezone. Default: every bar."},
     {KEY(quantiles, quantiles), "[0.1, 0.5, 0.9]", "The quantiles to forecast."},
 
     {KEY(risk.levels, levels), NULL,
@@ -72,6 +76,9 @@ const Setting job_settings[] = {
     {KEY(model.heads, integer), "4", "Attention heads; they divide the width.", 1, 64, TUNING},
     {KEY(model.dropout, real), "0.1", "The dropout rate.", 0, 0.9, TUNING},
 
+    {KEY(model.ensemble, integer), NULL,
+     "Networks to average. Default: 1, or more if the first gains and no length is given.", 1,
+     MAX_ENSEMBLE, TUNING},
     {KEY(training.epochs, integer), NULL,
      "Passes over the data. Without this or max_steps, the length suits the data.", 1, 1e6, TUNING},
     {KEY(training.max_steps, integer), NULL, "The most batches to train on.", 0, 2e9, TUNING},
@@ -88,11 +95,12 @@ const Setting job_settings[] = {
     {KEY(training.seed, integer), "1", "Seeds the weights, the order and dropout.", 0, INT32_MAX,
      TUNING},
     {KEY(training.warm_start, flag), "false", "Continue from the previous model.", TUNING},
-    {KEY(training.refit, flag), "false", "After scoring, train again on every labelled bar.",
+    {KEY(training.refit, flag), NULL,
+     "After scoring, train again on every bar. Default: if it gains and no length is given.",
      TUNING},
     {KEY(training.calibrate, choice), "\"auto\"",
-     "auto tracks each quantile online; always and conformal correct it once.",
-     .choices = calibration_names, TUNING},
+     "auto tracks each quantile online; always corrects it once.", .choices = calibration_names,
+     TUNING},
     {KEY(training.precision, choice), "\"tf32\"",
      "Large products in training. A GPU runs bf16 as tf32; a CPU uses fp32, or bf16 if able.",
      .choices = precision_names, TUNING},
@@ -168,7 +176,9 @@ static bool complete_risk(Job *job, Error *error) {
         return error_input(error, "risk.steps goes to %d, past the horizon; raise horizon to that",
                            steps->items[steps->count - 1]);
     }
-    *levels = levels->count ? *levels : (Quantiles){.count = 2, .levels = {0.975, 0.99}};
+    if (levels->count == 0) {
+        *levels = (Quantiles){.count = 2, .levels = {0.975, 0.99}};
+    }
     for (bool every = steps->count == 0; every && steps->count < job->horizon; steps->count++) {
         steps->items[steps->count] = steps->count + 1;
     }
@@ -209,10 +219,7 @@ bool job_load(Job *job, const char *path, const char *const *assignments, int co
     for (int i = 0; ok && i < count && json_is_object(job->document); i++) {
         ok = settings_assign(job->document, job_settings, assignments[i], false, error);
     }
-    json_t *stated = json_deep_copy(job->document);
-    ok = ok && (job_parse(job, job->document, error) || error_prefix(error, "%s", path));
-    job->stated = stated;
-    return ok;
+    return ok && (job_parse(job, job->document, error) || error_prefix(error, "%s", path));
 }
 
 bool job_parse_stored(Job *job, json_t *document, Error *error) {
@@ -227,7 +234,6 @@ bool job_parse_stored(Job *job, json_t *document, Error *error) {
 
 Job job_copy(const Job *job) {
     json_incref(job->document);
-    json_incref(job->stated);
     return *job;
 }
 
@@ -250,21 +256,24 @@ bool job_replace_assigned(Job *job, const char *assignment, Error *error) {
     return replace(job, document, edited, error);
 }
 
+const char *const job_incidental_keys[] = {"data.database",
+                                           "risk.positions",
+                                           "training.device",
+                                           "training.threads",
+                                           "training.max_time",
+                                           "training.checkpoint_every",
+                                           "training.keep_checkpoints",
+                                           "schedule",
+                                           "$schema",
+                                           NULL};
+
 bool job_fingerprint(uint64_t *fingerprint, const Job *job, Error *error) {
-    static const char *const incidental[][2] = {
-        {"data", "database"},
-        {"training", "device"},
-        {"training", "threads"},
-        {"training", "max_time"},
-        {"training", "checkpoint_every"},
-        {"training", "keep_checkpoints"},
-    };
     json_t *essence = json_deep_copy(job->document);
-    for (int i = 0; i < COUNT_OF(incidental); i++) {
-        json_object_del(json_object_get(essence, incidental[i][0]), incidental[i][1]);
+    for (const char *const *key = job_incidental_keys; *key; key++) {
+        const char *dot = strchr(*key, '.');
+        json_t *section = dot ? json_object_getn(essence, *key, (size_t)(dot - *key)) : essence;
+        json_object_del(section, dot ? dot + 1 : *key);
     }
-    json_object_del(essence, "schedule");
-    json_object_del(essence, "$schema");
     char *text = json_dumps(essence, JSON_SORT_KEYS);
     bool ok = text || error_memory(error);
     *fingerprint = ok ? XXH3_64bits(text, strlen(text)) : 0;
@@ -275,6 +284,5 @@ bool job_fingerprint(uint64_t *fingerprint, const Job *job, Error *error) {
 
 void job_free(Job *job) {
     json_decref(job->document);
-    json_decref(job->stated);
     *job = (Job){0};
 }

@@ -4,13 +4,7 @@
 #include "base/date.h"
 #include "config/job_values.h"
 
-typedef enum Calibration {
-    CALIBRATE_AUTO,
-    CALIBRATE_ALWAYS,
-    CALIBRATE_NEVER,
-    CALIBRATE_CONFORMAL
-} Calibration;
-
+typedef enum Calibration { CALIBRATE_AUTO, CALIBRATE_ALWAYS, CALIBRATE_NEVER } Calibration;
 typedef enum Side { SIDE_LONG, SIDE_SHORT } Side;
 typedef enum Role { ROLE_STATIC, ROLE_OBSERVED, ROLE_KNOWN, ROLE_COUNT } Role;
 
@@ -20,10 +14,9 @@ extern const char *const target_kind_names[], *const role_names[]; /* each ends 
  * and was left out is zero or NULL. Spans are seconds. */
 typedef struct Job {
     json_t *document;
-    json_t *stated; /* the document before its defaults, if it came from a file */
     struct {
         const char *database, *table, *query, *symbol, *time, *timezone;
-        const json_t *holidays, *symbols, *exclude, *baskets;
+        const json_t *holidays, *symbols, *exclude, *baskets, *real_jumps;
         double history, resample;
     } data;
     struct {
@@ -33,6 +26,7 @@ typedef struct Job {
     } target;
     Inputs inputs[ROLE_COUNT];
     int lookback, horizon;
+    TimesOfDay origins;
     Quantiles quantiles;
     struct {
         Quantiles levels; /* rising; none if the job has no `risk` */
@@ -45,7 +39,7 @@ typedef struct Job {
         Cut validation, test;
     } split;
     struct {
-        int hidden, heads;
+        int hidden, heads, ensemble;
         double dropout;
     } model;
     struct {
@@ -86,7 +80,9 @@ Job job_copy(const Job *job);
 bool job_replace_key(Job *job, const char *key, json_t *value, Error *error);
 bool job_replace_assigned(Job *job, const char *assignment, Error *error);
 
-/* A hash of all but the keys that say where, when and on what the job runs. */
+/* The keys that say where, when and on what the job runs, ending with NULL; and a hash of the rest.
+ */
+extern const char *const job_incidental_keys[];
 bool job_fingerprint(uint64_t *fingerprint, const Job *job, Error *error);
 
 void job_free(Job *job);

@@ -1,5 +1,6 @@
 #include "config/job_values.h"
 
+#include <glib.h>
 #include <string.h>
 
 #include "base/date.h"
@@ -14,13 +15,17 @@ static bool read_input(Input *input, json_t *value, Error *error) {
     const char *transform = "none";
     input->column = json_string_value(value);
     if (!input->column &&
-        (json_unpack(value, "{s?s s?s s?s s?s s?i !}", "column", &input->column, "type", &type,
-                     "transform", &transform, "symbol", &input->symbol, "lag", &input->lag) != 0 ||
-         !(input->column || input->symbol))) {
-        return error_input(error, "an input must be a name, or an object with \"column\" or "
-                                  "\"symbol\" and perhaps \"type\", \"transform\" and \"lag\"");
+        (json_unpack(value, "{s?s s?s s?s s?s s?i s?s !}", "column", &input->column, "type", &type,
+                     "transform", &transform, "symbol", &input->symbol, "lag", &input->lag, "table",
+                     &input->table) != 0 ||
+         !(input->column || input->symbol) || (input->table && input->symbol))) {
+        return error_input(error,
+                           "an input must be a name, or an object with \"column\" or "
+                           "\"symbol\" and perhaps \"table\", \"type\", \"transform\" and \"lag\"");
     }
-    input->column = input->column ? input->column : "close";
+    if (!input->column) {
+        input->column = "close";
+    }
     input->has_transform = json_object_get(value, "transform") != NULL;
     if (json_figure_at(value, "lag") < 0 ||
         json_figure_at(value, "lag") > (input->symbol ? MAX_LAG : 0)) {
@@ -45,9 +50,8 @@ static bool read_input(Input *input, json_t *value, Error *error) {
 }
 
 static bool is_same_input(const Input *a, const Input *b) {
-    bool same_symbol =
-        a->symbol && b->symbol ? strcmp(a->symbol, b->symbol) == 0 : a->symbol == b->symbol;
-    return same_symbol && strcasecmp(a->column, b->column) == 0 && a->transform == b->transform &&
+    return g_strcmp0(a->symbol, b->symbol) == 0 && g_strcmp0(a->table, b->table) == 0 &&
+           strcasecmp(a->column, b->column) == 0 && a->transform == b->transform &&
            a->lag == b->lag;
 }
 
@@ -176,6 +180,44 @@ static bool read_time_of_day(void *field, const Setting *setting, json_t *value,
     return ok;
 }
 
+static bool read_times_of_day(void *field, const Setting *setting, json_t *value, Error *error) {
+    TimesOfDay *list = field;
+    if (json_array_size(value) == 0 || json_array_size(value) > MAX_ORIGINS) {
+        return false;
+    }
+    for (; list->count < (int)json_array_size(value); list->count++) {
+        Time time = 0;
+        if (!read_time_of_day(&time, setting, json_array_get(value, (size_t)list->count), error)) {
+            return false;
+        }
+        int at = list->count;
+        for (; at > 0 && list->times[at - 1] >= time; at--) {
+            list->times[at] = list->times[at - 1];
+        }
+        list->times[at] = time - 1;
+    }
+    return true;
+}
+
+static bool read_dates_by_symbol(void *field, const Setting *setting, json_t *value, Error *error) {
+    (void)setting, (void)error;
+    const char *symbol = NULL;
+    json_t *dates = NULL;
+    *(const json_t **)field = value;
+    json_object_foreach(value, symbol, dates) {
+        for (size_t i = 0; i < json_array_size(dates); i++) {
+            const char *text = json_string_value(json_array_get(dates, i));
+            if (!text || !time_parse(&(Time){0}, NULL, text)) {
+                return false;
+            }
+        }
+        if (!json_is_array(dates)) {
+            return false;
+        }
+    }
+    return json_is_object(value);
+}
+
 static int take_day(const char **text) {
     static const char *const names[] = {"monday", "tuesday",  "wednesday", "thursday",
                                         "friday", "saturday", "sunday"};
@@ -217,6 +259,7 @@ const SettingType setting_inputs = {
     "{\"type\": \"array\", \"items\": {\"oneOf\": [{\"type\": \"string\"}, {\"type\": \"object\","
     " \"anyOf\": [{\"required\": [\"column\"]}, {\"required\": [\"symbol\"]}],"
     " \"additionalProperties\": false, \"properties\": {\"symbol\": {\"type\": \"string\"},"
+    " \"table\": {\"type\": \"string\"},"
     " \"lag\": {\"type\": \"integer\", \"minimum\": 0, \"maximum\": 1000},"
     " \"column\": {\"type\": \"string\"}, \"type\": {\"enum\": [\"auto\", \"real\", \"category\"]},"
     " \"transform\": {\"enum\":"
@@ -249,3 +292,12 @@ const SettingType setting_baskets = {
     read_baskets, "like {\"book\": {\"SPY\": 0.6, \"TLT\": 0.4}}",
     "{\"type\": \"object\", \"additionalProperties\": {\"type\": \"object\", \"minProperties\": 1,"
     " \"additionalProperties\": {\"type\": \"number\"}}}"};
+
+const SettingType setting_times_of_day = {
+    read_times_of_day, "a list of at most 288 times of day, such as [\"23:00\"]",
+    "{\"type\": \"array\", \"minItems\": 1, \"maxItems\": 288, \"items\": {\"type\": \"string\"}}"};
+
+const SettingType setting_dates_by_symbol = {
+    read_dates_by_symbol, "like {\"NFLX\": [\"2022-04-20\"]}",
+    "{\"type\": \"object\", \"additionalProperties\": {\"type\": \"array\","
+    " \"items\": {\"type\": \"string\"}}}"};

@@ -1,6 +1,7 @@
 /* The kinds of value that only jobs have. */
 #pragma once
 
+#include "base/date.h"
 #include "config/settings.h"
 
 enum {
@@ -9,6 +10,8 @@ enum {
     MAX_HORIZON = 1000,
     MAX_LAG = 1000,
     MAX_RISK_LEVELS = 8,
+    MAX_ENSEMBLE = 32,
+    MAX_ORIGINS = 288,
     MAX_PATTERNS = 100000
 };
 
@@ -52,6 +55,11 @@ typedef struct Steps {
     int items[MAX_HORIZON];
 } Steps;
 
+typedef struct TimesOfDay {
+    int count;
+    Time times[MAX_ORIGINS]; /* seconds after midnight, rising */
+} TimesOfDay;
+
 /* Where a part of the split starts, or how large it is. */
 typedef struct Cut {
     enum { CUT_SHARE, CUT_SPAN, CUT_DATE } kind;
@@ -64,3 +72,6 @@ extern const SettingType setting_inputs, setting_quantiles, setting_cut, setting
 
 /* Their fields: Steps; Quantiles; const json_t *. */
 extern const SettingType setting_steps, setting_levels, setting_baskets;
+
+/* Their fields: TimesOfDay; const json_t *. */
+extern const SettingType setting_times_of_day, setting_dates_by_symbol;

@@ -1,9 +1,9 @@
 #include "data/calendar.h"
 
+#include <glib.h>
 #include <math.h>
 
 #include "base/macros.h"
-#include "base/memory.h"
 #include "base/sorted.h"
 
 /* Bars at irregular times agree on nothing; the search gives up after this many candidates. */
@@ -13,36 +13,53 @@ static int compare_times(const void *a, const void *b) {
     return (*(const Time *)a > *(const Time *)b) - (*(const Time *)a < *(const Time *)b);
 }
 
-bool calendar_open(Calendar *c, const Job *job, Time interval, bool dates_only, Error *error) {
-    *c = (Calendar){.interval = interval,
-                    .holiday_count = (int64_t)json_array_size(job->data.holidays)};
-    if (!MEMORY_NEW(c->holidays, c->holiday_count, error)) {
-        return false;
-    }
-    for (int64_t i = 0; i < c->holiday_count; i++) {
-        time_parse(&c->holidays[i], NULL,
-                   json_string_value(json_array_get(job->data.holidays, (size_t)i)));
-    }
-    qsort(c->holidays, (size_t)c->holiday_count, sizeof *c->holidays, compare_times);
-    return dates_only || zone_load(&c->zone, job->data.timezone, error);
+bool holidays_have(Holidays holidays, Time midnight) {
+    int64_t at = times_before(holidays.days, holidays.count, midnight);
+    return at < holidays.count && holidays.days[at] == midnight;
 }
 
-bool calendar_add_holidays(Calendar *c, const Time *days, int64_t count, Error *error) {
-    int64_t capacity = c->holiday_count;
-    if (!MEMORY_RESERVE(c->holidays, capacity, c->holiday_count + count, error)) {
-        return false;
+bool calendar_open(Calendar *c, const Job *job, Time interval, bool dates_only, Error *error) {
+    size_t count = json_array_size(job->data.holidays);
+    Time *days = g_new0(Time, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        time_parse(&days[i], NULL, json_string_value(json_array_get(job->data.holidays, i)));
     }
-    for (int64_t i = 0; i < count; i++) {
-        c->holidays[c->holiday_count++] = days[i];
-    }
-    qsort(c->holidays, (size_t)c->holiday_count, sizeof *c->holidays, compare_times);
-    return true;
+    qsort(days, count, sizeof *days, compare_times);
+    *c = (Calendar){.interval = interval,
+                    .holidays[HOLIDAYS_OF_JOB] = {.days = days, .count = (int64_t)count}};
+    return dates_only || zone_load(&c->zone, job->data.timezone, error);
 }
 
 void calendar_close(Calendar *calendar) {
     zone_free(&calendar->zone);
-    free(calendar->holidays);
+    g_free(calendar->holidays[HOLIDAYS_OF_JOB].days);
     *calendar = (Calendar){0};
+}
+
+bool calendar_is_origin(const Calendar *c, const Job *job, Time time) {
+    if (job->origins.count == 0) {
+        return true;
+    }
+    Time clock = time_of_day(zone_to_local(&c->zone, time));
+    int64_t at = times_before(job->origins.times, job->origins.count, clock);
+    return at < job->origins.count && job->origins.times[at] == clock;
+}
+
+static bool has_time(const Time *times, int64_t count, Time time) {
+    int64_t at = times_before(times, count, time);
+    return at < count && times[at] == time;
+}
+
+/* Each bar in the week after a change votes for the clock on which it had a bar a week before. */
+bool calendar_keeps_utc(const Calendar *c, const Time *times, int64_t count) {
+    int64_t votes = 0;
+    for (int64_t i = 0; i < count && interval_is_intraday(c->interval); i++) {
+        Time by_zone = zone_to_utc(&c->zone, zone_to_local(&c->zone, times[i]) - WEEK);
+        if (by_zone != times[i] - WEEK) {
+            votes += has_time(times, count, times[i] - WEEK) - has_time(times, count, by_zone);
+        }
+    }
+    return votes > 0;
 }
 
 int calendar_slot(const Calendar *c, Time time, Time previous) {
@@ -56,8 +73,12 @@ int calendar_slot(const Calendar *c, Time time, Time previous) {
 }
 
 static bool is_holiday(const Calendar *c, Time local) {
-    int64_t at = times_before(c->holidays, c->holiday_count, time_midnight(local));
-    return at < c->holiday_count && c->holidays[at] == time_midnight(local);
+    for (int list = 0; list < HOLIDAY_LISTS; list++) {
+        if (holidays_have(c->holidays[list], time_midnight(local))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* The recent past, which is expected to repeat with a period of a week or else of a day. */
@@ -95,9 +116,11 @@ static Time vote(const Pattern *p, Time mark) {
         for (int back = 1; back <= p->periods; back++) {
             Time shift = (whole_periods + back) * p->period;
             Time own = mark_after(p, mark - shift);
-            own = own == TIME_MAX ? own : own + shift;
-            votes = own < candidate ? 1 : votes + (own == candidate);
-            candidate = MIN(candidate, own);
+            if (own != TIME_MAX && own + shift < candidate) {
+                candidate = own + shift;
+                votes = 0;
+            }
+            votes += own != TIME_MAX && own + shift == candidate;
         }
         mark = candidate;
         for (int back = 1; votes > 0 && back <= p->periods; back++) {
@@ -178,14 +201,15 @@ void calendar_next(Time *next, int steps, const Calendar *c, const Time *times, 
     }
 }
 
-Time calendar_gap_limit(const Time *times, int64_t count, double *scratch) {
+Time calendar_gap_limit(const Time *times, int64_t count) {
+    g_autofree double *longest = g_new(double, count + 1); /* of each week */
     int64_t weeks = 0;
     for (int64_t i = 1; i < count; i++) {
         double gap = (double)(times[i] - times[i - 1]);
         if (i == 1 || times[i - 1] / WEEK != times[i - 2] / WEEK) {
-            scratch[weeks++] = gap;
+            longest[weeks++] = gap;
         }
-        scratch[weeks - 1] = MAX(scratch[weeks - 1], gap);
+        longest[weeks - 1] = MAX(longest[weeks - 1], gap);
     }
-    return weeks ? MAX(5 * (Time)quantile_of(scratch, weeks, 0.5), DAY) : DAY;
+    return weeks ? MAX(5 * (Time)quantile_of(longest, weeks, 0.5), DAY) : DAY;
 }

@@ -10,16 +10,24 @@ enum { PATTERN_WEEKS = 4 };
 /* A slot is a quarter of an hour of the local day; one more is for a bar that follows a closure. */
 enum { SLOT_AFTER_CLOSURE = 96, SLOT_COUNT };
 
+/* Local midnights, rising. */
+typedef struct Holidays {
+    Time *days;
+    int64_t count;
+} Holidays;
+
+enum { HOLIDAYS_OF_JOB, HOLIDAYS_OF_MARKET, HOLIDAYS_OF_SYMBOL, HOLIDAY_LISTS };
+
 typedef struct Calendar {
-    Zone zone;      /* UTC when bars are plain dates */
-    Time *holidays; /* local midnights, rising */
-    int64_t holiday_count;
-    Time interval; /* the usual time from one bar to the next */
+    Zone zone;                        /* UTC when bars are plain dates */
+    Holidays holidays[HOLIDAY_LISTS]; /* it owns the first */
+    Time interval;                    /* the usual time from one bar to the next */
 } Calendar;
+
+bool holidays_have(Holidays holidays, Time midnight);
 
 bool calendar_open(Calendar *calendar, const Job *job, Time interval, bool dates_only,
                    Error *error);
-bool calendar_add_holidays(Calendar *calendar, const Time *days, int64_t count, Error *error);
 void calendar_close(Calendar *calendar);
 
 static inline bool interval_is_intraday(Time interval) {
@@ -32,6 +40,12 @@ int calendar_slot(const Calendar *calendar, Time time, Time previous);
 void calendar_next(Time *next, int steps, const Calendar *calendar, const Time *times,
                    int64_t count);
 
+/* Whether a bar at this time is at one of the job's `origins`, or the job has none. */
+bool calendar_is_origin(const Calendar *calendar, const Job *job, Time time);
+
+/* Whether bars came at the same times of UTC, rather than of the zone, as its clocks changed. */
+bool calendar_keeps_utc(const Calendar *calendar, const Time *times, int64_t count);
+
 /* The longest gap that does not restart a series: five of its usual closures, and a day at least.
- * `scratch` has room for `count`. */
-Time calendar_gap_limit(const Time *times, int64_t count, double *scratch);
+ */
+Time calendar_gap_limit(const Time *times, int64_t count);

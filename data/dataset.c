@@ -4,20 +4,21 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "base/sorted.h"
-#include "data/anchor/anchor.h"
-#include "data/anchor/anchor_fit.h"
-#include "data/baseline/fitting.h"
-#include "data/holidays.h"
-#include "data/inputs/inputs.h"
+#include "data/baskets.h"
+#include "data/columns/term.h"
+#include "data/derive.h"
 #include "data/lay_out.h"
-#include "data/read/baskets.h"
+#include "data/origins.h"
 #include "data/read/query.h"
 #include "data/read/read.h"
 #include "data/read/resample.h"
 #include "data/read/unfinished.h"
 #include "data/resolve.h"
-#include "data/target/derive.h"
 #include "data/target/kinds.h"
+#include <inttypes.h>
+
+#define NEGATIVE_SHARE 0.002
+enum { OFTEN_NEGATIVE = 5 };
 
 #define PATTERN_SPAN ((PATTERN_WEEKS * WEEK) + 2 * DAY)
 
@@ -85,11 +86,9 @@ static bool check_names(const Dataset *d, Error *error) {
     return check_utf8(&d->bars.symbols, "symbol", error);
 }
 
-static bool open_table(SourceTable *table, Dataset *d, const Job *job, Time as_of, Error *error) {
-    bool ok = table_open(table, job, error) &&
-              (!job->data.query || query_confine(table, job, as_of, error));
-    d->aggregates = table->aggregates;
-    return ok;
+static bool open_table(SourceTable *table, const Job *job, Time as_of, Error *error) {
+    return table_open(table, job, error) &&
+           (!job->data.query || query_confine(table, job, as_of, error));
 }
 
 /* A write in the meantime is the likelier cause of any other failure. */
@@ -111,12 +110,20 @@ static bool build_bars(Dataset *d, Time as_of, Error *error) {
             return false;
         }
     }
-    return !json_object_size(d->job.data.baskets) || baskets_add(&d->bars, &d->job, error);
+    return !json_object_size(d->job.data.baskets) ||
+           baskets_add(&d->bars, &d->job, as_of != AS_OF_NOW, error);
+}
+
+/* A table that keeps future rows is its own calendar, at every origin. */
+static bool plan_reading(Dataset *d, const Fit *fit, const SourceTable *table, Error *error) {
+    return resolve_reading(&d->bars, fit, &d->job, table, error) &&
+           (d->job.data.resample > 0 ||
+            read_has_future_rows(&d->bars.reads_ahead, table, &d->job, error));
 }
 
 static bool read_table(Dataset *d, const SourceTable *table, Time as_of, Error *error) {
     if (!resolve_columns(&d->job, &d->draft, table, error) ||
-        !resolve_reading(&d->bars, &d->draft, &d->job, table, error)) {
+        !plan_reading(d, &d->draft, table, error)) {
         return false;
     }
     return read_all(&d->bars, table, &d->job, as_of,
@@ -140,12 +147,12 @@ static void warn_of_idle_patterns(const Dataset *d) {
 static bool read_and_resolve(Dataset *d, const Job *given, Time as_of, Error *error) {
     SourceTable table;
     d->job = job_copy(given);
-    bool ok = open_table(&table, d, given, as_of, error) && read_table(d, &table, as_of, error);
+    bool ok = open_table(&table, given, as_of, error) && read_table(d, &table, as_of, error);
     ok = close_table(&table, ok, error);
-    if (!ok || !build_bars(d, as_of, error) ||
-        !rhythm_interval(&d->draft.interval, &d->draft.dates_only, &d->bars, error)) {
+    if (!ok || !build_bars(d, as_of, error)) {
         return false;
     }
+    rhythm_interval(&d->draft.interval, &d->draft.dates_only, &d->bars);
     if (!finish_reading(d, &d->job, &d->draft, as_of, error) ||
         !keep_history(d, &d->job, &d->draft, error)) {
         return false;
@@ -154,7 +161,8 @@ static bool read_and_resolve(Dataset *d, const Job *given, Time as_of, Error *er
         return false;
     }
     warn_of_idle_patterns(d);
-    return fit_allocate(&d->draft, d->job.horizon, d->job.quantiles.count, error);
+    fit_allocate(&d->draft);
+    return true;
 }
 
 static bool lay_out(Dataset *d, const Fit *fit, Error *error) {
@@ -178,42 +186,22 @@ bool dataset_load(Dataset *d, const Job *job, Time as_of, Error *error) {
     return lay_out(d, &d->draft, error) && split_choose(&d->split, &d->panel, error);
 }
 
-static void take_fit(Panel *panel, const Fit *fit) {
-    panel->fit = fit;
-    for (int i = 0; i < panel->symbol_count; i++) {
-        panel->symbols[i].number = names_find(&fit->symbols, panel->symbols[i].name);
-    }
-}
-
-bool dataset_apply(Dataset *d, const Fit *fit, Error *error) {
-    take_fit(&d->panel, fit);
-    if (!calendar_add_holidays(&d->panel.calendar, fit->holidays, fit->holiday_count, error) ||
-        !target_derive(&d->panel, error) || !inputs_fill(&d->panel, &d->bars, NULL, 0, error)) {
-        return false;
-    }
-    if (!fit->regression.weights) {
-        return true;
-    }
-    return anchor_apply(&d->panel, error) &&
-           inputs_fill_anchored(&d->panel, &d->bars, NULL, 0, error);
-}
-
-static bool refuse_history(const Dataset *d, const Fit *fit, Error *error) {
+bool dataset_refuse_history(const Dataset *d, Error *error) {
     const Panel *p = &d->panel;
     int64_t bars = 0;
     Notes all = {0};
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         bars += s->count;
-        all.flat += s->notes.flat;
+        all.frozen += s->notes.frozen;
         all.no_logarithm += s->notes.no_logarithm;
     }
-    if (2 * all.flat > bars) {
+    if (2 * all.frozen > bars) {
         return error_input(
             error, "the target hardly ever changes, so there is nothing to learn; check the feed");
     }
     if (2 * all.no_logarithm > bars) {
         return error_input(
-            error, p->kind->own_unit
+            error, !isnan(p->kind->encode(-1, 1))
                        ? "most of the target's values are beyond 1e30; rescale them with data.query"
                        : "most of the target's values are zero or less, and have no logarithm; "
                          "make target.kind value");
@@ -221,27 +209,31 @@ static bool refuse_history(const Dataset *d, const Fit *fit, Error *error) {
     return error_input(error,
                        "there is too little history: no symbol has %d usable bars in a "
                        "row before %s, where validation starts; add history, or lower lookback",
-                       MAX(p->job->lookback, WARM_UP_BARS) + MAX(fit->horizon, 10),
+                       MAX(p->job->lookback, WARM_UP_BARS) + MAX(p->job->horizon, 10),
                        time_brief(d->split.validation).text);
 }
 
+/* One close below zero is a disaster, and many are something other than prices. */
+static bool check_signs(const Panel *p, Error *error) {
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        int64_t negative = s->notes.negative;
+        if (p->job->target.column && negative >= OFTEN_NEGATIVE &&
+            (double)negative > NEGATIVE_SHARE * (double)s->count) {
+            return error_input(error,
+                               "%s is below zero at %" PRId64 " of its %" PRId64
+                               " bars, so it is no "
+                               "%s; for returns, spreads or power, make target.kind value",
+                               s->name, negative, s->count, target_kind_names[p->job->target.kind]);
+        }
+    }
+    return true;
+}
+
 bool dataset_fit(Dataset *d, Fit *fit, Error *error) {
-    Panel *panel = &d->panel;
-    take_fit(panel, fit);
-    fit->rhythm = rhythm_of(panel, fit->interval, d->split.validation);
-    if (!holidays_learn(fit, panel, error) ||
-        !calendar_add_holidays(&panel->calendar, fit->holidays, fit->holiday_count, error) ||
-        !baseline_fit(fit, panel, d->split.validation, error)) {
+    if (!check_signs(&d->panel, error) || !derive_fit(fit, &d->panel, d->split.validation, error)) {
         return false;
     }
-    if (isnan(fit->baseline_quantiles[fit->horizon * fit->quantile_count - 1])) {
-        return refuse_history(d, fit, error);
-    }
-    if (!inputs_fill(panel, &d->bars, fit, d->split.validation, error) ||
-        !anchor_fit(fit, panel, d->split.validation, error)) {
-        return false;
-    }
-    return inputs_fill_anchored(panel, &d->bars, fit, d->split.validation, error);
+    return fit->symbols.count > 0 || dataset_refuse_history(d, error);
 }
 
 static Time active_span(const Fit *fit) {
@@ -250,6 +242,18 @@ static Time active_span(const Fit *fit) {
 
 bool dataset_is_active(const Dataset *d, const PanelSymbol *symbol) {
     return d->panel.times[panel_last_row(symbol)] >= d->newest - active_span(d->panel.fit);
+}
+
+Time dataset_complete_through(const Dataset *d) {
+    const Panel *p = &d->panel;
+    Time through = d->newest;
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        int64_t last = origins_last(p, s, s->first + s->count);
+        if (last >= 0 && dataset_is_active(d, s)) {
+            through = MIN(through, p->times[last]);
+        }
+    }
+    return MAX(through, d->split.validation);
 }
 
 bool dataset_load_recent(Dataset *d, const Job *job, Time as_of, Error *error) {
@@ -263,51 +267,68 @@ bool dataset_load_recent(Dataset *d, const Job *job, Time as_of, Error *error) {
     return ok;
 }
 
-static int history_of(const Fit *fit) {
-    int bars = fit->screened ? SCREENED_HISTORY_BARS : 0;
-    for (int i = 0; i < fit->feature_count; i++) {
-        bars = MAX(bars, fit->features[i].family->history);
+static Reach reach_of(const Job *job, const Fit *fit, Recall recall) {
+    int history = MAX(recall.history, SLOW_HISTORY);
+    for (Ingredient i = 0; i < INGREDIENT_COUNT; i++) {
+        if (recipe_has(&fit->recipe, i)) {
+            history = MAX(history, term_history(&fit->recipe.ingredients[i], fit));
+        }
     }
-    return bars;
+    /* A symbol's link to the market depends on the others' bars over its own last SEASON_REACH. */
+    int64_t window = job->lookback + 1 + job->horizon + (fit_has_market(fit) ? SEASON_REACH : 0);
+    if (job->origins.count > 0) {
+        window += 2 * DAY / fit->interval;
+    }
+    return (Reach){.as_of = recall.as_of,
+                   .from = recall.from,
+                   .window = window,
+                   .depth = history + SCREEN_HISTORY,
+                   .pattern = PATTERN_SPAN,
+                   .active = active_span(fit),
+                   .together = true};
 }
 
-bool dataset_recall(Dataset *d, const Job *job, const Fit *fit, Time as_of, Time from,
-                    Error *error) {
-    const Reach reach = {.as_of = as_of,
-                         .from = from,
-                         .window =
-                             job->lookback + 1 + (fit->screened ? job->horizon + ANCHOR_REACH : 0),
-                         .depth = history_of(fit),
-                         .pattern = PATTERN_SPAN,
-                         .active = active_span(fit),
-                         .together = fit_is_across(fit) || fit->screened};
+bool dataset_recall(Dataset *d, const Job *job, const Fit *fit, Recall recall, Error *error) {
+    Reach reach = reach_of(job, fit, recall);
+    Time as_of = recall.as_of;
     SourceTable table;
     d->job = job_copy(job);
-    bool ok = open_table(&table, d, job, as_of, error) &&
-              resolve_reading(&d->bars, fit, job, &table, error) &&
-              (is_built(job) ? read_all(&d->bars, &table, job, as_of, 0, error)
-                             : read_recent(&d->bars, &table, job, &reach, error)) &&
-              read_shared(&d->bars, &table, job, as_of, error);
+    bool ok = open_table(&table, job, as_of, error) && plan_reading(d, fit, &table, error);
+    ok = ok && (is_built(job) ? read_all(&d->bars, &table, job, as_of, 0, error)
+                              : read_recent(&d->bars, &table, job, &reach, error));
+    ok = ok && read_shared(&d->bars, &table, job, as_of, error);
     ok = close_table(&table, ok, error);
-    if (!ok || !build_bars(d, as_of, error) || !finish_reading(d, job, fit, as_of, error)) {
+    if (!ok || !build_bars(d, as_of, error) || !finish_reading(d, job, fit, as_of, error) ||
+        !lay_out(d, fit, error)) {
         return false;
     }
-    return lay_out(d, fit, error) && dataset_apply(d, fit, error);
+    derive_apply(&d->panel, fit);
+    return true;
+}
+
+static bool is_known_field(const BarColumn *column) {
+    for (const char *const *name = candle_columns; *name && column->known; name++) {
+        if (strcasecmp(*name, column->name) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool check_rows_ahead(const Bars *bars, Error *error) {
     for (int c = 0; c < bars->column_count; c++) {
-        bool found = !bars->columns[c].known;
+        bool found = !is_known_field(&bars->columns[c]);
         for (const Series *s = bars->series; s < bars->series + bars->symbols.count; s++) {
             for (int64_t i = s->count; !found && i < s->count + s->ahead; i++) {
                 found |= !cell_is_empty(bars_cell(bars, s, i, c));
             }
         }
         if (!found) {
-            return error_input(error,
-                               "the known input %s has no value after the last bar; add "
-                               "future rows that hold it and a NULL target, or move it to observed",
-                               bars->columns[c].name);
+            return error_input(
+                error,
+                "the known input %s is a field of the bar itself, and has no value after "
+                "the last bar; move it to observed",
+                bars->columns[c].name);
         }
     }
     return true;
@@ -318,7 +339,7 @@ static bool check_rows_ahead(const Bars *bars, Error *error) {
 bool dataset_check_future(const Dataset *d, Time as_of, Error *error) {
     bool any_known = false;
     for (int c = 0; c < d->bars.column_count; c++) {
-        any_known |= d->bars.columns[c].known;
+        any_known |= is_known_field(&d->bars.columns[c]);
     }
     if (as_of == AS_OF_NOW || !any_known) {
         return check_rows_ahead(&d->bars, error);
@@ -331,7 +352,7 @@ bool dataset_check_future(const Dataset *d, Time as_of, Error *error) {
 }
 
 Time dataset_as_of(const Dataset *d, Time stamp) {
-    return resample_end(&d->job, &d->zone, stamp);
+    return resample_end(&d->job, &d->zone, stamp) + d->bars.overrun;
 }
 
 void dataset_free(Dataset *dataset) {

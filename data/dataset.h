@@ -16,32 +16,41 @@ typedef struct Dataset {
     Split split;
     uint64_t fingerprint;
     Time newest;
-    Zone zone;       /* that bars were resampled in */
-    bool aggregates; /* data.query does */
+    Zone zone; /* that bars were resampled in */
 } Dataset;
 
 /* Reads the bars to train on, resolves the job, and splits the dates. */
 bool dataset_load(Dataset *dataset, const Job *job, Time as_of, Error *error);
 
-/* Both fill the panel of a loaded dataset, and borrow a fit that has the draft's features. The
- * first completes it on the training dates: it is the draft, or an earlier model's. */
+/* Fills the panel of a loaded dataset, and completes `fit` on the training dates. That has the
+ * draft's features: it is the draft, or an earlier model's. The dataset borrows it. */
 bool dataset_fit(Dataset *dataset, Fit *fit, Error *error);
-bool dataset_apply(Dataset *dataset, const Fit *fit, Error *error);
+
+/* Why the training dates hold nothing to learn from. Returns false. */
+bool dataset_refuse_history(const Dataset *dataset, Error *error);
 
 /* Like dataset_load(), but lays out just enough to tell when the active symbols' next bars are due.
  */
 bool dataset_load_recent(Dataset *dataset, const Job *job, Time as_of, Error *error);
 
-/* Reads and fills, for a model's job and fit, what the origins from `from` on need. TIME_MAX stands
- * for each symbol's last bar. */
-bool dataset_recall(Dataset *dataset, const Job *job, const Fit *fit, Time as_of, Time from,
-                    Error *error);
+/* What forecasts from some origins depend on. */
+typedef struct Recall {
+    Time as_of;
+    Time from;   /* the first origin; TIME_MAX for each symbol's last */
+    int history; /* the bars before an origin that the forecasters look at */
+} Recall;
+
+/* Reads and fills that much, for a model's job and fit. */
+bool dataset_recall(Dataset *dataset, const Job *job, const Fit *fit, Recall recall, Error *error);
+
+/* The last origin that every active symbol has reached, so that a late bar still counts. */
+Time dataset_complete_through(const Dataset *dataset);
 
 /* A symbol whose last bar is far behind the newest is taken to be delisted. */
 bool dataset_is_active(const Dataset *dataset, const PanelSymbol *symbol);
 
-/* Refuses a known column that has no value past the table's last bar. The dataset was loaded as of
- * `as_of`. */
+/* Refuses a field of the bar itself as a known input, unless the table holds it past its last bar.
+ * The dataset was loaded as of `as_of`. */
 bool dataset_check_future(const Dataset *dataset, Time as_of, Error *error);
 
 /* The as-of time that takes in the bar with this stamp, and no later one. */

@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "data/doubt.h"
+#include "data/origins.h"
 
 enum { PART_COUNT = 3 };
 
@@ -23,6 +24,7 @@ static json_t *describe_notes(const Dataset *d, const PanelSymbol *s) {
     const Notes *n = &s->notes;
     Time last = d->panel.times[panel_last_row(s)];
     json_t *notes = json_array();
+    Doubt doubt = doubt_at(&d->panel, s, panel_last_row(s));
     if (s->number < 0) {
         json_push(&notes,
                   json_string("too few bars on the training dates: forecast as a new symbol"));
@@ -30,20 +32,24 @@ static json_t *describe_notes(const Dataset *d, const PanelSymbol *s) {
     if (!dataset_is_active(d, s)) {
         json_push(&notes, json_sprintf("no bar since %s: not forecast", time_brief(last).text));
     }
-    const Doubt *doubt = doubt_at(&d->panel, s, panel_last_row(s));
-    if (doubt) {
-        json_push(&notes, json_sprintf("%s, as %s", doubt->status, doubt->reason));
+    if (doubt.reason) {
+        json_push(&notes, json_sprintf("%s, as %s", status_name(doubt.status), doubt.reason));
+    }
+    if (panel_fit(&d->panel, s)->market_lag == MARKET_LAGGED) {
+        json_push(&notes, json_string("the market leads it, so it sees that of the bar before"));
     }
     if (s->series->unfinished) {
         json_push(&notes, json_string("its last bar is unfinished, and is set aside"));
     }
     note_count(&notes, n->missing, "missing targets masked");
     note_count(&notes, n->no_logarithm,
-               d->panel.kind->own_unit ? "targets beyond 1e30 masked"
-                                       : "targets with no logarithm (zero or less) masked");
+               !isnan(d->panel.kind->encode(-1, 1))
+                   ? "targets beyond 1e30 masked"
+                   : "targets with no logarithm (zero or less) masked");
     note_count(&notes, n->unreadable, "inputs that are not numbers taken as missing");
     note_count(&notes, n->carried, "missing inputs carried forward");
-    note_count(&notes, n->flat, "bars of a frozen feed left out");
+    note_count(&notes, n->rejected, "absurd highs or lows left out");
+    note_count(&notes, n->frozen, "bars of a frozen feed left out");
     if (n->gaps) {
         json_push(&notes,
                   json_sprintf("%" PRId64 " long gaps restart it (the longest, %s, ends %s)",
@@ -60,7 +66,7 @@ static json_t *describe_notes(const Dataset *d, const PanelSymbol *s) {
 static int64_t count_within(const Origins *origins, int64_t *at, const PanelSymbol *s) {
     int64_t first = *at;
     while (*at < origins->count && origins->rows[*at] < s->first + s->count) {
-        ++*at;
+        (*at)++;
     }
     return *at - first;
 }
@@ -82,7 +88,7 @@ static json_t *describe_symbols(const Dataset *d, const Origins parts[PART_COUNT
                             "missing", (json_int_t)n->missing, "no_logarithm",
                             (json_int_t)n->no_logarithm, "carried", (json_int_t)n->carried, "gaps",
                             (json_int_t)n->gaps, "jumps", (json_int_t)n->jumps, "frozen",
-                            (json_int_t)n->flat, "notes", describe_notes(d, s)));
+                            (json_int_t)n->frozen, "notes", describe_notes(d, s)));
     }
     return symbols;
 }
@@ -97,31 +103,26 @@ static json_t *describe_inputs(const Fit *fit) {
     return inputs;
 }
 
-json_t *dataset_describe(const Dataset *d, Error *error) {
+json_t *dataset_describe(const Dataset *d, const char *baseline) {
     const Panel *p = &d->panel;
     const Time cuts[PART_COUNT + 1] = {p->grid[0], d->split.validation, d->split.test,
                                        d->newest + 1};
-    Origins parts[PART_COUNT] = {0};
+    Origins parts[PART_COUNT];
     json_t *split = json_object();
-    json_t *description = NULL;
-    bool ok = true;
-    for (int i = 0; ok && i < PART_COUNT; i++) {
-        ok = split_origins(&parts[i], p, cuts[i], cuts[i + 1], error);
+    for (int i = 0; i < PART_COUNT; i++) {
+        parts[i] = (i == 0 ? origins_to_learn_from : origins_to_score)(p, cuts[i], cuts[i + 1]);
         json_put(&split, part_names[i],
                  json_pack("{so sI}", "from", time_text(p, cuts[i]), "windows",
                            (json_int_t)parts[i].count));
     }
-    if (ok) {
-        description = json_pack(
-            "{sI so so sI sI ss sO so so}", "bars", (json_int_t)(p->rows - p->job->horizon),
-            "first", time_text(p, p->grid[0]), "last", time_text(p, d->newest), "interval",
-            (json_int_t)p->fit->interval, "rows_without_key", (json_int_t)d->bars.rows_without_key,
-            "baseline", p->fit->baseline->name, "split", split, "inputs", describe_inputs(p->fit),
-            "symbols", describe_symbols(d, parts));
-    }
+    json_t *description =
+        json_pack("{sI so so sI sI ss so so so}", "bars", (json_int_t)(p->rows - p->job->horizon),
+                  "first", time_text(p, p->grid[0]), "last", time_text(p, d->newest), "interval",
+                  (json_int_t)p->fit->interval, "rows_without_key",
+                  (json_int_t)d->bars.rows_without_key, "baseline", baseline, "split", split,
+                  "inputs", describe_inputs(p->fit), "symbols", describe_symbols(d, parts));
     for (int i = 0; i < PART_COUNT; i++) {
-        free(parts[i].rows);
+        origins_free(&parts[i]);
     }
-    json_decref(split);
-    return description || (ok && error_memory(error)) ? description : NULL;
+    return description;
 }

@@ -5,4 +5,4 @@
 
 /* An object with the dates, the split, the inputs, and "symbols": for each, its counts and its
  * "notes" in words. */
-json_t *dataset_describe(const Dataset *dataset, Error *error);
+json_t *dataset_describe(const Dataset *dataset, const char *baseline);

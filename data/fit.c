@@ -2,43 +2,38 @@
 
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/macros.h"
+#include <glib.h>
 
-Feature *fit_add_feature(Fit *fit, Error *error) {
-    if (!MEMORY_RESERVE(fit->features, fit->feature_capacity, fit->feature_count + 1, error)) {
-        return NULL;
-    }
+Feature *fit_add_feature(Fit *fit) {
+    fit->features = g_renew(Feature, fit->features, fit->feature_count + 1);
     fit->features[fit->feature_count] = (Feature){0};
     return &fit->features[fit->feature_count++];
 }
 
-static bool allocate_symbol(SymbolFit *symbol, const Fit *fit, Error *error) {
-    *symbol = (SymbolFit){0};
-    return MEMORY_NEW(symbol->coefficients, fit->horizon * fit->baseline->coefficients, error) &&
-           MEMORY_NEW(symbol->scalers, fit->feature_count, error);
+static SymbolFit new_symbol(const Fit *fit) {
+    return (SymbolFit){.scalers = g_new0(Scaler, fit->feature_count)};
 }
 
 static void free_symbol(SymbolFit *symbol) {
-    free(symbol->coefficients);
-    free(symbol->scalers);
+    g_free(symbol->holidays.days);
+    g_free(symbol->scalers);
 }
 
-bool fit_allocate(Fit *fit, int horizon, int quantile_count, Error *error) {
-    fit->horizon = horizon;
-    fit->quantile_count = quantile_count;
-    return allocate_symbol(&fit->pooled, fit, error) &&
-           MEMORY_NEW(fit->baseline_quantiles, (int64_t)horizon * quantile_count, error) &&
-           MEMORY_NEW(fit->naive_quantiles, (int64_t)horizon * quantile_count, error);
+void fit_allocate(Fit *fit) {
+    fit->pooled = new_symbol(fit);
 }
 
-SymbolFit *fit_add_symbol(Fit *fit, const char *symbol, Error *error) {
+SymbolFit *fit_add_symbol(Fit *fit, const char *symbol) {
     int count = fit->symbols.count;
-    if (!MEMORY_RESERVE(fit->by_symbol, fit->symbol_capacity, count + 1, error)) {
-        return NULL;
+    int index = names_add(&fit->symbols, symbol, NULL);
+    if (index == count) {
+        if ((count & (count - 1)) == 0) { /* room doubles at each power of two */
+            fit->by_symbol = g_renew(SymbolFit, fit->by_symbol, MAX(2 * count, 1));
+        }
+        fit->by_symbol[index] = new_symbol(fit);
     }
-    int index = names_add(&fit->symbols, symbol, error);
-    bool ok = index >= 0 && (index < count || allocate_symbol(&fit->by_symbol[index], fit, error));
-    return ok ? &fit->by_symbol[index] : NULL;
+    return &fit->by_symbol[index];
 }
 
 int fit_count_role(const Fit *fit, Role role) {
@@ -49,28 +44,31 @@ int fit_count_role(const Fit *fit, Role role) {
     return count;
 }
 
-bool fit_has(const Fit *fit, const InputFamily *family) {
-    bool found = false;
+bool fit_has_input(const Fit *fit, const char *family) {
     for (int i = 0; i < fit->feature_count; i++) {
-        found |= fit->features[i].family == family;
+        if (strcmp(fit->features[i].family->name, family) == 0) {
+            return true;
+        }
     }
-    return found;
+    return false;
 }
 
-bool fit_has_whole_bar(const Fit *fit) {
-    bool found = false;
+bool fit_has_candles(const Fit *fit) {
     for (int i = 0; i < fit->feature_count; i++) {
-        found |= fit->features[i].family->group != NULL;
+        if (fit->features[i].family->group) {
+            return true;
+        }
     }
-    return found;
+    return false;
 }
 
-bool fit_is_across(const Fit *fit) {
-    bool across = false;
+bool fit_has_market(const Fit *fit) {
     for (int i = 0; i < fit->feature_count; i++) {
-        across |= fit->features[i].family->across;
+        if (fit->features[i].family->stage == STAGE_MARKET) {
+            return true;
+        }
     }
-    return across;
+    return false;
 }
 
 int32_t fit_categories(const Fit *fit, const Feature *feature) {
@@ -88,9 +86,10 @@ FeatureLabel feature_label(const Feature *f) {
     if (f->lag) {
         snprintf(lag, sizeof lag, "[-%d]", f->lag);
     }
-    snprintf(label.text, sizeof label.text, "%s%s%s%s%s%s%s",
-             plain ? "" : transform_names[f->transform], plain ? "" : "(", f->symbol,
-             *f->symbol ? "." : "", f->name, lag, plain ? "" : ")");
+    const char *source = *f->table ? f->table : f->symbol;
+    snprintf(label.text, sizeof label.text, "%s%s%.127s%s%s%s%s",
+             plain ? "" : transform_names[f->transform], plain ? "" : "(", source,
+             *source ? "." : "", f->name, lag, plain ? "" : ")");
     return label;
 }
 
@@ -101,7 +100,8 @@ bool fit_same_features(const Fit *fit, const Fit *other) {
         const Feature *b = &other->features[i];
         same = strcasecmp(a->name, b->name) == 0 && a->role == b->role && a->family == b->family &&
                a->type == b->type && a->transform == b->transform &&
-               strcmp(a->symbol, b->symbol) == 0 && a->lag == b->lag;
+               strcmp(a->symbol, b->symbol) == 0 && a->lag == b->lag &&
+               strcasecmp(a->table, b->table) == 0;
     }
     return same;
 }
@@ -121,14 +121,9 @@ void fit_free(Fit *fit) {
     }
     free_symbol(&fit->pooled);
     names_free(&fit->symbols);
-    free(fit->regression.weights);
-    free(fit->regression.quantiles);
-    free(fit->regression.garch_quantiles);
-    free(fit->regression.tails);
-    free(fit->holidays);
-    free(fit->features);
-    free(fit->by_symbol);
-    free(fit->baseline_quantiles);
-    free(fit->naive_quantiles);
+    names_free(&fit->vetted);
+    g_free(fit->holidays.days);
+    g_free(fit->features);
+    g_free(fit->by_symbol);
     *fit = (Fit){0};
 }

@@ -4,4 +4,6 @@
 #include "data/fit.h"
 
 json_t *fit_to_json(const Fit *fit);
-bool fit_from_json(Fit *fit, const json_t *json, const Job *job, Error *error);
+
+/* False if it is incomplete. Free the fit either way. */
+bool fit_from_json(Fit *fit, const json_t *json);

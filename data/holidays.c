@@ -1,7 +1,8 @@
 #include "data/holidays.h"
 
+#include <glib.h>
+
 #include "base/macros.h"
-#include "base/memory.h"
 
 enum { LEAST_YEARS = 3, YEARS_AHEAD = 3, EASTER_BEFORE = 3, EASTER_AFTER = 60 };
 
@@ -48,55 +49,69 @@ static int streaks_of(int *found[8], int *stand_ins, Streaks *s, Time day) {
     return count;
 }
 
-static Time day_of(const Panel *p, int64_t at) {
-    return time_midnight(zone_to_local(&p->calendar.zone, p->grid[at]));
+static Time day_of(const Calendar *calendar, Time time) {
+    return time_midnight(zone_to_local(&calendar->zone, time));
 }
 
 /* A bit for each weekday on which the market is mostly open. */
-static unsigned usual_weekdays(const Panel *p) {
+static unsigned usual_weekdays(const Calendar *calendar, const Time *times, int64_t count) {
     int64_t days[7] = {0};
     int64_t most = 0;
-    unsigned usual = 0;
-    for (int64_t at = 0; at < p->grid_count; at++) {
-        int64_t *count = &days[time_weekday(day_of(p, at))];
-        *count += at == 0 || day_of(p, at) != day_of(p, at - 1);
-        most = MAX(most, *count);
+    Time previous = TIME_MIN;
+    for (int64_t at = 0; at < count; at++) {
+        Time day = day_of(calendar, times[at]);
+        days[time_weekday(day)] += day != previous;
+        most = MAX(most, days[time_weekday(day)]);
+        previous = day;
     }
+    unsigned usual = 0;
     for (int weekday = 0; weekday < 7; weekday++) {
-        usual |= 4 * days[weekday] > 3 * most ? BIT(weekday) : 0;
+        if (4 * days[weekday] > 3 * most) {
+            usual |= BIT(weekday);
+        }
     }
     return usual;
 }
 
-bool holidays_learn(Fit *fit, const Panel *p, Error *error) {
-    Streaks streaks = {0};
-    unsigned usual = fit->interval <= 2 * DAY ? usual_weekdays(p) : 0;
-    Time last = day_of(p, p->grid_count - 1);
-    int64_t capacity = fit->holiday_count;
-    int64_t at = 0;
-    fit->holiday_count = 0;
-    for (Time day = day_of(p, 0); usual && day <= last + DAY * 366 * YEARS_AHEAD; day += DAY) {
-        while (at + 1 < p->grid_count && day_of(p, at) < day) {
-            at++;
-        }
-        int *found[8];
-        int stand_ins = 0;
-        int count =
-            usual & BIT(time_weekday(day)) ? streaks_of(found, &stand_ins, &streaks, day) : 0;
-        bool expected = false;
-        bool in_outage = at > 0 && p->grid[at] - p->grid[at - 1] > 2 * WEEK;
-        for (int i = 0; i < count; i++) {
-            expected |= *found[i] >= (i < stand_ins ? LEAST_YEARS : 1);
-            *found[i] = day > last || in_outage ? *found[i]
-                        : day_of(p, at) == day  ? 0
-                                                : *found[i] + 1;
-        }
-        if (expected && !MEMORY_RESERVE(fit->holidays, capacity, fit->holiday_count + 1, error)) {
-            return false;
-        }
-        if (expected) {
-            fit->holidays[fit->holiday_count++] = day;
+typedef enum Seen { SEEN_OPEN, SEEN_CLOSED, SEEN_NOTHING } Seen;
+
+/* Returns whether the years before it made the day a holiday. */
+static bool count_day(Streaks *streaks, Time day, Seen seen) {
+    int *found[8];
+    int stand_ins = 0;
+    int count = streaks_of(found, &stand_ins, streaks, day);
+    bool expected = false;
+    for (int i = 0; i < count; i++) {
+        expected |= *found[i] >= (i < stand_ins ? LEAST_YEARS : 1);
+        if (seen == SEEN_OPEN) {
+            *found[i] = 0;
+        } else if (seen == SEEN_CLOSED) {
+            (*found[i])++;
         }
     }
-    return true;
+    return expected;
+}
+
+Holidays holidays_learn(const Calendar *calendar, const Time *times, int64_t count) {
+    Streaks streaks = {0};
+    GArray *days = g_array_new(false, false, sizeof(Time));
+    unsigned usual = calendar->interval <= 2 * DAY ? usual_weekdays(calendar, times, count) : 0;
+    Time last = day_of(calendar, times[count - 1]);
+    int64_t at = 0;
+    for (Time day = day_of(calendar, times[0]); usual && day <= last + DAY * 366 * YEARS_AHEAD;
+         day += DAY) {
+        while (at + 1 < count && day_of(calendar, times[at]) < day) {
+            at++;
+        }
+        Seen seen = day_of(calendar, times[at]) == day ? SEEN_OPEN : SEEN_CLOSED;
+        if (day > last || (at > 0 && times[at] - times[at - 1] > 2 * WEEK)) {
+            seen = SEEN_NOTHING; /* the future, or an outage */
+        }
+        if (usual & BIT(time_weekday(day)) && count_day(&streaks, day, seen)) {
+            g_array_append_val(days, day);
+        }
+    }
+    Holidays holidays = {.count = days->len};
+    holidays.days = (Time *)g_array_free(days, false);
+    return holidays;
 }

@@ -3,7 +3,7 @@
  * one only by what the years before it showed, so no forecast gains from hindsight. */
 #pragma once
 
-#include "data/panel.h"
+#include "data/calendar.h"
 
-/* Sets the fit's: local midnights, until a few years after the panel's last bar. */
-bool holidays_learn(Fit *fit, const Panel *panel, Error *error);
+/* From rising times, until a few years after the last. Release the days with g_free(). */
+Holidays holidays_learn(const Calendar *calendar, const Time *times, int64_t count);

@@ -1,17 +1,16 @@
 #include "data/lay_out.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <malloc.h>
 
 #include "base/macros.h"
-#include "base/memory.h"
 #include "base/system.h"
+#include "data/origins.h"
 #include "data/parts.h"
-#include "data/whole_bar.h"
 
+enum { QUIET_BARS = 128 };
 enum { TRIM_ROWS = 1 << 18 }; /* freed before their memory is given back to the system */
-
-#define PARKINSON 0.6005612043932249 /* 1 / sqrt(4 ln 2) */
 
 /* Joins a price's adjusted and raw closes into one series. A bar without an adjusted close moves as
  * its raw close did, and no bar depends on a later one. */
@@ -21,7 +20,9 @@ typedef struct Splice {
 
 static double splice(Splice *s, double raw, double adjusted) {
     if (isnan(adjusted)) {
-        s->per_raw = s->per_raw > 0 ? s->per_raw : 1;
+        if (!(s->per_raw > 0)) {
+            s->per_raw = 1;
+        }
         return raw * s->per_raw;
     }
     if (adjusted <= 0) {
@@ -49,16 +50,29 @@ static double read_target(Bar *bar, Splice *prices, const Job *job, const Bars *
     return bar->value;
 }
 
+/* Half of the least of the recent values above zero; NaN if there is none. */
+static double quiet_value(const Bar *bars, int64_t at) {
+    double least = NAN;
+    for (int64_t i = MAX(at - QUIET_BARS, 0); i < at; i++) {
+        if (bars[i].value > 0) {
+            least = fmin(least, bars[i].value);
+        }
+    }
+    return least / 2;
+}
+
 static void fill_symbol(Panel *p, PanelSymbol *symbol, const Bars *bars) {
     Splice prices = {0};
     for (int64_t i = 0; i < symbol->count + symbol->ahead; i++) {
         Bar *bar = &p->bars[symbol->first + i];
         double x = read_target(bar, &prices, p->job, bars, symbol->series, i);
-        bar->level = p->kind->encode(x, 1);
+        bool is_quiet = x == 0 && p->kind->zero_is_quiet;
+        bar->level = p->kind->encode(is_quiet ? quiet_value(p->bars + symbol->first, i) : x, 1);
         p->times[symbol->first + i] = bars_time(bars, symbol->series, i);
         if (i < symbol->count) {
             symbol->notes.missing += isnan(x) != 0;
             symbol->notes.no_logarithm += !isnan(x) && isnan(bar->level);
+            symbol->notes.negative += x < 0 && isnan(bar->level);
         }
     }
 }
@@ -69,49 +83,46 @@ typedef struct Times {
 } Times;
 
 /* The union of the times of `count` symbols, in new memory. */
-static bool unite(Times *out, const Panel *p, const PanelSymbol *symbols, int count, Error *error) {
-    Times a = {p->times + symbols->first, symbols->count};
-    Times b = {0};
-    Times halves[2] = {0};
-    bool ok = true;
-    if (count > 1) {
-        ok = unite(&halves[0], p, symbols, count / 2, error) &&
-             unite(&halves[1], p, symbols + count / 2, count - count / 2, error);
-        a = halves[0];
-        b = halves[1];
+static Times unite(const Panel *p, const PanelSymbol *symbols, int count) {
+    if (count == 1) {
+        size_t size = sizeof(Time) * (size_t)symbols->count;
+        return (Times){.items = g_memdup2(p->times + symbols->first, size),
+                       .count = symbols->count};
     }
-    ok = ok && MEMORY_NEW(out->items, a.count + b.count, error);
-    for (int64_t i = 0, j = 0; ok && (i < a.count || j < b.count);) {
+    Times a = unite(p, symbols, count / 2);
+    Times b = unite(p, symbols + count / 2, count - count / 2);
+    Times both = {.items = g_new(Time, a.count + b.count)};
+    for (int64_t i = 0, j = 0; i < a.count || j < b.count;) {
         Time next = MIN(i < a.count ? a.items[i] : TIME_MAX, j < b.count ? b.items[j] : TIME_MAX);
         i += i < a.count && a.items[i] == next;
         j += j < b.count && b.items[j] == next;
-        out->items[out->count++] = next;
+        both.items[both.count++] = next;
     }
-    free(halves[0].items);
-    free(halves[1].items);
-    return ok;
+    g_free(a.items);
+    g_free(b.items);
+    return both;
 }
 
 static bool is_read_later(const Panel *p) {
-    bool reads = false;
     for (const Feature *f = p->fit->features; f < p->fit->features + p->fit->feature_count; f++) {
-        reads |= f->family->want && !f->family->group && !*f->symbol;
+        if (f->family->needs_rows) {
+            return true;
+        }
     }
-    return reads;
+    return false;
 }
 
-static bool fill_part(Panel *p, void *bars, Error *error) {
-    (void)error;
+static void fill_part(Panel *p, void *context) {
+    (void)context;
     bool frees = !is_read_later(p);
     int64_t freed = 0;
     for (PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        fill_symbol(p, s, bars);
+        fill_symbol(p, s, p->source);
         if (p->candles) {
-            candles_fill(p->candles + s->first, bars, s->series);
+            candles_fill(p->candles + s->first, p->source, s->series);
         }
         if (frees) {
-            free(s->series->rows);
-            s->series->rows = NULL;
+            g_clear_pointer(&s->series->rows, g_free);
             freed += s->count;
         }
         if (freed > TRIM_ROWS) {
@@ -119,15 +130,17 @@ static bool fill_part(Panel *p, void *bars, Error *error) {
             freed = 0;
         }
     }
-    return true;
 }
 
 /* Pages are taken only as they are filled, so the system would refuse nothing, and kill later. */
 static bool check_memory(const Panel *p, Error *error) {
-    int64_t floats =
-        p->fit->feature_count + (p->kind->relative ? 1 : 2) * (int64_t)p->job->horizon + 4;
-    size_t figures = sizeof(Time) + sizeof(Bar) + (p->kind->prices ? 0 : sizeof(Distances));
-    double each = (double)figures + (double)floats * sizeof(float);
+    const Recipe *recipe = &p->fit->recipe;
+    int64_t floats = p->fit->feature_count + 4 +
+                     (recipe_has(recipe, INGREDIENT_GUESS) ? 2 : 1) * (int64_t)p->job->horizon;
+    for (Ingredient i = 0; i < KEPT_COUNT; i++) {
+        floats += recipe_has(recipe, i);
+    }
+    double each = (double)(sizeof(Time) + sizeof(Bar)) + (double)floats * sizeof(float);
     double needed = each * (double)p->rows + (is_read_later(p) ? (double)system_memory_used() : 0);
     double limit = (double)system_memory_limit();
     return needed <= limit ||
@@ -140,10 +153,11 @@ static bool check_memory(const Panel *p, Error *error) {
 bool lay_out_panel(Panel *p, Bars *bars, Error *error) {
     const Job *job = p->job;
     const Fit *fit = p->fit;
-    if (!calendar_open(&p->calendar, job, fit->interval, fit->dates_only, error) ||
-        !MEMORY_NEW(p->symbols, bars->symbols.count + 1, error)) {
+    if (!calendar_open(&p->calendar, job, fit->interval, fit->dates_only, error)) {
         return false;
     }
+    p->source = bars;
+    p->symbols = g_new0(PanelSymbol, bars->symbols.count + 1);
     for (Series *s = bars->series; s < bars->series + bars->symbols.count; s++) {
         if (s->count > 0) {
             p->symbols[p->symbol_count++] = (PanelSymbol){.name = s->symbol,
@@ -151,7 +165,8 @@ bool lay_out_panel(Panel *p, Bars *bars, Error *error) {
                                                           .first = p->rows,
                                                           .count = s->count,
                                                           .ahead = s->ahead,
-                                                          .number = -1};
+                                                          .number = -1,
+                                                          .calendar = p->calendar};
             p->rows += s->count + s->ahead;
             p->longest = MAX(p->longest, s->count + s->ahead);
         }
@@ -166,23 +181,14 @@ bool lay_out_panel(Panel *p, Bars *bars, Error *error) {
     if (!check_memory(p, error)) {
         return false;
     }
-    if (!MEMORY_NEW(p->times, p->rows, error) || !MEMORY_NEW(p->bars, p->rows, error) ||
-        !MEMORY_NEW(p->distances, p->rows, error) || !MEMORY_NEW(p->own_inputs, p->rows, error) ||
-        !MEMORY_NEW(p->values, p->rows * fit->feature_count, error)) {
-        return false;
+    p->times = g_new0(Time, p->rows);
+    p->bars = g_new0(Bar, p->rows);
+    if (fit_has_candles(fit)) {
+        p->candles = g_new0(Candle, p->rows);
     }
-    if (p->kind->outcome && !MEMORY_NEW(p->squares, p->rows, error)) {
-        return false;
-    }
-    if (fit_has_whole_bar(fit) && !MEMORY_NEW(p->candles, p->rows, error)) {
-        return false;
-    }
-    if (!parts_run(p, fill_part, bars, error)) {
-        return false;
-    }
-    Times grid = {0};
-    bool ok = unite(&grid, p, p->symbols, p->symbol_count, error);
+    parts_run(p, fill_part, NULL);
+    Times grid = unite(p, p->symbols, p->symbol_count);
     p->grid = grid.items;
     p->grid_count = grid.count;
-    return ok;
+    return origins_mark(p, error);
 }

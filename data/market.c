@@ -1,14 +1,34 @@
 #include "data/market.h"
 
+#include <glib.h>
+
 #include "base/macros.h"
-#include "base/memory.h"
 #include "base/sorted.h"
 
 #define GRAIN 0x1p-24
 
-bool market_create(Market *m, const Panel *panel, int width, Error *error) {
-    *m = (Market){.width = width};
-    return MEMORY_NEW(m->totals, (panel->grid_count + 1) * (width + 1), error);
+static Term own_term(const Term *term) {
+    return (Term){.column = term->column, .argument = term->argument, .input = term->input};
+}
+
+int market_find(const Market *m, const Term *term) {
+    Term own = own_term(term);
+    for (int i = 0; i < m->width; i++) {
+        if (term_equal(&m->terms[i], &own)) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+void market_want(Market *m, const Term *term) {
+    if (market_find(m, term) < 0 && m->width < MAX_MARKET_TERMS) {
+        m->terms[m->width++] = own_term(term);
+    }
+}
+
+void market_start(Market *m, const Panel *panel) {
+    m->totals = g_new0(int64_t, (panel->grid_count + 1) * (m->width + 1));
 }
 
 /* Where the grid reaches `time`. That is most often at or just after `near`. */
@@ -40,10 +60,13 @@ void market_settle(Market *m, const Panel *panel) {
     }
 }
 
-void market_means(double *means, Market *m, const Panel *panel, int64_t row) {
+double market_mean(Market *m, int place, const Panel *panel, int64_t row) {
     m->at = seek(panel, m->at, panel->times[row]);
     const int64_t *totals = m->totals + m->at * (m->width + 1);
-    for (int i = 0; i < m->width; i++) {
-        means[i] = totals[m->width] ? (double)totals[i] * GRAIN / (double)totals[m->width] : NAN;
-    }
+    return totals[m->width] ? (double)totals[place] * GRAIN / (double)totals[m->width] : NAN;
+}
+
+void market_free(Market *market) {
+    g_free(market->totals);
+    *market = (Market){0};
 }

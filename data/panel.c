@@ -1,31 +1,37 @@
 #include "data/panel.h"
 
-#include <stdlib.h>
+#include <glib.h>
 
 #include "base/sorted.h"
 
 void panel_free(Panel *panel) {
     calendar_close(&panel->calendar);
-    free(panel->symbols);
-    free(panel->times);
-    free(panel->bars);
-    free(panel->distances);
-    free(panel->own_inputs);
-    free(panel->values);
-    free(panel->factors);
-    free(panel->shifts);
-    free(panel->candles);
-    free(panel->garch);
-    free(panel->squares);
-    free(panel->grid);
+    for (int i = 0; i < KEPT_COUNT; i++) {
+        g_free(panel->kept[i]);
+    }
+    for (int i = 0; i < MAX_MEMBERS; i++) {
+        g_free(panel->members[i]);
+    }
+    g_free(panel->symbols);
+    g_free(panel->grid);
+    g_free(panel->times);
+    g_free(panel->bars);
+    g_free(panel->candles);
+    g_free(panel->squares);
+    g_free(panel->inputs);
     *panel = (Panel){0};
 }
 
 const PanelSymbol *panel_symbol_of(const Panel *panel, int64_t row) {
     int low = 0;
-    for (int high = panel->symbol_count; high - low > 1;) {
+    int high = panel->symbol_count;
+    while (high - low > 1) {
         int middle = low + (high - low) / 2;
-        *(panel->symbols[middle].first <= row ? &low : &high) = middle;
+        if (panel->symbols[middle].first <= row) {
+            low = middle;
+        } else {
+            high = middle;
+        }
     }
     return &panel->symbols[low];
 }
@@ -34,31 +40,45 @@ int64_t panel_row_at(const Panel *panel, const PanelSymbol *symbol, Time time) {
     return symbol->first + times_before(panel->times + symbol->first, symbol->count, time);
 }
 
+int64_t panel_restart_after(const Panel *panel, int64_t row, int64_t end) {
+    do {
+        row++;
+    } while (row < end && panel->bars[row].age > 1);
+    return row;
+}
+
 bool panel_has_baseline(const Panel *panel, int64_t row) {
     const Bar *bar = &panel->bars[row];
-    return bar->age >= WARM_UP_BARS && !isnan(bar->level) && !isnan(bar->unit);
+    return bar->age >= WARM_UP_BARS && !isnan(bar->level) && !isnan(panel_unit(panel, row));
 }
 
 bool panel_has_window(const Panel *panel, int64_t row) {
     return panel_has_baseline(panel, row) && panel->bars[row].age >= panel->job->lookback;
 }
 
+static bool reaches(const Panel *panel, int64_t row, int step, int64_t end) {
+    return row + step < end && panel->bars[row + step].age == panel->bars[row].age + step;
+}
+
 double panel_outcome(const Panel *panel, int64_t row, int step, int64_t end) {
-    bool reached = row + step < end && panel->bars[row + step].age == panel->bars[row].age + step;
-    if (!reached) {
+    if (!reaches(panel, row, step, end)) {
         return NAN;
     }
     const Bar *bar = &panel->bars[row + step];
-    if (isnan(bar->level) || (bar->held_back && row + step + 1 < end && bar[1].reverts)) {
+    bool is_bad_tick =
+        bar->marks & MARK_HELD_BACK && row + step + 1 < end && bar[1].marks & MARK_REVERTS;
+    if (isnan(bar->level) || is_bad_tick || bar->marks & MARK_REJECTED) {
         return NAN;
     }
     return panel->kind->outcome ? panel->kind->outcome(panel, row, step) : bar->level;
 }
 
-int64_t panel_stretch_end(const Panel *panel, int64_t row, int64_t end) {
-    while (++row < end && panel->bars[row].age > 1) {
+double panel_return(const Panel *panel, int64_t row, int step, int64_t end) {
+    const Bar *origin = &panel->bars[row];
+    if (reaches(panel, row, step, end) && origin->value > 0 && origin[step].value <= 0) {
+        return origin[step].value / origin->value - 1;
     }
-    return row;
+    return expm1(panel_outcome(panel, row, step, end) - origin->level);
 }
 
 Scaler panel_level_scaler(const Panel *panel, const PanelSymbol *symbol, int64_t row) {
@@ -67,6 +87,16 @@ Scaler panel_level_scaler(const Panel *panel, const PanelSymbol *symbol, int64_t
     if (symbol->number >= 0) {
         return fit->level;
     }
-    return (Scaler){bar->level - fit->profile[bar->slot] - panel->distances[row].slow,
-                    bar->unit * fit->level.deviation / fit->change};
+    return (Scaler){.mean = bar->level - bar->season - panel_kept(panel, INGREDIENT_HALF_YEAR, row),
+                    .deviation = panel_unit(panel, row) * fit->level.deviation / fit->change};
+}
+
+double panel_shown(const Panel *panel, int64_t row) {
+    return panel->kind->trailing ? panel->kind->trailing(panel, row, panel->job->horizon)
+                                 : panel->bars[row].value;
+}
+
+double panel_latest(const Panel *panel, int64_t row) {
+    return panel->kind->trailing ? panel->kind->encode(panel_shown(panel, row), 1)
+                                 : panel->bars[row].level;
 }

@@ -1,9 +1,7 @@
 #include "data/parts.h"
 
+#include <glib.h>
 #include <pthread.h>
-
-#include "base/macros.h"
-#include "base/memory.h"
 
 enum { LEAST_ROWS = 1 << 14 }; /* that repay a thread */
 
@@ -12,14 +10,14 @@ typedef struct Part {
     PartWork *work;
     void *context;
     pthread_t thread;
-    bool has_thread, ok;
-    Error error;
+    bool has_thread;
 } Part;
 
 static void *run_part(void *argument) {
     Part *part = argument;
-    part->ok =
-        part->panel.symbol_count == 0 || part->work(&part->panel, part->context, &part->error);
+    if (part->panel.symbol_count > 0) {
+        part->work(&part->panel, part->context);
+    }
     return NULL;
 }
 
@@ -29,12 +27,9 @@ static int first_symbol(const Panel *p, int index, int count) {
                           : (int)(panel_symbol_of(p, p->rows * index / count) - p->symbols);
 }
 
-bool parts_run(const Panel *panel, PartWork *work, void *context, Error *error) {
+void parts_run(const Panel *panel, PartWork *work, void *context) {
     int count = (int)MAX(MIN(panel->rows / LEAST_ROWS, panel->threads), 1);
-    Part *parts = NULL;
-    if (!MEMORY_NEW(parts, count, error)) {
-        return false;
-    }
+    Part *parts = g_new(Part, count);
     for (int i = 0; i < count; i++) {
         int first = first_symbol(panel, i, count);
         parts[i] = (Part){.panel = *panel, .work = work, .context = context};
@@ -43,18 +38,12 @@ bool parts_run(const Panel *panel, PartWork *work, void *context, Error *error) 
         parts[i].has_thread =
             i > 0 && pthread_create(&parts[i].thread, NULL, run_part, &parts[i]) == 0;
     }
-    bool ok = true;
     for (Part *part = parts; part < parts + count; part++) {
         if (part->has_thread) {
             pthread_join(part->thread, NULL);
         } else {
             run_part(part);
         }
-        if (ok && !part->ok) {
-            *error = part->error;
-            ok = false;
-        }
     }
-    free(parts);
-    return ok;
+    g_free(parts);
 }

@@ -5,6 +5,6 @@
 #include "data/panel.h"
 
 /* It may write only what belongs to the part's symbols. */
-typedef bool PartWork(Panel *part, void *context, Error *error);
+typedef void PartWork(Panel *part, void *context);
 
-bool parts_run(const Panel *panel, PartWork *work, void *context, Error *error);
+void parts_run(const Panel *panel, PartWork *work, void *context);

@@ -2,8 +2,11 @@
 
 #include "base/log.h"
 #include "base/macros.h"
+#include "data/columns/columns.h"
+#include "data/columns/term.h"
 #include "data/inputs/families.h"
 #include "data/target/kinds.h"
+#include <glib.h>
 
 static bool set_default(Job *job, const char *key, const char *value, Error *error) {
     return !value || json_is_string(json_at(job->document, key)) ||
@@ -27,19 +30,17 @@ static bool resolve_target(Job *job, const SourceTable *table, Error *error) {
     return set_default(job, "target.adjusted", adjusted, error);
 }
 
-static bool add(Fit *fit, Role role, const InputFamily *family, Input input, Error *error) {
-    Feature *f = fit_add_feature(fit, error);
-    if (f) {
-        *f = (Feature){.role = role,
-                       .family = family,
-                       .type = input.type ? input.type : family->type,
-                       .transform = input.transform,
-                       .transform_is_open = !input.has_transform,
-                       .lag = input.lag};
-        snprintf(f->symbol, sizeof f->symbol, "%s", input.symbol ? input.symbol : "");
-        snprintf(f->name, sizeof f->name, "%s", input.column ? input.column : family->name);
-    }
-    return f != NULL;
+static void add(Fit *fit, Role role, const InputFamily *family, Input input) {
+    Feature *f = fit_add_feature(fit);
+    *f = (Feature){.role = role,
+                   .family = family,
+                   .type = input.type ? input.type : family->type,
+                   .transform = input.transform,
+                   .transform_is_open = !input.has_transform,
+                   .lag = input.lag};
+    g_strlcpy(f->symbol, input.symbol ? input.symbol : "", sizeof f->symbol);
+    g_strlcpy(f->table, input.table ? input.table : "", sizeof f->table);
+    g_strlcpy(f->name, input.column ? input.column : family->name, sizeof f->name);
 }
 
 static bool add_if_offered(Fit *fit, Role role, const InputFamily *family, const Job *job,
@@ -48,7 +49,10 @@ static bool add_if_offered(Fit *fit, Role role, const InputFamily *family, const
     if (family->offered && !family->offered(&offered, job, table, error)) {
         return false;
     }
-    return !offered || add(fit, role, family, (Input){0}, error);
+    if (offered) {
+        add(fit, role, family, (Input){0});
+    }
+    return true;
 }
 
 /* The rest of a bar says nothing of a series in a unit of its own, and may come after an open. */
@@ -92,6 +96,9 @@ static bool add_group(Fit *fit, Role role, const char *name, const Job *job,
 
 static const InputFamily *family_of(const Input *input, const Job *job, const SourceTable *table) {
     const char *name = input->column;
+    if (input->table) {
+        return &input_event;
+    }
     if (input->symbol) {
         return &input_shared;
     }
@@ -153,45 +160,44 @@ static bool add_listed(Fit *fit, Role role, const Job *job, const SourceTable *t
     for (const Input *input = inputs->items; input < inputs->items + inputs->count; input++) {
         const InputFamily *family = family_of(input, job, table);
         if (!check_input(input, role, family, error) ||
-            (role == ROLE_KNOWN && !check_known(input, job, error)) ||
+            (role == ROLE_KNOWN && !input->table && !check_known(input, job, error)) ||
             (input->symbol && !check_shared(input, job, error))) {
             return false;
         }
-        if (family->group ? !add_group(fit, role, family->group, job, table, error)
-                          : !add(fit, role, family, *input, error)) {
+        if (!family->group) {
+            add(fit, role, family, *input);
+        } else if (!add_group(fit, role, family->group, job, table, error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool add_target(Fit *fit, const Job *job, Error *error) {
-    const InputFamily *families[] = {&input_target, &input_target_trend, &input_anchor_scale,
-                                     &input_anchor_move};
-    int count = !job->target.anchor ? 1 : target_kind_of(job)->relative ? 3 : 4;
-    for (int i = 0; i < count; i++) {
-        if (!add(fit, ROLE_OBSERVED, families[i], (Input){0}, error)) {
-            return false;
+/* Without an anchor the network sees only the target; with `origins`, past bars have no anchor. */
+static void add_target(Fit *fit, const Job *job) {
+    g_auto(GStrv) names =
+        g_strsplit(job->target.anchor ? target_kind_of(job)->inputs : "target", " ", 0);
+    for (char **name = names; *name; name++) {
+        const InputFamily *family = input_family_named(*name);
+        if (family->stage != STAGE_FORECASTER || job->origins.count == 0) {
+            add(fit, ROLE_OBSERVED, family, (Input){0});
         }
     }
-    return true;
 }
 
 bool resolve_columns(Job *job, Fit *fit, const SourceTable *table, Error *error) {
     if (!resolve_target(job, table, error)) {
         return false;
     }
-    fit->baseline = target_kind_of(job)->baseline;
-    fit->screened = true;
     for (Role role = 0; role < ROLE_COUNT; role++) {
-        if (role == ROLE_OBSERVED && !add_target(fit, job, error)) {
-            return false;
+        if (role == ROLE_OBSERVED) {
+            add_target(fit, job);
         }
         if (!(job->inputs[role].given ? add_listed : add_defaults)(fit, role, job, table, error)) {
             return false;
         }
-        if (fit_count_role(fit, role) == 0 && !add(fit, role, &input_constant, (Input){0}, error)) {
-            return false;
+        if (fit_count_role(fit, role) == 0) {
+            add(fit, role, &input_constant, (Input){0});
         }
     }
     return true;
@@ -247,16 +253,18 @@ static bool settle_type(Feature *f, const Bars *bars, Error *error) {
     if (f->family->type != INPUT_AUTO) {
         return true;
     }
-    const BarColumn *column = &bars->columns[bars_find(bars, f->name, f->role == ROLE_KNOWN)];
-    bool is_text = column->text_count > column->number_count ||
-                   (column->number_count == 0 && column->texts.count > 0);
+    Contents column = f->family->contents(bars, f);
+    bool is_text = column.text_count > column.number_count ||
+                   (column.number_count == 0 && column.texts->count > 0);
     if (is_text && (f->type == INPUT_REAL || f->transform != TRANSFORM_NONE)) {
         return error_input(error,
                            "the column %s holds text such as \"%.40s\", not numbers; make it "
                            "a category, or convert it with data.query",
-                           f->name, column->texts.items[0]);
+                           f->name, column.texts->items[0]);
     }
-    f->type = f->type ? f->type : is_text ? INPUT_CATEGORY : INPUT_REAL;
+    if (f->type == INPUT_AUTO) {
+        f->type = is_text ? INPUT_CATEGORY : INPUT_REAL;
+    }
     return true;
 }
 
@@ -267,6 +275,9 @@ static json_t *input_of(const Feature *f) {
     json_t *input =
         json_pack("{so ss ss}", "column", json_text(f->name), "type", input_type_names[f->type],
                   "transform", transform_names[f->transform]);
+    if (*f->table) {
+        json_put(&input, "table", json_text(f->table));
+    }
     if (*f->symbol) {
         json_put(&input, "symbol", json_text(f->symbol));
         json_put(&input, "lag", json_integer(f->lag));
@@ -286,6 +297,23 @@ static bool write_inputs(Job *job, const Fit *fit, Role role, Error *error) {
     return job_replace_key(job, role_names[role], list, error);
 }
 
+static void choose_recipe(Fit *fit, const Job *job) {
+    const TargetKind *kind = target_kind_of(job);
+    fit->recipe.season_scales = kind->season_scales;
+    for (Ingredient i = 0; i < INGREDIENT_COUNT; i++) {
+        const char *name = kind->ingredients[i];
+        if (kind->intraday[i] && interval_is_intraday(fit->interval)) {
+            name = kind->intraday[i];
+        }
+        if (i == INGREDIENT_MOVE && !job->target.anchor) {
+            name = kind->unanchored_move;
+        }
+        if (name) {
+            term_parse(&fit->recipe.ingredients[i], name, all_columns, fit);
+        }
+    }
+}
+
 bool resolve_features(Job *job, Fit *fit, const Bars *bars, Error *error) {
     const BarColumn *target = &bars->columns[0];
     if (target->text_count > target->number_count) {
@@ -294,12 +322,15 @@ bool resolve_features(Job *job, Fit *fit, const Bars *bars, Error *error) {
                            "another column, or convert it with data.query",
                            target->name, target->texts.items[0]);
     }
+    choose_recipe(fit, job);
     drop_idle_defaults(fit, job, bars);
     for (int i = 0; i < fit->feature_count; i++) {
         Feature *f = &fit->features[i];
-        if (!settle_type(f, bars, error) ||
-            (f->family->settle && !f->family->settle(f, bars, fit, error))) {
+        if (!settle_type(f, bars, error)) {
             return false;
+        }
+        if (f->family->settle) {
+            f->family->settle(f, bars, fit);
         }
     }
     for (Role role = 0; role < ROLE_COUNT; role++) {

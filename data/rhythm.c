@@ -1,19 +1,17 @@
 #include "data/rhythm.h"
 
+#include <glib.h>
+
 #include "base/macros.h"
-#include "base/memory.h"
 #include "base/sorted.h"
-#include "data/panel.h"
+#include "data/calendar.h"
 
 enum { INTERVAL_SAMPLES = 1 << 16, SPAN_SAMPLES = 255 };
 
-bool rhythm_interval(Time *interval, bool *dates_only, const Bars *bars, Error *error) {
-    double *gaps = NULL;
+void rhythm_interval(Time *interval, bool *dates_only, const Bars *bars) {
     int64_t count = 0;
     int64_t each = INTERVAL_SAMPLES / MAX(bars->symbols.count, 1) + 8;
-    if (!MEMORY_NEW(gaps, each * bars->symbols.count, error)) {
-        return false;
-    }
+    double *gaps = g_new(double, each * bars->symbols.count);
     *dates_only = true;
     for (const Series *s = bars->series; s < bars->series + bars->symbols.count; s++) {
         for (int64_t i = MAX(s->count - each, 0); i < s->count; i++) {
@@ -24,33 +22,33 @@ bool rhythm_interval(Time *interval, bool *dates_only, const Bars *bars, Error *
         }
     }
     *interval = count ? (Time)quantile_of(gaps, count, 0.5) : DAY;
-    free(gaps);
-    return true;
+    g_free(gaps);
 }
 
 /* In a full span, as many are cut short by a weekend or a holiday. */
-static int bars_in(const Panel *p, Time span, Time interval, Time until) {
+static int bars_in(const Time *times, int64_t count, Time span, Time interval) {
     double counts[SPAN_SAMPLES];
     int found = 0;
     for (int i = 0; i < SPAN_SAMPLES; i++) {
-        const PanelSymbol *s = &p->symbols[i % p->symbol_count];
-        int64_t row = s->first + (panel_row_at(p, s, until) - s->first) * i / SPAN_SAMPLES;
-        Time end = p->times[row] + span - interval / 2;
-        if (end < until) {
-            counts[found++] = (double)(panel_row_at(p, s, end) - row);
+        int64_t first = count * i / SPAN_SAMPLES;
+        Time end = times[first] + span - interval / 2;
+        if (end < times[count - 1]) {
+            counts[found++] = (double)(times_before(times, count, end) - first);
         }
     }
     return found ? (int)quantile_of(counts, found, 0.75) : (int)(span / interval);
 }
 
-Rhythm rhythm_of(const Panel *panel, Time interval, Time until) {
+Rhythm rhythm_of(const Time *times, int64_t count, Time interval) {
     if (interval > 3 * DAY) {
         double per_year = 365.25 * DAY / (double)interval;
-        per_year = per_year > 0.9 && per_year < 53 ? round(per_year) : per_year;
+        if (per_year > 0.9 && per_year < 53) {
+            per_year = round(per_year);
+        }
         return (Rhythm){.season = per_year >= 2 ? (int)per_year : 0, .per_year = per_year};
     }
-    int week = MAX(bars_in(panel, WEEK, interval, until), 1);
-    int day = interval_is_intraday(interval) ? MAX(bars_in(panel, DAY, interval, until), 1) : 1;
+    int week = MAX(bars_in(times, count, WEEK, interval), 1);
+    int day = interval_is_intraday(interval) ? MAX(bars_in(times, count, DAY, interval), 1) : 1;
     double days = (double)week / day;
     return (Rhythm){.season = day > 1 ? day : week,
                     .long_season = day > 1 ? week : 0,

@@ -3,7 +3,10 @@
 
 #include "data/read/bars.h"
 
-typedef struct Panel Panel;
+enum {
+    SEASON_REACH = 512,      /* the bars that a mean over seasons may span */
+    MOST_SEASON_BARS = 2048, /* in a season that is looked back to */
+};
 
 typedef struct Rhythm {
     int season, long_season; /* bars in a day and a week, or a week and a year; or 0 */
@@ -11,7 +14,7 @@ typedef struct Rhythm {
 } Rhythm;
 
 /* The median time from one bar to the next, and whether all are plain dates. */
-bool rhythm_interval(Time *interval, bool *dates_only, const Bars *bars, Error *error);
+void rhythm_interval(Time *interval, bool *dates_only, const Bars *bars);
 
-/* From the bars before `until`. */
-Rhythm rhythm_of(const Panel *panel, Time interval, Time until);
+/* From one symbol's times. */
+Rhythm rhythm_of(const Time *times, int64_t count, Time interval);

@@ -4,8 +4,8 @@
 
 #include "base/macros.h"
 #include "base/text.h"
-#include "forecast/predict.h"
 #include "forecast/score/score_json.h"
+#include "forecast/stream.h"
 
 const char *const compared_dates_names[] = {"test", "validation", NULL};
 
@@ -64,16 +64,11 @@ static bool meet(void *comparison, const Forecast *f, Error *error) {
         c->levels[i] = moves[i] + f->panel->bars[f->row].level;
     }
     Forecast second = *f;
-    second.baseline = c->levels;
-    second.regression = second.garch = NULL;
+    memset(second.rivals, 0, sizeof second.rivals);
+    second.rivals[f->model->members->baseline->index] = c->levels;
     Forecast first = second;
     first.levels = c->levels;
     return score_add(&c->scores[0], &first, error) && score_add(&c->scores[1], &second, error);
-}
-
-static bool discard(void *context, const Published *published, Error *error) {
-    (void)context, (void)published, (void)error;
-    return true;
 }
 
 static bool check_alike(const Job *first, const Job *other, Error *error) {
@@ -116,17 +111,10 @@ static json_t *describe_figures(const json_t *score) {
 }
 
 /* `name` is what the verdict calls the other model. */
-static json_t *describe_pair(Comparison *c, const char *name, Error *error) {
+static json_t *describe_pair(Comparison *c, const char *name) {
     Verdict verdict;
-    c->scores[1].baseline = "the first";
-    json_auto_t *a = score_describe(&verdict, &c->scores[0], error);
-    if (!a) {
-        return NULL;
-    }
-    json_auto_t *b = score_describe(&verdict, &c->scores[1], error);
-    if (!b) {
-        return NULL;
-    }
+    json_auto_t *a = score_describe(&verdict, &c->scores[0]);
+    json_auto_t *b = score_describe(&verdict, &c->scores[1]);
     json_t *p = json_at(b, "diebold_mariano.p");
     json_t *pair = json_object();
     json_object_set_new(pair, "from", json_string(time_brief(c->scores[1].dates[0]).text));
@@ -142,39 +130,36 @@ static json_t *describe_pair(Comparison *c, const char *name, Error *error) {
     return pair;
 }
 
-static bool create_scores(Comparison *c, const Dataset *d, const Job *job, Time from,
-                          Error *error) {
-    for (int i = 0; i < COUNT_OF(c->scores); i++) {
-        if (!score_create(&c->scores[i], &d->panel, from, TIME_MAX, error)) {
-            return false;
-        }
-        c->scores[i].job = job;
-        c->scores[i].as_served = true;
+static void create_scores(Comparison *c, const Panel *panel, const Model *model, Time from) {
+    for (Score *score = c->scores; score < c->scores + COUNT_OF(c->scores); score++) {
+        *score = score_create(panel, from, TIME_MAX);
+        score->job = &model->job;
+        score->as_served = true;
+        score->baseline = model->members->baseline->index;
+        score->names[score->baseline] = "the first";
     }
-    return true;
 }
 
 static bool run(Comparison *c, Ops *ops, const Model *model, CompareRequest dates,
                 ForecastSink *sink, Error *error) {
-    PredictRequest request = {
-        .as_of = dates.to, .from = dates.from, .to = dates.to, .watch = sink, .watcher = c};
+    StreamRequest request = {.as_of = dates.to, .from = dates.from, .to = dates.to};
     Model scored = *model;
-    if (dates.on == COMPARE_ON_VALIDATION && model->scored_weights) {
-        scored.weights = model->scored_weights; /* the refit has trained on these dates */
+    if (dates.on == COMPARE_ON_VALIDATION) {
+        scored.refit_from = TIME_MAX; /* a refit has trained on these dates */
     }
-    Dataset d = {0};
-    bool ok = predict_read(&d, &scored, &request, error);
-    if (ok && d.newest <= request.from) {
+    Stream stream;
+    bool ok = stream_open(&stream, ops, &scored, &request, error);
+    if (ok && stream.data.newest <= request.from) {
         ok = error_input(error,
                          "one of the models has seen all dates to %s, so none are left; wait for "
                          "newer bars, or train without training.refit",
                          time_brief(request.from - 1).text);
     }
     if (ok && sink == meet) {
-        ok = create_scores(c, &d, &model->job, request.from, error);
+        create_scores(c, &stream.data.panel, model, request.from);
     }
-    ok = ok && predict_run(ops, &scored, &d, &request, discard, NULL, error);
-    dataset_free(&d);
+    ok = ok && stream_forecast(&stream, sink, c, error);
+    stream_close(&stream);
     return ok;
 }
 
@@ -187,7 +172,9 @@ static bool narrow(CompareRequest *dates, const Model *models, int count, Error 
             dates->from = MAX(dates->from, model->seen.scored + 1);
             dates->to = MIN(dates->to, model->about.test_from - 1);
         } else {
-            dates->from = MAX(dates->from, MAX(model->seen.trained, model->seen.validated) + 1);
+            dates->from = MAX(dates->from, MAX(model_trained_through(model, model->about.test_from),
+                                               model->seen.validated) +
+                                               1);
         }
     }
     if (dates->on == COMPARE_ON_VALIDATION && dates->from >= dates->to) {
@@ -208,7 +195,7 @@ static json_t *compare_with_first(Comparison *c, Ops *ops, const Model *models, 
                          "the models have no forecast with an outcome in common on those dates");
     }
     if (ok) {
-        pair = describe_pair(c, name, error);
+        pair = describe_pair(c, name);
     }
     if (pair) {
         json_object_set_new(pair, "differences",

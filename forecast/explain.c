@@ -1,10 +1,10 @@
 #include "forecast/explain.h"
 
 #include "base/macros.h"
-#include "base/memory.h"
-#include "data/future.h"
 #include "forecast/forecaster.h"
+#include "forecast/window.h"
 #include "model/predictor.h"
+#include <glib.h>
 
 static const char *const group_names[GROUP_COUNT] = {"static", "past", "future"};
 
@@ -17,7 +17,7 @@ typedef struct Explainer {
     const Model *model;
     int64_t chunk, count, steps, columns, outputs; /* `count` windows are in the chunk */
     float *windows, *blanked;                      /* [chunk * steps, columns] */
-    float *known;
+    Window window;
     int32_t *origins;
     HostOutputs plain;
     float *moved; /* the predictions with an input blanked */
@@ -30,24 +30,11 @@ typedef struct Explainer {
 } Explainer;
 
 static void copy_window(Explainer *e, const Panel *panel, int64_t row) {
-    const ModelShape *shape = &e->model->network->shape;
-    int64_t known = shape->known.count;
-    Time times[MAX_HORIZON];
-    Frame frames[MAX_HORIZON];
-    Future future = {.times = times, .frames = frames, .known = e->known};
-    if (!panel_has_window(panel, row) ||
-        !future_fill(&future, panel, panel_symbol_of(panel, row), row)) {
-        return;
+    if (window_fill(&e->window, e->model, panel, panel_symbol_of(panel, row), row)) {
+        window_copy(e->windows + e->count * e->steps * e->columns, &e->window, panel, row);
+        e->origins[e->count] = (int32_t)(e->count * e->steps + e->model->job.lookback - 1);
+        e->count++;
     }
-    float *window = e->windows + e->count * e->steps * e->columns;
-    memcpy(window, panel->values + (row + 1 - shape->lookback) * e->columns,
-           sizeof *window * (size_t)(shape->lookback * e->columns));
-    for (int64_t h = 0; h < shape->horizon; h++) {
-        memcpy(window + (shape->lookback + h + 1) * e->columns - known, future.known + h * known,
-               sizeof *window * (size_t)known);
-    }
-    e->origins[e->count] = (int32_t)(e->count * e->steps + shape->lookback - 1);
-    e->count++;
 }
 
 static int64_t selection_size(const Network *network, Group group) {
@@ -56,23 +43,21 @@ static int64_t selection_size(const Network *network, Group group) {
 
 static bool start(Explainer *e, const float *weights, Error *error) {
     const Network *network = e->model->network;
-    bool ok =
-        MEMORY_NEW(e->windows, e->chunk * e->steps * e->columns, error) &&
-        MEMORY_NEW(e->blanked, e->chunk * e->steps * e->columns, error) &&
-        MEMORY_NEW(e->known, (int64_t)network->shape.horizon * network->shape.known.count, error) &&
-        MEMORY_NEW(e->origins, e->chunk, error) && MEMORY_NEW(e->attention, e->steps, error) &&
-        MEMORY_NEW(e->moved, e->chunk * e->outputs, error) &&
-        MEMORY_NEW(e->plain.prediction, e->chunk * e->outputs, error) &&
-        MEMORY_NEW(e->plain.attention, e->chunk * network->shape.horizon * e->steps, error);
-    for (Group group = 0; ok && group < GROUP_COUNT; group++) {
-        ok = MEMORY_NEW(e->plain.selections[group], e->chunk * selection_size(network, group),
-                        error);
+    e->windows = g_new0(float, e->chunk * e->steps * e->columns);
+    e->blanked = g_new0(float, e->chunk * e->steps * e->columns);
+    e->origins = g_new(int32_t, e->chunk);
+    e->attention = g_new0(double, e->steps);
+    e->moved = g_new(float, e->chunk * e->outputs);
+    e->plain.prediction = g_new(float, e->chunk * e->outputs);
+    e->plain.attention = g_new0(float, e->chunk * network->shape.horizon * e->steps);
+    for (Group group = 0; group < GROUP_COUNT; group++) {
+        e->plain.selections[group] = g_new0(float, e->chunk *selection_size(network, group));
     }
     e->device_windows = ops_allocate(e->ops, DTYPE_F32, SHAPE(e->chunk * e->steps, e->columns));
     PredictorOptions options = {.batch = predictor_batch(e->ops, network, e->chunk),
                                 .source = source_views(&network->shape, e->device_windows),
                                 .explanations = true};
-    e->predictor = ok ? predictor_create(e->ops, network, &options, error) : NULL;
+    e->predictor = predictor_create(e->ops, network, &options, error);
     if (e->predictor) {
         predictor_load(e->predictor, weights);
     }
@@ -149,7 +134,9 @@ static json_t *describe_group(Explainer *e, Group group) {
     for (int rank = 0; rank < count; rank++) {
         int v = 0;
         for (int other = 1; other < count; other++) {
-            v = effects[other] > effects[v] ? other : v;
+            if (effects[other] > effects[v]) {
+                v = other;
+            }
         }
         json_push(&list,
                   json_pack("{so so so so}", "input", json_text(feature_label(&features[v]).text),
@@ -161,7 +148,7 @@ static json_t *describe_group(Explainer *e, Group group) {
     return list;
 }
 
-static json_t *describe(Explainer *e, Error *error) {
+static json_t *describe(Explainer *e) {
     json_t *out = json_pack("{sI}", "windows", (json_int_t)e->total);
     for (Group group = 0; group < GROUP_COUNT; group++) {
         json_put(&out, group_names[group], describe_group(e, group));
@@ -173,7 +160,7 @@ static json_t *describe(Explainer *e, Error *error) {
                             "weight", json_figure(e->attention[step] / (double)e->total)));
     }
     json_put(&out, "attention", attention);
-    return out || error_memory(error) ? out : NULL;
+    return out;
 }
 
 json_t *explain(Ops *ops, const Model *model, const float *weights, const Panel *panel,
@@ -181,6 +168,7 @@ json_t *explain(Ops *ops, const Model *model, const float *weights, const Panel 
     const Job *job = &model->job;
     Explainer e = {.ops = ops,
                    .model = model,
+                   .window = window_create(panel),
                    .steps = job->lookback + job->horizon,
                    .columns = model->fit.feature_count,
                    .outputs = model_outputs(model)};
@@ -196,19 +184,19 @@ json_t *explain(Ops *ops, const Model *model, const float *weights, const Panel 
           error_input(
               error,
               "the network has no forecast to explain there; choose another symbol or origin"));
-    json_t *out = ok ? describe(&e, error) : NULL;
+    json_t *out = ok ? describe(&e) : NULL;
     predictor_destroy(e.predictor);
     ops_release(ops, &e.device_windows);
     for (Group group = 0; group < GROUP_COUNT; group++) {
-        free(e.plain.selections[group]);
+        g_free(e.plain.selections[group]);
     }
-    free(e.plain.prediction);
-    free(e.plain.attention);
-    free(e.moved);
-    free(e.known);
-    free(e.attention);
-    free(e.origins);
-    free(e.blanked);
-    free(e.windows);
+    g_free(e.plain.prediction);
+    g_free(e.plain.attention);
+    g_free(e.moved);
+    window_free(&e.window);
+    g_free(e.attention);
+    g_free(e.origins);
+    g_free(e.blanked);
+    g_free(e.windows);
     return out;
 }

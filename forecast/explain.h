@@ -1,7 +1,7 @@
 /* What a model's forecasts rest on. */
 #pragma once
 
-#include "data/split.h"
+#include "data/origins.h"
 #include "forecast/model.h"
 
 enum { EXPLAINED_WINDOWS = 1024 }; /* enough to average over */

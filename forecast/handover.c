@@ -9,8 +9,10 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "config/schedule.h"
-#include "forecast/predict.h"
+#include "data/future.h"
+#include "forecast/published.h"
 #include "forecast/score/score.h"
+#include "forecast/stream.h"
 
 enum { HISTORY_SHOWN = 90, LATE_BARS = 8 };
 
@@ -68,10 +70,16 @@ static bool add_outcomes(Writer *w, const Panel *p, const PanelSymbol *s, Error 
     int64_t first = panel_row_at(p, s, w->since) - p->job->horizon - LATE_BARS;
     bool ok = true;
     for (int64_t row = MAX(first, s->first); ok && row < end; row++) {
+        if (!p->bars[row].is_origin) {
+            continue;
+        }
         double zero = panel_zero(p, row);
         TimeText origin = time_format(p->times[row], p->fit->dates_only);
         for (int step = 1; ok && step <= p->job->horizon && row + step < end; step++) {
             double level = panel_outcome(p, row, step, end);
+            if (p->job->risk.levels.count > 0 && panel_return(p, row, step, end) <= -1) {
+                level = -INFINITY; /* a close at or below zero is the worst of losses */
+            }
             double numbers[] = {step, panel_value(p, row, level), level - zero,
                                 score_unit(p, s, row)};
             TimeText time = time_format(p->times[row + step], p->fit->dates_only);
@@ -117,20 +125,16 @@ static bool open_writer(Writer *w, const char *path, Error *error) {
            sql_prepare(&w->bar, w->db, error, "INSERT INTO history VALUES (?, ?, ?)");
 }
 
-/* When the next bar of the symbols that are furthest on should be there: an intraday one when it
- * ends, a daily one from noon on its date, and a longer one when its period is over. */
+/* When the next origin of the symbols that are furthest on should be there. */
 static Time next_due(const Dataset *d, const Zone *zone) {
     const Panel *p = &d->panel;
-    Time next = TIME_MIN;
+    Time due = TIME_MIN;
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         if (p->times[panel_last_row(s)] == d->newest) {
-            next = MAX(next, future_next_time(p, s, panel_last_row(s)));
+            due = MAX(due, future_due(p, s, zone));
         }
     }
-    if (interval_is_intraday(p->fit->interval) || p->fit->interval > 2 * DAY) {
-        return next + p->fit->interval;
-    }
-    return zone_to_utc(zone, time_midnight(zone_to_local(&p->calendar.zone, next)) + DAY / 2);
+    return due;
 }
 
 static bool add_about(const Writer *w, const Model *model, const Dataset *d, Error *error) {
@@ -154,25 +158,27 @@ static bool add_about(const Writer *w, const Model *model, const Dataset *d, Err
 
 bool handover_write(const char *path, Ops *ops, const Model *model, bool baseline_only, Time since,
                     Error *error) {
-    PredictRequest request = {.as_of = AS_OF_NOW,
-                              .from = TIME_MAX,
-                              .to = TIME_MAX,
-                              .outcomes_from = since,
-                              .baseline_only = baseline_only};
-    Dataset d = {0};
+    StreamRequest request = {.as_of = AS_OF_NOW,
+                             .from = TIME_MAX,
+                             .to = TIME_MAX,
+                             .history_from = since,
+                             .baseline_only = baseline_only};
+    Stream stream;
     Writer w = {.since = since};
-    bool ok = predict_read(&d, model, &request, error) && open_writer(&w, path, error) &&
-              predict_run(ops, model, &d, &request, add_forecast, &w, error);
-    for (const PanelSymbol *s = d.panel.symbols; ok && s < d.panel.symbols + d.panel.symbol_count;
+    Publisher publisher = {.sink = add_forecast, .context = &w};
+    const Panel *panel = &stream.data.panel;
+    bool ok = stream_open(&stream, ops, model, &request, error) && open_writer(&w, path, error) &&
+              stream_forecast(&stream, publisher_add, &publisher, error);
+    for (const PanelSymbol *s = panel->symbols; ok && s < panel->symbols + panel->symbol_count;
          s++) {
-        ok = add_outcomes(&w, &d.panel, s, error) && add_history(&w, &d.panel, s, error);
+        ok = add_outcomes(&w, panel, s, error) && add_history(&w, panel, s, error);
     }
-    ok = ok && add_about(&w, model, &d, error) && sql_run(w.db, error, "COMMIT");
+    ok = ok && add_about(&w, model, &stream.data, error) && sql_run(w.db, error, "COMMIT");
     sqlite3_finalize(w.risk);
     sqlite3_finalize(w.forecast);
     sqlite3_finalize(w.outcome);
     sqlite3_finalize(w.bar);
     sqlite3_close(w.db);
-    dataset_free(&d);
+    stream_close(&stream);
     return ok;
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/grid.h"
-#include "forecast/predict.h"
+#include "forecast/published.h"
 
 typedef enum Format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON } Format;
 

@@ -7,17 +7,6 @@
 #include "data/dataset.h"
 #include "data/future.h"
 
-/* An intraday bar is due when it ends, and a longer one from noon on its date. */
-static bool is_overdue(const Panel *p, const PanelSymbol *s, const Zone *zone) {
-    Time next = future_next_time(p, s, panel_last_row(s));
-    Time now = (Time)clock_now();
-    if (interval_is_intraday(p->fit->interval)) {
-        return next + p->fit->interval <= now;
-    }
-    return time_midnight(zone_to_local(&p->calendar.zone, next)) + DAY / 2 <=
-           zone_to_local(zone, now);
-}
-
 static json_t *describe_probe(const Dataset *d, uint64_t job, const Zone *zone) {
     const Panel *p = &d->panel;
     json_t *marks = json_object();
@@ -27,7 +16,7 @@ static json_t *describe_probe(const Dataset *d, uint64_t job, const Zone *zone) 
         json_t *name = json_text(s->name);
         if (dataset_is_active(d, s)) {
             json_put(&marks, json_string_value(name), json_integer(p->times[panel_last_row(s)]));
-            overdue += is_overdue(p, s, zone);
+            overdue += future_due(p, s, zone) <= (Time)clock_now();
         }
         json_decref(name);
     }

@@ -108,6 +108,21 @@ void network_scale_output(float *weights, const Network *network, float share) {
     }
 }
 
+bool network_is_silent(const float *weights, const Network *network) {
+    const Params *params = &network->params;
+    const Param head[] = {network->head.weight, network->head.bias};
+    Tensor flat = tensor_wrap((float *)weights, DTYPE_F32, SHAPE(params_size(params)));
+    for (int i = 0; i < 2; i++) {
+        Tensor view = params_view(params, head[i], flat);
+        for (int64_t k = 0; k < tensor_count(view); k++) {
+            if (tensor_floats(&view)[k] != 0) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 void network_initialise(float *weights, const Network *network, uint32_t seed, bool zero_head) {
     params_initialise(weights, &network->params, seed);
     network_scale_output(weights, network, zero_head ? 0 : 1);

@@ -59,6 +59,9 @@ void network_initialise(float *weights, const Network *network, uint32_t seed, b
 /* Makes the flat weights give that share of their output. */
 void network_scale_output(float *weights, const Network *network, float share);
 
+/* Whether their output is zero whatever the input. */
+bool network_is_silent(const float *weights, const Network *network);
+
 /* From each group's values, [variables, steps * windows], to [horizon * windows, quantiles]. In a
  * sliding pass the past has each bar once: [variables, lookback + windows - 1]. */
 Tensor network_forward(Pass *pass, NetworkState *state, const Network *network,

@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "base/sql.h"
-#include "data/dataset.h"
+#include "forecast/model.h"
 #include "tests/unit.h"
 
 typedef struct Fitted {
     Dataset data;
-    Fit fit;
+    Model model;
 } Fitted;
 
 /* Symbols A and B have daily bars, on which `columns` may use i (the day), k (0 or 1) and u (noise
@@ -31,8 +31,8 @@ static inline Fitted *fitted_open(int days, const char *columns, const char *key
                       days, columns) &&
               job_parse(&job, json_loads(json_string_value(text), 0, NULL), &error) &&
               dataset_load(&f->data, &job, AS_OF_NOW, &error);
-    f->fit = fit_take(&f->data.draft);
-    ok = ok && dataset_fit(&f->data, &f->fit, &error);
+    f->model = (Model){.job = job_copy(&f->data.job), .fit = fit_take(&f->data.draft)};
+    ok = ok && model_fit(&f->model, &f->data, &error);
     sqlite3_close(db);
     unlink(path);
     json_decref(text);
@@ -41,8 +41,16 @@ static inline Fitted *fitted_open(int days, const char *columns, const char *key
     return f;
 }
 
+/* A member's frames from a row of symbol A (0) or B (1). */
+static inline void fitted_frames(Frame *frames, const Fitted *f, int member, int symbol, int day) {
+    const PanelSymbol *s = &f->data.panel.symbols[symbol];
+    PastOrigin past;
+    member_frames(frames, &f->model.members->fits[member],
+                  origin_in_the_past(&past, f->model.members, &f->data.panel, s, s->first + day));
+}
+
 static inline void fitted_close(Fitted *f) {
     dataset_free(&f->data);
-    fit_free(&f->fit);
+    model_free(&f->model);
     free(f);
 }

@@ -1,11 +1,11 @@
 /* tft predict, risk and explain. */
-#include "forecast/predict.h"
 
 #include "base/log.h"
 #include "base/macros.h"
 #include "daemon/worker/commands.h"
 #include "forecast/explain.h"
 #include "forecast/output.h"
+#include "forecast/stream.h"
 
 /* Forecasting takes moments, so it does not wait for a GPU unless told to. */
 static bool open_device(DeviceChoice *device, const Arguments *a, Error *error) {
@@ -17,28 +17,30 @@ static bool open_device(DeviceChoice *device, const Arguments *a, Error *error) 
                                    error));
 }
 
-static bool read_request(PredictRequest *request, const char *symbols[MAX_OPTIONS_GIVEN],
+static bool read_request(StreamRequest *request, const char *symbols[MAX_OPTIONS_GIVEN],
                          const Arguments *a, Error *error) {
     bool ranged = cli_flag(a, "from") || cli_flag(a, "to");
-    *request = (PredictRequest){.as_of = AS_OF_NOW,
-                                .from = TIME_MAX,
-                                .to = TIME_MAX,
-                                .baseline_only = cli_flag(a, "baseline"),
-                                .symbols = symbols,
-                                .symbol_count = cli_all(symbols, a, "symbol")};
+    *request = (StreamRequest){.as_of = AS_OF_NOW,
+                               .from = TIME_MAX,
+                               .to = TIME_MAX,
+                               .baseline_only = cli_flag(a, "baseline"),
+                               .symbols = symbols,
+                               .symbol_count = cli_all(symbols, a, "symbol")};
     if (ranged && (cli_flag(a, "as-of") || !cli_flag(a, "from"))) {
         return error_input(error, "give --as-of, or --from and perhaps --to");
     }
     bool ok = cli_time(&request->as_of, a, "as-of", true, error) &&
               cli_time(&request->from, a, "from", false, error) &&
               cli_time(&request->to, a, "to", true, error);
-    request->as_of = ranged ? request->to : request->as_of;
+    if (ranged) {
+        request->as_of = request->to;
+    }
     return ok &&
            (!ranged || request->from <= request->to || error_input(error, "--from is after --to"));
 }
 
 /* What the statuses do not say. */
-static void give_warnings(const Model *model, const Dataset *d, const PredictRequest *request) {
+static void give_warnings(const Model *model, const Dataset *d, const StreamRequest *request) {
     const Panel *p = &d->panel;
     bool latest = request->from == TIME_MAX;
     int inactive = 0;
@@ -70,23 +72,25 @@ static bool check_risk(const Model *model, Error *error) {
 static bool print_forecasts(const Arguments *a, bool risk, Error *error) {
     int format = cli_flag(a, "json") ? FORMAT_JSON : FORMAT_TABLE;
     const char *symbols[MAX_OPTIONS_GIVEN];
-    PredictRequest request;
+    StreamRequest request;
     Model model = {0};
-    Dataset dataset = {0};
+    Stream stream = {0};
     DeviceChoice device = {0};
     bool ok = cli_choice(&format, a, "format", format_names, error) &&
               read_request(&request, symbols, a, error) && worker_load_model(&model, a, error) &&
               (!risk || check_risk(&model, error));
-    ok = ok && open_device(&device, a, error) && predict_read(&dataset, &model, &request, error);
+    ok = ok && open_device(&device, a, error) &&
+         stream_open(&stream, device.ops, &model, &request, error);
     Output output = {
         .stream = stdout, .format = (Format)format, .risk = risk, .exact = cli_flag(a, "exact")};
-    ok = ok && predict_run(device.ops, &model, &dataset, &request, output_add, &output, error);
+    Publisher publisher = {.sink = output_add, .context = &output};
+    ok = ok && stream_forecast(&stream, publisher_add, &publisher, error);
     bool written = output_finish(&output, ok, error);
     if (ok && written) {
-        give_warnings(&model, &dataset, &request);
+        give_warnings(&model, &stream.data, &request);
     }
     device_choice_close(&device);
-    dataset_free(&dataset);
+    stream_close(&stream);
     model_free(&model);
     return written;
 }
@@ -151,9 +155,9 @@ static bool print_explanation(const json_t *explanation, Error *error) {
 
 bool command_explain(const Arguments *a, Error *error) {
     const char *symbols[MAX_OPTIONS_GIVEN];
-    PredictRequest request;
+    StreamRequest request;
     Model model = {0};
-    Dataset dataset = {0};
+    Stream stream = {0};
     Origins origins = {0};
     DeviceChoice device = {0};
     bool ok = read_request(&request, symbols, a, error) && worker_load_model(&model, a, error) &&
@@ -162,15 +166,15 @@ bool command_explain(const Arguments *a, Error *error) {
         model.about.outcome != OUTCOME_UNKNOWN) {
         request.from = model.about.test_from;
     }
-    ok = ok && predict_read(&dataset, &model, &request, error) &&
-         predict_origins(&origins, &dataset, &request, error);
+    ok = ok && stream_open(&stream, device.ops, &model, &request, error) &&
+         stream_origins(&origins, &stream, error);
     origins_thin(&origins, EXPLAINED_WINDOWS);
-    ok = ok &&
-         worker_finish(explain(device.ops, &model, model.weights, &dataset.panel, &origins, error),
-                       a, print_explanation, error);
-    free(origins.rows);
+    ok = ok && worker_finish(
+                   explain(device.ops, &model, model.weights, &stream.data.panel, &origins, error),
+                   a, print_explanation, error);
+    origins_free(&origins);
     device_choice_close(&device);
-    dataset_free(&dataset);
+    stream_close(&stream);
     model_free(&model);
     return ok;
 }

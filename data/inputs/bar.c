@@ -1,18 +1,13 @@
 /* The group `bar`: what open, high, low and volume add to the target. */
-#include "base/macros.h"
-#include "data/averages.h"
-#include "data/inputs/transform.h"
-#include "data/parts.h"
+#include "data/columns/columns.h"
+#include "data/inputs/families.h"
+#include "data/panel.h"
 #include "data/read/table.h"
 #include "data/target/kinds.h"
-#include "data/target/ticks.h"
-#include "data/whole_bar.h"
-
-typedef void Part(double *cells, const WholeBar *bar, Bar *bars, int64_t count);
 
 static bool want(Bars *bars, const Feature *feature, const SourceTable *table, Error *error) {
     (void)feature;
-    for (const char *const *name = whole_bar_columns; *name; name++) {
+    for (const char *const *name = candle_columns; *name; name++) {
         if (table_column(table, *name)) {
             bars_want(bars, *name, false);
         }
@@ -20,72 +15,7 @@ static bool want(Bars *bars, const Feature *feature, const SourceTable *table, E
     return table_require(table, "close", "observed", error);
 }
 
-typedef struct Filling {
-    double *cells;
-    Part *part;
-} Filling;
-
-static bool compute(Panel *p, void *filling, Error *error) {
-    const Filling *f = filling;
-    WholeBar whole = {0};
-    bool ok = whole_bar_create(&whole, p->longest, error);
-    for (const PanelSymbol *s = p->symbols; ok && s < p->symbols + p->symbol_count; s++) {
-        for (int64_t row = s->first, count = 0; row < s->first + s->count; row += count) {
-            count = panel_stretch_end(p, row, s->first + s->count) - row;
-            whole_bar_read(&whole, p->candles + row, count);
-            f->part(f->cells + row, &whole, p->bars + row, count);
-        }
-    }
-    whole_bar_free(&whole);
-    return ok;
-}
-
-static void subtract_mean(double *x, int64_t count, double half_life, double *scratch) {
-    memcpy(scratch, x, sizeof *x * (size_t)count);
-    averages_decay(scratch, count, averages_half_life(half_life), scratch + count);
-    for (int64_t i = 0; i < count; i++) {
-        x[i] -= scratch[i];
-    }
-}
-
-/* A jump of the price casts doubt on a forecast of its volatility too. */
-static void bar_return(double *cells, const WholeBar *b, Bar *bars, int64_t count) {
-    for (int64_t i = 0; i < count; i++) {
-        cells[i] = b->move[i];
-        bars[i].jump |= b->marks[i] == TICK_HELD_BACK;
-    }
-    transform_apply(cells, count, TRANSFORM_SHOCK, b->scratch);
-}
-
-static void bar_range(double *cells, const WholeBar *b, Bar *bars, int64_t count) {
-    (void)bars;
-    for (int64_t i = 0; i < count; i++) {
-        cells[i] = log(b->spread[i]);
-    }
-    subtract_mean(cells, count, 10, b->scratch);
-}
-
-static void bar_gap(double *cells, const WholeBar *b, Bar *bars, int64_t count) {
-    (void)bars;
-    memcpy(b->scratch, b->spread, sizeof *cells * (size_t)count);
-    averages_decay(b->scratch, count, FAST_DECAY, b->scratch + count);
-    for (int64_t i = 0; i < count; i++) {
-        cells[i] = asinh(2 * (b->move[i] - b->body[i]) / b->scratch[i]);
-    }
-}
-
-static void bar_close(double *cells, const WholeBar *b, Bar *bars, int64_t count) {
-    (void)bars;
-    memcpy(cells, b->place, sizeof *cells * (size_t)count);
-}
-
-static void bar_volume(double *cells, const WholeBar *b, Bar *bars, int64_t count) {
-    (void)bars;
-    memcpy(cells, b->volume, sizeof *cells * (size_t)count);
-    subtract_mean(cells, count, 10, b->scratch);
-}
-
-/* `names` are the columns that it needs beside the close. */
+/* `first` and `second` are the columns that it needs beside the close, or NULL. */
 static bool has_columns(bool *has, const SourceTable *table, const char *first, const char *second,
                         Error *error) {
     const char *names[] = {"close", first, second};
@@ -101,11 +31,10 @@ static bool has_columns(bool *has, const SourceTable *table, const char *first, 
 }
 
 /* A part is left out where the target itself is that. */
-#define PART(part, is_news, first, second)                                                         \
-    static bool compute_##part(double *cells, Panel *panel, const Bars *bars, const Feature *f,    \
-                               Error *error) {                                                     \
-        (void)bars, (void)f;                                                                       \
-        return parts_run(panel, compute, &(Filling){cells, part}, error);                          \
+#define PART(part, source, is_news, first, second)                                                 \
+    static Term term_of_##part(const Fit *fit) {                                                   \
+        (void)fit;                                                                                 \
+        return (Term){.column = &column_##source, .input = -1};                                    \
     }                                                                                              \
     static bool offers_##part(bool *offered, const Job *job, const SourceTable *table,             \
                               Error *error) {                                                      \
@@ -119,13 +48,17 @@ static bool has_columns(bool *has, const SourceTable *table, const char *first, 
                                       .type = INPUT_REAL,                                          \
                                       .fixed_type = true,                                          \
                                       .observed_only = true,                                       \
-                                      .history = SCREENED_HISTORY_BARS,                            \
+                                      .stage = STAGE_TARGET,                                       \
                                       .want = want,                                                \
                                       .offered = offers_##part,                                    \
-                                      .compute = compute_##part}
+                                      .term = term_of_##part}
 
-PART(bar_return, !target_kind_of(job)->prices, NULL, NULL);
-PART(bar_range, job->target.column != NULL, "high", "low");
-PART(bar_gap, true, "open", "high");
-PART(bar_close, true, "high", "low");
-PART(bar_volume, true, "volume", NULL);
+static bool is_volume(const Job *job) {
+    return job->target.column && strcasecmp(job->target.column, "volume") == 0;
+}
+
+PART(bar_return, close_shock, !target_kind_of(job)->prices, NULL, NULL);
+PART(bar_range, range_excess, job->target.column != NULL, "high", "low");
+PART(bar_gap, opening_gap, true, "open", "high");
+PART(bar_close, close_place, true, "high", "low");
+PART(bar_volume, volume_excess, !is_volume(job), "volume", NULL);

@@ -40,14 +40,19 @@ static bool is_intraday(const Bars *bars, const Fit *fit) {
     return interval_is_intraday(fit->interval);
 }
 
-#define CALENDAR(function) .name = #function, .built_in = true, .at_time = function
+#define CALENDAR(function, ...)                                                                    \
+    static double function##_at(const Panel *panel, const PanelSymbol *symbol,                     \
+                                const Feature *feature, Time time) {                               \
+        (void)symbol, (void)feature;                                                               \
+        return function(panel, time);                                                              \
+    }                                                                                              \
+    const InputFamily input_##function = {                                                         \
+        .name = #function, .built_in = true, .at_time = function##_at, __VA_ARGS__}
 
-const InputFamily input_day_of_week = {CALENDAR(day_of_week), .type = INPUT_CATEGORY,
-                                       .defaults = BIT(ROLE_KNOWN)};
-const InputFamily input_day_of_month = {CALENDAR(day_of_month), .type = INPUT_CATEGORY};
-const InputFamily input_week_of_year = {CALENDAR(week_of_year), .type = INPUT_CATEGORY};
-const InputFamily input_month = {CALENDAR(month), .type = INPUT_CATEGORY};
-const InputFamily input_hour = {CALENDAR(hour), .type = INPUT_CATEGORY, .defaults = BIT(ROLE_KNOWN),
-                                .suits = is_intraday};
-const InputFamily input_minute = {CALENDAR(minute), .type = INPUT_CATEGORY};
-const InputFamily input_time_index = {CALENDAR(time_index), .type = INPUT_REAL, .fixed_type = true};
+CALENDAR(day_of_week, .type = INPUT_CATEGORY, .defaults = BIT(ROLE_KNOWN));
+CALENDAR(day_of_month, .type = INPUT_CATEGORY);
+CALENDAR(week_of_year, .type = INPUT_CATEGORY);
+CALENDAR(month, .type = INPUT_CATEGORY);
+CALENDAR(hour, .type = INPUT_CATEGORY, .defaults = BIT(ROLE_KNOWN), .suits = is_intraday);
+CALENDAR(minute, .type = INPUT_CATEGORY);
+CALENDAR(time_index, .type = INPUT_REAL, .fixed_type = true);

@@ -16,6 +16,8 @@
     X(bar_gap)                                                                                     \
     X(bar_close)                                                                                   \
     X(bar_volume)                                                                                  \
+    X(event)                                                                                       \
+    X(step)                                                                                        \
     X(shared)                                                                                      \
     X(anchor_move)                                                                                 \
     X(anchor_scale)                                                                                \

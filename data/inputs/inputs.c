@@ -1,24 +1,17 @@
 #include "data/inputs/inputs.h"
 
-#include "base/macros.h"
-#include "base/memory.h"
+#include "data/columns/sweep.h"
 
 #define SCORE_LIMIT 10 /* the reach of the network's tables */
-#define LEAST_FOR_OWN_SCALER 20
-
-enum { SMALL_NUMBERS = 64, UNSEEN = -1 };
-
-static const Names no_texts;
+enum { LEAST_FOR_OWN_SCALER = 20, SMALL_NUMBERS = 64 };
 
 /* One feature on its way into the panel. */
 typedef struct Filling {
     Panel *panel;
-    Fit *fit; /* NULL unless fitting */
-    Time until;
+    const InputFitting *fitting; /* or NULL */
     int index;
     const Feature *feature;
-    const Names *texts; /* of its column */
-    double *cells;      /* [rows] */
+    const double *cells; /* [rows] */
 } Filling;
 
 typedef struct Moments {
@@ -36,92 +29,161 @@ static double deviation_of(Moments m) {
     return deviation > 1e-12 * fabs(m.mean) && isfinite(deviation) ? deviation : 0;
 }
 
-static bool is_scaled_by_symbol(const Feature *feature) {
-    return feature->family->by_symbol && feature->role != ROLE_STATIC;
+static int64_t training_end(const Filling *f, const PanelSymbol *s) {
+    return s->number < 0 ? s->first : panel_row_at(f->panel, s, f->fitting->until);
 }
 
-static bool fit_scalers(const Filling *f, Error *error) {
+static bool holds_flags(const Filling *f) {
     const Panel *p = f->panel;
+    if (f->feature->role != ROLE_KNOWN || !f->feature->family->is_users) {
+        return false;
+    }
+    bool has_values = false;
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        for (int64_t row = s->first, end = training_end(f, s); row < end; row++) {
+            double cell = f->cells[row];
+            if (!isnan(cell) && cell != 0 && cell != 1) {
+                return false;
+            }
+            has_values |= !isnan(cell);
+        }
+    }
+    return has_values;
+}
+
+bool inputs_is_flag(const Fit *fit, int feature) {
+    Scaler scaler = fit->pooled.scalers[feature];
+    return fit->features[feature].type == INPUT_REAL && scaler.mean == 0 && scaler.deviation == 1;
+}
+
+/* Returns whether the training dates hold any value. */
+static bool fit_scalers(const Filling *f) {
+    const Panel *p = f->panel;
+    Fit *fit = f->fitting->fit;
+    Scaler *pooled = &fit->pooled.scalers[f->index];
+    if (holds_flags(f) && (pooled->deviation == 0 || inputs_is_flag(fit, f->index))) {
+        *pooled = (Scaler){.mean = 0, .deviation = 1};
+        return true;
+    }
+    bool by_symbol = f->feature->family->by_symbol && f->feature->role != ROLE_STATIC;
     Moments all = {0};
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         Moments own = {0};
-        int64_t end = s->number < 0 ? s->first : panel_row_at(p, s, f->until);
-        for (int64_t row = s->first; row < end; row++) {
+        for (int64_t row = s->first, end = training_end(f, s); row < end; row++) {
             if (!isnan(f->cells[row])) {
                 add_moment(&all, f->cells[row]);
                 add_moment(&own, f->cells[row]);
             }
         }
-        if (own.count >= LEAST_FOR_OWN_SCALER && is_scaled_by_symbol(f->feature) &&
-            f->fit->by_symbol[s->number].scalers[f->index].deviation == 0) {
-            f->fit->by_symbol[s->number].scalers[f->index] = (Scaler){own.mean, deviation_of(own)};
+        if (by_symbol && own.count >= LEAST_FOR_OWN_SCALER) {
+            Scaler *scaler = &fit->by_symbol[s->number].scalers[f->index];
+            if (scaler->deviation == 0) {
+                *scaler = (Scaler){.mean = own.mean, .deviation = deviation_of(own)};
+            }
         }
     }
-    Scaler *pooled = &f->fit->pooled.scalers[f->index];
     if (pooled->deviation == 0) {
-        *pooled = (Scaler){all.mean, deviation_of(all) > 0 ? deviation_of(all) : 1};
+        double deviation = deviation_of(all);
+        *pooled = (Scaler){.mean = all.mean, .deviation = deviation > 0 ? deviation : 1};
     }
-    return all.count > 0 || !f->feature->family->want || f->feature->family->group ||
-           error_input(error,
-                       "the input %s has no usable value on the training dates; remove it "
-                       "from %s",
-                       feature_label(f->feature).text, role_names[f->feature->role]);
+    return all.count > 0;
 }
 
 static float score(const Panel *panel, const PanelSymbol *symbol, int feature, double x) {
     Scaler scaler = panel_fit(panel, symbol)->scalers[feature];
-    scaler = scaler.deviation > 0 ? scaler : panel->fit->pooled.scalers[feature];
+    if (!(scaler.deviation > 0)) {
+        scaler = panel->fit->pooled.scalers[feature];
+    }
     double z = (x - scaler.mean) / scaler.deviation;
     return isnan(z) ? 0 : (float)CLAMP(z, -SCORE_LIMIT, SCORE_LIMIT);
 }
 
+static const Names *texts_of(const Panel *panel, const Feature *feature) {
+    static const Names none;
+    return feature->family->contents ? feature->family->contents(panel->source, feature).texts
+                                     : &none;
+}
+
 static const char *label_of(char number[32], double cell, const Names *texts) {
+    if (cell_text(cell) >= 0 && cell_text(cell) < texts->count) {
+        return texts->items[cell_text(cell)];
+    }
     if (cell >= 0 && cell < 10 && cell == floor(cell) && !signbit(cell)) { /* often, and quickly */
-        return memcpy(number, (char[]){(char)('0' + (int)cell), '\0'}, 2);
+        number[0] = (char)('0' + (int)cell);
+        number[1] = '\0';
+    } else {
+        snprintf(number, 32, "%.15g", cell);
     }
-    snprintf(number, 32, "%.15g", cell);
-    return texts->count > 0 && cell_text(cell) >= 0 ? texts->items[cell_text(cell)] : number;
+    return number;
 }
 
-/* The cell's category, or UNSEEN if it is to be 0 for now. With `adding`, UNSEEN is failure. */
-static int find_category(const Filling *f, double cell, bool adding, Error *error) {
-    char number[32];
-    const char *label = label_of(number, cell, f->texts);
-    int found = adding ? names_add(&f->fit->features[f->index].vocabulary, label, error)
-                       : names_find(&f->feature->vocabulary, label);
-    if (found >= MAX_CATEGORIES) {
-        error_input(error, "the input %s has more than %d categories; make it a real",
-                    f->feature->name, MAX_CATEGORIES);
-        return UNSEEN;
+/* Where the answer for a small whole number or a text is remembered; NULL for any other cell. */
+static int *memo_of(int *memos, double cell) {
+    if (cell_text(cell) >= 0) {
+        return &memos[SMALL_NUMBERS + cell_text(cell)];
     }
-    return found < 0 ? UNSEEN : found + 1;
+    return cell >= 0 && cell < SMALL_NUMBERS && cell == floor(cell) ? &memos[(int)cell] : NULL;
 }
 
-/* With `adding` it only extends the vocabulary; without, it only writes the values. */
-static bool encode(const Filling *f, bool adding, Error *error) {
+static bool extend_vocabulary(const Filling *f, Error *error) {
     const Panel *p = f->panel;
-    int *seen = NULL; /* the categories of small whole numbers and then of texts, or 0 */
-    bool ok = MEMORY_NEW(seen, SMALL_NUMBERS + f->texts->count, error);
-    for (const PanelSymbol *s = p->symbols; ok && s < p->symbols + p->symbol_count; s++) {
-        int64_t end = !adding         ? panel_input_end(s, f->feature->role)
-                      : s->number < 0 ? 0
-                                      : panel_row_at(p, s, f->until);
-        for (int64_t row = s->first; ok && row < end; row++) {
-            double cell = f->cells[row];
-            bool small = cell >= 0 && cell < SMALL_NUMBERS && cell == floor(cell);
-            int other = cell_is_empty(cell) ? UNSEEN : 0;
-            int *category = cell_text(cell) >= 0 ? &seen[SMALL_NUMBERS + cell_text(cell)]
-                            : small              ? &seen[(int)cell]
-                                                 : &other;
-            if (*category == 0) {
-                *category = find_category(f, cell, adding, error);
-                ok = !adding || *category != UNSEEN;
+    const Names *texts = texts_of(p, f->feature);
+    Names *vocabulary = &f->fitting->fit->features[f->index].vocabulary;
+    g_autofree int *seen = g_new0(int, SMALL_NUMBERS + texts->count);
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        for (int64_t row = s->first, end = training_end(f, s); row < end; row++) {
+            char number[32];
+            int *memo = memo_of(seen, f->cells[row]);
+            if (cell_is_empty(f->cells[row]) || (memo && (*memo)++)) {
+                continue;
             }
-            p->values[row * p->fit->feature_count + f->index] = (float)MAX(*category, 0);
+            if (names_add(vocabulary, label_of(number, f->cells[row], texts), NULL) >=
+                MAX_CATEGORIES) {
+                return error_input(error,
+                                   "the input %s has more than %d categories; make it a real",
+                                   f->feature->name, MAX_CATEGORIES);
+            }
         }
     }
-    free(seen);
-    return ok;
+    return true;
+}
+
+static int category_of(const Feature *feature, const Names *texts, double cell) {
+    char number[32];
+    return cell_is_empty(cell)
+               ? 0
+               : names_find(&feature->vocabulary, label_of(number, cell, texts)) + 1;
+}
+
+static void write_categories(const Filling *f) {
+    const Panel *p = f->panel;
+    const Names *texts = texts_of(p, f->feature);
+    int *memos = g_new0(int, SMALL_NUMBERS + texts->count); /* each is a category plus one, or 0 */
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        for (int64_t row = s->first; row < panel_input_end(s, f->feature->role); row++) {
+            int other = 0;
+            int *memo = memo_of(memos, f->cells[row]);
+            if (!memo) {
+                memo = &other;
+            }
+            if (*memo == 0) {
+                *memo = category_of(f->feature, texts, f->cells[row]) + 1;
+            }
+            p->inputs[row * p->fit->feature_count + f->index] = (float)(*memo - 1);
+        }
+    }
+    g_free(memos);
+}
+
+static void write_numbers(const Filling *f) {
+    const Panel *p = f->panel;
+    bool is_numbered = f->feature->family->of_symbol != NULL;
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        for (int64_t row = s->first; row < panel_input_end(s, f->feature->role); row++) {
+            p->inputs[row * p->fit->feature_count + f->index] =
+                is_numbered ? (float)f->cells[row] : score(p, s, f->index, f->cells[row]);
+        }
+    }
 }
 
 float inputs_at(const Panel *panel, const PanelSymbol *symbol, int index, Time time) {
@@ -129,70 +191,85 @@ float inputs_at(const Panel *panel, const PanelSymbol *symbol, int index, Time t
     if (feature->family->of_symbol) {
         return (float)feature->family->of_symbol(symbol);
     }
-    char number[32];
-    double cell = feature->family->at_time(panel, time);
-    return feature->type == INPUT_REAL
-               ? score(panel, symbol, index, cell)
-               : (float)(names_find(&feature->vocabulary, label_of(number, cell, &no_texts)) + 1);
+    double cell = feature->family->at_time(panel, symbol, feature, time);
+    if (feature->type == INPUT_REAL) {
+        return score(panel, symbol, index, cell);
+    }
+    return (float)category_of(feature, texts_of(panel, feature), cell);
 }
 
-static bool find_cells(const Filling *f, const Bars *bars, Error *error) {
-    const InputFamily *family = f->feature->family;
-    Panel *p = f->panel;
+static void find_cells(double *cells, const Panel *p, const Feature *feature) {
+    const InputFamily *family = feature->family;
+    if (family->term) {
+        Term term = family->term(p->fit);
+        Market market;
+        sweep_market(&market, p, &term, 1, false);
+        sweep_cells(cells, p, &market, &term);
+        market_free(&market);
+        return;
+    }
     if (family->compute) {
-        return family->compute(f->cells, p, bars, f->feature, error);
+        family->compute(cells, p, feature);
+        return;
     }
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        for (int64_t row = s->first; row < panel_input_end(s, f->feature->role); row++) {
-            f->cells[row] =
-                family->of_symbol ? family->of_symbol(s) : family->at_time(p, p->times[row]);
+        for (int64_t row = s->first; row < panel_input_end(s, feature->role); row++) {
+            cells[row] = family->of_symbol ? family->of_symbol(s)
+                                           : family->at_time(p, s, feature, p->times[row]);
+        }
+    }
+}
+
+static bool fill_one(const Filling *f, Error *error) {
+    const Feature *feature = f->feature;
+    if (feature->type == INPUT_CATEGORY && !feature->family->of_symbol) {
+        if (f->fitting && !extend_vocabulary(f, error)) {
+            return false;
+        }
+        write_categories(f);
+        return true;
+    }
+    if (f->fitting && feature->type == INPUT_REAL && !fit_scalers(f) && feature->family->is_users) {
+        return error_input(error,
+                           "the input %s has no usable value on the training dates; remove it "
+                           "from %s",
+                           feature_label(feature).text, role_names[feature->role]);
+    }
+    write_numbers(f);
+    return true;
+}
+
+bool inputs_fill(Panel *panel, InputStage stage, const InputFitting *fitting, Error *error) {
+    g_autofree double *cells = g_new0(double, panel->rows);
+    if (!panel->inputs) {
+        panel->inputs = g_new0(float, panel->rows * panel->fit->feature_count);
+    }
+    for (int i = 0; i < panel->fit->feature_count; i++) {
+        const Feature *feature = &panel->fit->features[i];
+        if (feature->family->stage != stage) {
+            continue;
+        }
+        Filling f = {
+            .panel = panel, .fitting = fitting, .index = i, .feature = feature, .cells = cells};
+        find_cells(cells, panel, feature);
+        if (!fill_one(&f, error)) {
+            return false;
+        }
+        if (feature->family->inspect) {
+            feature->family->inspect(panel, feature);
         }
     }
     return true;
 }
 
-static bool fill_one(const Filling *f, const Bars *bars, Error *error) {
-    Panel *p = f->panel;
-    bool is_numbered = f->feature->family->of_symbol != NULL;
-    if (!find_cells(f, bars, error)) {
-        return false;
+void inputs_supply(Panel *panel, int feature, const double *cells, const InputFitting *fitting) {
+    Filling f = {.panel = panel,
+                 .fitting = fitting,
+                 .index = feature,
+                 .feature = &panel->fit->features[feature],
+                 .cells = cells};
+    if (fitting) {
+        fit_scalers(&f);
     }
-    if (f->feature->type == INPUT_CATEGORY && !is_numbered) {
-        return (!f->fit || encode(f, true, error)) && encode(f, false, error);
-    }
-    if (f->fit && !is_numbered && !fit_scalers(f, error)) {
-        return false;
-    }
-    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        for (int64_t row = s->first; row < panel_input_end(s, f->feature->role); row++) {
-            p->values[row * p->fit->feature_count + f->index] =
-                is_numbered ? (float)f->cells[row] : score(p, s, f->index, f->cells[row]);
-        }
-    }
-    return true;
-}
-
-static bool fill(Panel *panel, const Bars *bars, Fit *fit, Time until, bool anchored,
-                 Error *error) {
-    Filling f = {.panel = panel, .fit = fit, .until = until};
-    bool ok = MEMORY_NEW(f.cells, panel->rows, error);
-    for (; ok && f.index < panel->fit->feature_count; f.index++) {
-        f.feature = &panel->fit->features[f.index];
-        int column = bars_find(bars, f.feature->name, f.feature->role == ROLE_KNOWN);
-        f.texts = column < 0 ? &no_texts : &bars->columns[column].texts;
-        ok = f.feature->family->anchored != anchored || fill_one(&f, bars, error);
-    }
-    free(f.cells);
-    return ok;
-}
-
-bool inputs_fill(Panel *panel, const Bars *bars, Fit *fit, Time until, Error *error) {
-    bool ok = fill(panel, bars, fit, until, false, error);
-    free(panel->own_inputs);
-    panel->own_inputs = NULL;
-    return ok;
-}
-
-bool inputs_fill_anchored(Panel *panel, const Bars *bars, Fit *fit, Time until, Error *error) {
-    return fill(panel, bars, fit, until, true, error);
+    write_numbers(&f);
 }

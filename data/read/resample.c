@@ -212,9 +212,7 @@ bool resample(Bars *bars, const Job *job, Time now, bool is_input, Error *error)
                    .adjusted = bars_find(bars, "adj_close", false)};
     bool dates_only = false;
     int64_t longest = 0;
-    if (!rhythm_interval(&r.interval, &dates_only, bars, error)) {
-        return false;
-    }
+    rhythm_interval(&r.interval, &dates_only, bars);
     if (bars_newest(bars) == TIME_MIN || (is_input && !is_finer(bars, r.span, r.interval))) {
         return true;
     }

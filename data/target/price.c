@@ -1,7 +1,6 @@
 /* A price, which is modelled as its log return from the origin. */
 #include <math.h>
 
-#include "data/baseline/baselines.h"
 #include "data/target/kind.h"
 
 static double log_return_encode(double price, double origin_price) {
@@ -13,11 +12,22 @@ static double log_return_decode(double log_return, double origin_price) {
 }
 
 const TargetKind target_price = {
-    .baseline = &baseline_ewma,
     .default_column = "close",
     .encode = log_return_encode,
     .decode = log_return_decode,
     .prices = true,
     .relative = true,
-    .split_sized = SPLIT_SIZED,
+    .screen = {.split_sized = SPLIT_SIZED},
+    .ingredients = {[INGREDIENT_UNIT] = "ewma_volatility",
+                    [INGREDIENT_SLOW_UNIT] = "slow_volatility",
+                    [INGREDIENT_MOVE] = "return_in_units",
+                    [INGREDIENT_TREND] = "unit_trend",
+                    [INGREDIENT_RETURNS] = "change",
+                    [INGREDIENT_VOLATILITY] = "range_volatility",
+                    [INGREDIENT_SEASONAL] = "range_volatility"},
+    .season_scales = true,
+    .baseline = "ewma",
+    .inputs = "target target_trend anchor_scale",
+    .unanchored = "ewma",
+    .unanchored_move = "return_in_units",
 };

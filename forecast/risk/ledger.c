@@ -7,7 +7,7 @@ enum { CHART_SYMBOLS = 600 };
 
 typedef struct Page {
     char *symbol;
-    Account accounts[RISK_MODEL_COUNT];
+    Account own, rivals[MEMBER_COUNT];
 
     /* At the first step and the highest level. */
     RiskChart chart;
@@ -20,8 +20,9 @@ typedef struct Page {
 
 static void page_free(void *page) {
     Page *p = page;
-    for (int model = 0; model < RISK_MODEL_COUNT; model++) {
-        account_free(&p->accounts[model]);
+    account_free(&p->own);
+    for (int i = 0; i < MEMBER_COUNT; i++) {
+        account_free(&p->rivals[i]);
     }
     g_free(p->symbol);
     g_free(p);
@@ -43,21 +44,12 @@ static Page *page_of(Ledger *l, const char *symbol) {
     return p;
 }
 
-static double loss_at(const Forecast *f, int step) {
-    double level = panel_outcome(f->panel, f->row, step, f->symbol->first + f->symbol->count);
-    return risk_loss(f->panel->job, level - f->panel->bars[f->row].level);
-}
-
 static void note_latest(Page *p, const Forecast *f, Risk risk, double loss) {
-    const Doubt *doubt = doubt_at(f->panel, f->symbol, f->row);
     p->before = p->latest;
     p->latest = risk;
     p->origin = f->panel->times[f->row];
     p->volatility = risk_volatility(f);
-    p->status = f->author != BY_NETWORK ? "baseline"
-                : doubt                 ? doubt->status
-                : f->symbol->number < 0 ? "new_symbol"
-                                        : "ok";
+    p->status = status_name(forecast_doubt(f).status);
     p->dates_only = f->panel->fit->dates_only;
     risk_chart_add(&p->chart, p->origin, loss, risk.var);
 }
@@ -73,28 +65,34 @@ bool ledger_add(void *ledger, const Forecast *f, Error *error) {
     Risk risks[MAX_RISKS];
     double losses[MAX_HORIZON] = {0};
     for (int s = 0; s < job->risk.steps.count; s++) {
-        losses[s] = loss_at(f, job->risk.steps.items[s]);
+        losses[s] = risk_outcome(f, job->risk.steps.items[s]);
     }
     AccountEntry entry = {.job = job,
                           .origin = f->panel->times[f->row],
                           .interval = f->panel->fit->interval,
                           .risks = risks,
                           .losses = losses};
-    for (RiskModel model = 0; model < RISK_MODEL_COUNT; model++) {
-        risk_find(risks, f, model);
-        account_add(&p->accounts[model], &entry);
-        if (model == RISK_MODEL) {
-            note_latest(p, f, risks[job->risk.levels.count - 1], losses[0]);
+    risk_find(risks, f, NULL);
+    account_add(&p->own, &entry);
+    note_latest(p, f, risks[job->risk.levels.count - 1], losses[0]);
+    for (int i = 0; i < MEMBER_COUNT; i++) {
+        const MemberFit *rival = &f->model->members->fits[i];
+        if (risk_has_rival(rival)) {
+            l->rivals[i] = rival->member->name;
+            risk_find(risks, f, rival);
+            account_add(&p->rivals[i], &entry);
         }
     }
     return true;
 }
 
-static json_t *describe_model(const Ledger *l, RiskModel model) {
+/* `rival` is -1 for the model's own. */
+static json_t *describe_accounts(const Ledger *l, int rival) {
     json_t *rows = json_array();
     for (guint s = 0; l->pages && s < l->pages->len; s++) {
         const Page *p = l->pages->pdata[s];
-        account_describe(&rows, &p->accounts[model], l->job, "symbol", p->symbol);
+        account_describe(&rows, rival < 0 ? &p->own : &p->rivals[rival], l->job, "symbol",
+                         p->symbol);
     }
     return rows;
 }
@@ -109,17 +107,17 @@ static json_t *describe_latest(const Page *p, const Job *job) {
 }
 
 void ledger_describe(json_t **report, const Ledger *l) {
-    static const char *const names[RISK_MODEL_COUNT] = {
-        [RISK_EWMA] = "EWMA", [RISK_GARCH] = "garch", [RISK_HISTORY] = "historical"};
     if (l->job->risk.levels.count == 0) {
         return;
     }
     json_t *rivals = json_array();
     json_t *latest = json_array();
     json_t *charts = json_object();
-    for (RiskModel model = RISK_EWMA; model < RISK_MODEL_COUNT; model++) {
-        json_push(&rivals,
-                  json_pack("{ss so}", "name", names[model], "risk", describe_model(l, model)));
+    for (int i = 0; i < MEMBER_COUNT; i++) {
+        if (l->rivals[i]) {
+            json_push(&rivals,
+                      json_pack("{ss so}", "name", l->rivals[i], "risk", describe_accounts(l, i)));
+        }
     }
     for (guint s = 0; l->pages && s < l->pages->len; s++) {
         const Page *p = l->pages->pdata[s];
@@ -128,7 +126,7 @@ void ledger_describe(json_t **report, const Ledger *l) {
             json_put(&charts, p->symbol, risk_chart_describe(&p->chart, p->dates_only));
         }
     }
-    json_put(report, "risk", describe_model(l, RISK_MODEL));
+    json_put(report, "risk", describe_accounts(l, -1));
     json_put(report, "risk_rivals", rivals);
     json_put(report, "risk_latest", latest);
     json_put(report, "risk_charts", charts);

@@ -8,7 +8,8 @@
 
 typedef struct Ledger {
     const Job *job;
-    GPtrArray *pages; /* one for each symbol, as they came */
+    const char *rivals[MEMBER_COUNT]; /* the names of those that it has met */
+    GPtrArray *pages;                 /* one for each symbol, as they came */
     GHashTable *by_symbol;
 } Ledger;
 

@@ -3,27 +3,20 @@
  * the method. */
 #pragma once
 
-#include "forecast/forecaster.h"
-
-typedef struct Risk {
-    double var, es;
-} Risk;
-
-typedef enum RiskModel {
-    RISK_MODEL,
-    RISK_EWMA,
-    RISK_GARCH,
-    RISK_HISTORY,
-    RISK_MODEL_COUNT
-} RiskModel;
+#include "forecast/forecast.h"
 
 enum { MAX_RISKS = MAX_HORIZON * MAX_RISK_LEVELS };
 
-/* [the job's risk steps, its levels]; NaN where there is no forecast. */
-void risk_find(Risk *risks, const Forecast *forecast, RiskModel model);
+/* [the job's risk steps, its levels], by a rival or, with NULL, by the model itself. They are NaN
+ * where there is no forecast. */
+void risk_find(Risk *risks, const Forecast *forecast, const MemberFit *rival);
 
-/* What the job's side loses by a log return. */
+/* Whether a member of the model is a rival in risk. */
+bool risk_has_rival(const MemberFit *member);
+
+/* What the job's side loses by a log return; and what it did lose by a step, or NaN. */
 double risk_loss(const Job *job, double log_return);
+double risk_outcome(const Forecast *forecast, int step);
 
 /* The regression's deviation of the next bar's return, annualised. */
 double risk_volatility(const Forecast *forecast);

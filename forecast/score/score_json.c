@@ -1,33 +1,38 @@
 #include "forecast/score/score_json.h"
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "forecast/score/statistics.h"
+#include "base/json.h"
 
-#define SIGNIFICANCE 0.05
-#define LEAST_SKILL 0.0005 /* which would print as 0.0% */
-
-static json_t *describe_rivals(const Tally *t, double divisor) {
-    return json_pack("{so so so}", "model", json_figure(t->loss[RIVAL_MODEL] / divisor), "baseline",
-                     json_figure(t->loss[RIVAL_BASELINE] / divisor), "naive",
-                     json_figure(t->loss[RIVAL_NAIVE] / divisor));
+static json_t *figure_of(const Score *s, const double *sums, int contestant, double divisor) {
+    bool is_there = contestant == THE_MODEL || s->names[contestant];
+    return json_figure(is_there ? sums[contestant] / divisor : NAN);
 }
 
-static double skill_over(const Tally *t, Rival rival) {
-    return t->loss[RIVAL_MODEL] == t->loss[rival] ? 0 : 1 - t->loss[RIVAL_MODEL] / t->loss[rival];
+static json_t *describe_contestants(const Score *s, const double *sums, double divisor) {
+    return json_pack("{so so so so}", "model", figure_of(s, sums, THE_MODEL, divisor), "baseline",
+                     figure_of(s, sums, s->baseline, divisor), "naive",
+                     figure_of(s, sums, MEMBER_naive, divisor), "regression",
+                     figure_of(s, sums, MEMBER_regression, divisor));
 }
 
 /* Adds the tally's figures to `object`, and returns it. */
-static json_t *with_tally(json_t *object, Tally t) {
-    json_put(&object, "loss", describe_rivals(&t, t.count));
-    json_put(&object, "q_risk", describe_rivals(&t, t.size / 2));
-    json_put(&object, "skill", json_figure(t.count > 0 ? skill_over(&t, RIVAL_BASELINE) : NAN));
+static json_t *with_tally(json_t *object, const Score *s, Tally t) {
+    json_put(&object, "loss", describe_contestants(s, t.loss, t.count));
+    json_put(&object, "q_risk", describe_contestants(s, t.loss, t.size / 2));
+    json_put(&object, "skill", json_figure(t.count > 0 ? tally_skill(&t, s->baseline) : NAN));
     return object;
+}
+
+static json_t *with_coverage(json_t *object, const Score *s, Tally t) {
+    json_put(&object, "coverage",
+             json_figure(s->job->quantiles.count > 1 ? t.inside / t.count : NAN));
+    json_put(&object, "outcomes", json_integer((json_int_t)t.count / s->job->quantiles.count));
+    return with_tally(object, s, t);
 }
 
 /* Breaches come together on a date, so the test is on each date's share of them. Its variance is at
  * least that of independent outcomes, which matters when a far quantile is never breached. */
-static json_t *test_breaches(const Score *s, double *series, int q, bool first_step, int hour) {
+static json_t *test_breaches(const Score *s, int q, bool first_step, int hour) {
+    g_autofree double *shares = g_new(double, s->date_count + 1);
     int quantiles = s->job->quantiles.count;
     double level = s->job->quantiles.levels[q];
     double outcomes = 0;
@@ -37,42 +42,72 @@ static json_t *test_breaches(const Score *s, double *series, int q, bool first_s
         double own = first_step ? s->by_date[i].first_outcomes : s->by_date[i].outcomes;
         if (own > 0 && (hour == ALL || s->by_date[i].hour == hour)) {
             double breached = s->breaches[(i * 2 + first_step) * quantiles + q];
-            series[count++] = breached / own - level;
+            shares[count++] = breached / own - level;
             outcomes += own;
             breaches += breached;
         }
     }
-    MeanTest test = statistics_test_mean(series, count, first_step ? 0 : s->job->horizon - 1,
+    MeanTest test = statistics_test_mean(shares, count, first_step ? 0 : score_overlap(s),
                                          level * (1 - level) / outcomes);
     return json_pack("{so so sI}", "rate", json_figure(breaches / outcomes), "p",
                      json_figure(test.p), "outcomes", (json_int_t)outcomes);
 }
 
-static json_t *describe_quantiles(const Score *s, double *series) {
+static json_t *describe_quantiles(const Score *s) {
     json_t *list = json_array();
     for (int q = 0; q < s->job->quantiles.count; q++) {
         json_t *item = json_pack("{sf so so}", "quantile", s->job->quantiles.levels[q], "breaches",
-                                 test_breaches(s, series, q, false, ALL), "first_step_breaches",
-                                 test_breaches(s, series, q, true, ALL));
-        json_push(&list, with_tally(item, score_sum(s, ALL, q)));
+                                 test_breaches(s, q, false, ALL), "first_step_breaches",
+                                 test_breaches(s, q, true, ALL));
+        json_push(&list, with_tally(item, s, score_sum(s, ALL, q)));
     }
     return list;
 }
 
-static json_t *describe_hours(const Score *s, double *series) {
+static bool has_first_steps_at(const Score *s, int hour) {
+    for (int64_t i = 0; i < s->date_count; i++) {
+        if (s->by_date[i].first_outcomes > 0 && s->by_date[i].hour == hour) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static json_t *describe_hours(const Score *s) {
     json_t *list = json_array();
     for (int hour = 0; hour < 24 && s->intraday; hour++) {
-        bool seen = false;
-        for (int64_t i = 0; i < s->date_count; i++) {
-            seen |= s->by_date[i].first_outcomes > 0 && s->by_date[i].hour == hour;
+        if (!has_first_steps_at(s, hour)) {
+            continue;
         }
-        json_t *tests = seen ? json_array() : NULL;
-        for (int q = 0; seen && q < s->job->quantiles.count; q++) {
-            json_push(&tests, test_breaches(s, series, q, true, hour));
+        json_t *tests = json_array();
+        for (int q = 0; q < s->job->quantiles.count; q++) {
+            json_push(&tests, test_breaches(s, q, true, hour));
         }
-        if (seen) {
-            json_push(&list, json_pack("{si so}", "hour", hour, "first_step_breaches", tests));
+        json_push(&list, json_pack("{si so}", "hour", hour, "first_step_breaches", tests));
+    }
+    return list;
+}
+
+static json_t *describe_times_of_day(const Score *s) {
+    json_t *list = json_array();
+    for (int i = 0; i < TIMES_OF_DAY; i++) {
+        if (s->by_time[i].count > 0) {
+            int minutes = i * 24 * 60 / TIMES_OF_DAY;
+            json_t *item =
+                json_pack("{so}", "time", json_sprintf("%02d:%02d", minutes / 60, minutes % 60));
+            json_push(&list, with_coverage(item, s, s->by_time[i]));
         }
+    }
+    return list;
+}
+
+static json_t *describe_flags(const Score *s) {
+    json_t *list = json_array();
+    for (guint i = 0; i < s->by_flag->len; i++) {
+        const FlagTally *flag = &g_array_index(s->by_flag, FlagTally, i);
+        json_t *item =
+            json_pack("{so so}", "input", json_text(flag->input), "value", json_text(flag->value));
+        json_push(&list, with_coverage(item, s, flag->tally));
     }
     return list;
 }
@@ -88,16 +123,9 @@ static json_t *describe_steps(const Score *s) {
     for (int h = 0; h < s->job->horizon; h++) {
         json_t *item =
             json_pack("{si so}", "step", h + 1, "coverage", json_figure(coverage_of(s, h)));
-        json_push(&list, with_tally(item, score_sum(s, h, ALL)));
+        json_push(&list, with_tally(item, s, score_sum(s, h, ALL)));
     }
     return list;
-}
-
-static json_t *with_coverage(json_t *object, const Score *s, Tally t) {
-    json_put(&object, "coverage",
-             json_figure(s->job->quantiles.count > 1 ? t.inside / t.count : NAN));
-    json_put(&object, "outcomes", json_integer((json_int_t)t.count / s->job->quantiles.count));
-    return with_tally(object, t);
 }
 
 static json_t *describe_years(const Score *s) {
@@ -118,109 +146,54 @@ static json_t *describe_symbols(const Score *s) {
     json_t *list = json_array();
     for (int i = 0; i < s->symbols.count; i++) {
         json_t *item = json_pack("{so}", "symbol", json_text(s->symbols.items[i]));
-        json_push(&list, with_coverage(item, s, s->by_symbol[i].tally));
+        json_push(&list, with_coverage(item, s, g_array_index(s->by_symbol, SymbolTally, i).tally));
     }
     return list;
 }
 
-typedef struct Contest {
-    double skill;
-    MeanTest test;
-    Outcome outcome;
-} Contest;
-
-static Contest contest(const Score *s, Rival rival, double *series) {
-    Tally all = score_sum(s, ALL, ALL);
-    int64_t count = 0;
-    for (int64_t i = 0; i < s->date_count; i++) {
-        const Tally *day = &s->by_date[i].tally;
-        if (day->count > 0) {
-            series[count++] = (day->loss[RIVAL_MODEL] - day->loss[rival]) / day->count;
-        }
-    }
-    Contest c = {.skill = skill_over(&all, rival),
-                 .test = statistics_test_mean(series, count, s->job->horizon - 1, 0)};
-    bool counts = c.test.p < SIGNIFICANCE && fabs(c.skill) >= LEAST_SKILL &&
-                  (c.skill > 0) == (c.test.mean < 0);
-    c.outcome = !counts ? OUTCOME_SAME : c.skill > 0 ? OUTCOME_BETTER : OUTCOME_WORSE;
-    return c;
+/* The outcomes that have a median to be judged by. */
+static double median_outcomes(const Score *s) {
+    return score_median(s->job) < 0 ? NAN : score_sum(s, ALL, score_median(s->job)).count;
 }
 
-static void add_p(Text *text, double p) {
-    text_printf(text, " (p %s %.3f)", p < 0.001 ? "<" : "=", fmax(p, 0.001));
+static json_t *describe_rival(const Score *s, int rival) {
+    Contest c = contest_with(s, rival);
+    return json_pack("{ss so so so so}", "name", s->names[rival], "loss",
+                     json_figure(score_loss(s, rival)), "skill", json_figure(c.skill), "p",
+                     json_figure(c.test.p), "mae",
+                     figure_of(s, s->errors, rival, median_outcomes(s)));
 }
 
-static void word_verdict(Text *text, const char *name, Contest baseline, Contest regression) {
-    if (isnan(baseline.test.p)) {
-        text_printf(text, "too few dates to compare with %s", name);
-        return;
-    }
-    if (baseline.outcome == OUTCOME_SAME) {
-        text_printf(text, "no better than %s", name);
-    } else {
-        text_printf(text, "%.1f%% %s than %s", 100 * fabs(baseline.skill),
-                    outcome_name(baseline.outcome), name);
-        add_p(text, baseline.test.p);
-    }
-    if (regression.outcome != OUTCOME_SAME) {
-        text_printf(text,
-                    regression.skill > 0 ? "; the network adds %.1f%% to the regression"
-                                         : "; the network takes %.1f%% from the regression",
-                    100 * fabs(regression.skill));
-        add_p(text, regression.test.p);
-    } else if (!isnan(regression.skill)) {
-        text_printf(text, "; the network adds nothing significant to the regression");
-    }
-}
-
-static json_t *describe_contests(const Score *s, double *series) {
-    const char *names[RIVAL_COUNT] = {
-        [RIVAL_BASELINE] = s->baseline, [RIVAL_REGRESSION] = "regression", [RIVAL_GARCH] = "garch"};
+/* The baseline, the regression, and then the others. The naive forecast is no one's rival. */
+static json_t *describe_rivals(const Score *s) {
     json_t *list = json_array();
-    for (Rival rival = 0; rival < RIVAL_COUNT; rival++) {
-        if (names[rival] && !isnan(score_loss(s, rival))) {
-            Contest c = contest(s, rival, series);
-            json_push(&list, json_pack("{ss so so so}", "name", names[rival], "loss",
-                                       json_figure(score_loss(s, rival)), "skill",
-                                       json_figure(c.skill), "p", json_figure(c.test.p)));
+    const int first[] = {s->baseline, MEMBER_regression};
+    for (int i = 0; i < COUNT_OF(first); i++) {
+        if (s->names[first[i]]) {
+            json_push(&list, describe_rival(s, first[i]));
+        }
+    }
+    for (int rival = 0; rival < MEMBER_COUNT; rival++) {
+        if (s->names[rival] && rival != first[0] && rival != first[1] && rival != MEMBER_naive) {
+            json_push(&list, describe_rival(s, rival));
         }
     }
     return list;
 }
 
-static json_t *describe_qlike(const Score *s, double outcomes) {
-    if (s->qlike[RIVAL_MODEL] == 0) {
-        return json_null();
-    }
-    return json_pack("{so so so so}", "model", json_figure(s->qlike[RIVAL_MODEL] / outcomes),
-                     "baseline", json_figure(s->qlike[RIVAL_BASELINE] / outcomes), "naive",
-                     json_figure(s->qlike[RIVAL_NAIVE] / outcomes), "regression",
-                     json_figure(s->qlike[RIVAL_REGRESSION] / outcomes));
-}
-
-json_t *score_describe(Verdict *verdict, const Score *s, Error *error) {
+json_t *score_describe(Verdict *verdict, const Score *s) {
     const Quantiles *quantiles = &s->job->quantiles;
-    double *series = NULL;
-    double sharpe = NAN;
-    double baseline_sharpe = NAN;
-    if (!score_sharpe(&sharpe, s, RIVAL_MODEL, error) ||
-        !score_sharpe(&baseline_sharpe, s, RIVAL_BASELINE, error) ||
-        !MEMORY_NEW(series, s->date_count, error)) {
-        return NULL;
-    }
-    Tally all = score_sum(s, ALL, ALL);
-    Contest baseline = contest(s, RIVAL_BASELINE, series);
-    MeanTest test = baseline.test;
-    Text words = {0};
-    word_verdict(&words, s->baseline, baseline, contest(s, RIVAL_REGRESSION, series));
-    verdict->outcome = baseline.outcome;
-    snprintf(verdict->text, sizeof verdict->text, "%s", text_string(&words));
-    json_t *out = with_tally(
-        json_pack("{ss ss}", "verdict", verdict->text, "outcome", outcome_name(verdict->outcome)),
-        all);
-    json_put(&out, "rivals", words.failed ? NULL : describe_contests(s, series));
-    text_free(&words);
-    json_put(&out, "qlike", describe_qlike(s, all.count / quantiles->count));
+    MeanTest test = contest_with(s, s->baseline).test;
+    double medians = median_outcomes(s);
+    *verdict = verdict_of(s);
+    json_t *out =
+        json_pack("{ss ss}", "verdict", verdict->text, "outcome", outcome_name(verdict->outcome));
+    out = with_tally(out, s, score_sum(s, ALL, ALL));
+    json_put(&out, "rivals", describe_rivals(s));
+    json_put(&out, "best_rival", json_text(s->names[score_best_rival(s)]));
+    json_put(&out, "mae", figure_of(s, s->errors, THE_MODEL, medians));
+    json_put(&out, "qlike",
+             s->qlike[THE_MODEL] > 0 ? describe_contestants(s, s->qlike, medians) : json_null());
     json_put(&out, "windows", json_integer(s->windows));
     json_put(&out, "diebold_mariano",
              json_pack("{so so sI}", "statistic", json_figure(test.statistic), "p",
@@ -228,13 +201,14 @@ json_t *score_describe(Verdict *verdict, const Score *s, Error *error) {
     json_put(&out, "coverage", json_figure(coverage_of(s, ALL)));
     json_put(&out, "nominal_coverage",
              json_real(quantiles->levels[quantiles->count - 1] - quantiles->levels[0]));
-    json_put(&out, "sharpe", json_figure(sharpe));
-    json_put(&out, "baseline_sharpe", json_figure(baseline_sharpe));
-    json_put(&out, "by_quantile", describe_quantiles(s, series));
+    json_put(&out, "sharpe", json_figure(score_sharpe(s, TRADES_OF_MODEL)));
+    json_put(&out, "baseline_sharpe", json_figure(score_sharpe(s, TRADES_OF_BASELINE)));
+    json_put(&out, "by_quantile", describe_quantiles(s));
     json_put(&out, "by_step", describe_steps(s));
     json_put(&out, "by_symbol", describe_symbols(s));
     json_put(&out, "by_year", describe_years(s));
-    json_put(&out, "by_hour", describe_hours(s, series));
-    free(series);
-    return out || error_memory(error) ? out : NULL;
+    json_put(&out, "by_hour", describe_hours(s));
+    json_put(&out, "by_time_of_day", describe_times_of_day(s));
+    json_put(&out, "by_flag", describe_flags(s));
+    return out;
 }

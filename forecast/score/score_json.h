@@ -1,12 +1,7 @@
 /* A score as the report gives it. */
 #pragma once
 
-#include "forecast/score/score.h"
-
-typedef struct Verdict {
-    Outcome outcome;
-    char text[200];
-} Verdict;
+#include "forecast/score/verdict.h"
 
 /* Every figure, with "verdict" in words and "outcome" as "better", "same" or "worse". */
-json_t *score_describe(Verdict *verdict, const Score *score, Error *error);
+json_t *score_describe(Verdict *verdict, const Score *score);

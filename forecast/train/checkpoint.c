@@ -10,12 +10,14 @@
 #include "forecast/diagnose/device_choice.h"
 #include "forecast/train/training.h"
 #include "forecast/weights.h"
+#include <glib.h>
 
 #define FIRST_PREFIX "first."
+#define REFITTED_PREFIX "refitted."
 
 static const char *const vector_prefixes[TRAINER_VECTOR_COUNT] = {"current.", "average.", "moment.",
                                                                   "variance."};
-static const char *const phase_names[] = {"training", "refitting", "scoring", NULL};
+static const char *const phase_names[] = {"training", "joining", "refitting", "scoring", NULL};
 
 /* The numbers of the state. The clock's rates are left out, since each step works them out anew. */
 #define WHOLE(name, member)                                                                        \
@@ -31,6 +33,8 @@ static const struct {
     WHOLE("skipped", clock.skipped),
     WHOLE("skipped_in_a_row", clock.skipped_in_a_row),
     REAL("loss_sum", clock.loss_sum),
+    WHOLE("network", network),
+    WHOLE("steps_before", steps_before),
     WHOLE("steps_taken", steps_taken),
     WHOLE("steps_skipped", skipped),
     WHOLE("best_step", best_step),
@@ -39,6 +43,7 @@ static const struct {
     WHOLE("validated_step", validated_step),
     REAL("best_loss", best_loss),
     REAL("baseline_loss", baseline_loss),
+    REAL("regression_loss", regression_loss),
     REAL("sharpe", sharpe),
     REAL("validated_loss_sum", validated_loss_sum),
     REAL("seconds", seconds),
@@ -66,7 +71,6 @@ bool training_read_state(Training *run, Error *error) {
     TrainingState *state = &run->state;
     int phase = settings_choose(phase_names, json_text_at(json, "phase", NULL));
     *state = (TrainingState){MAX(phase, 0), .history = json_incref(json_at(json, "history"))};
-    state->clock.seed = (uint32_t)run->model.job.training.seed;
     for (int i = 0; i < COUNT_OF(numbers); i++) {
         void *field = (char *)state + numbers[i].offset;
         if (numbers[i].whole) {
@@ -76,20 +80,29 @@ bool training_read_state(Training *run, Error *error) {
         }
     }
     state->refit_excuse = CLAMP(state->refit_excuse, 0, REFIT_EXCUSE_COUNT - 1);
-    state->best_loss = isnan(state->best_loss) ? INFINITY : state->best_loss;
+    state->network = CLAMP(state->network, 0, run->model.ensemble - (phase == PHASE_REFITTING));
+    state->clock.seed = training_seed(run);
+    if (isnan(state->best_loss)) {
+        state->best_loss = INFINITY;
+    }
     json_decref(json);
     if (phase < 0 || !json_is_array(state->history) || state->clock.step < 0) {
         return error_input(error, "the checkpoint in %s holds no state; begin again with --restart",
                            run->request.folder);
     }
     log_info("resuming from step %" PRId64 " of %s", state->clock.step, phase_names[phase]);
-    return model_new_weights(&run->first_weights, &run->model, error) &&
-           weights_read(run->first_weights, &run->resumed, FIRST_PREFIX, run->model.network, error);
+    const Model *model = &run->model;
+    int refitted = phase == PHASE_REFITTING ? (int)state->network : 0;
+    run->first_weights = model_new_weights(model, 1);
+    run->refitted = model_new_weights(model, refitted);
+    return model_read_weights(run->first_weights, &run->resumed, FIRST_PREFIX, model, 1, error) &&
+           model_read_weights(run->refitted, &run->resumed, REFITTED_PREFIX, model, refitted,
+                              error);
 }
 
 bool training_restore_trainer(Training *run, Error *error) {
-    float *flat = NULL;
-    bool ok = model_new_weights(&flat, &run->model, error);
+    float *flat = model_new_weights(&run->model, 1);
+    bool ok = true;
     for (int i = 0; ok && i < TRAINER_VECTOR_COUNT; i++) {
         Tensor vector = run->trainer->vectors[i];
         ok = weights_read(flat, &run->resumed, vector_prefixes[i], run->model.network, error);
@@ -97,7 +110,7 @@ bool training_restore_trainer(Training *run, Error *error) {
     }
     trainer_write_clock(run->trainer, &run->state.clock);
     tensor_file_free(&run->resumed);
-    free(flat);
+    g_free(flat);
     return ok;
 }
 
@@ -138,8 +151,8 @@ static bool add_vectors(TensorFile *file, float *host[TRAINER_VECTOR_COUNT], Tra
         Tensor vector = run->trainer->vectors[i];
         const float *values = tensor_floats(&vector);
         if (vector.device != DEVICE_CPU) {
-            if (!model_new_weights(&host[i], &run->model, error) ||
-                !ops_download(run->ops, tensor_wrap(host[i], DTYPE_F32, tensor_shape(vector)),
+            host[i] = model_new_weights(&run->model, 1);
+            if (!ops_download(run->ops, tensor_wrap(host[i], DTYPE_F32, tensor_shape(vector)),
                               vector, error)) {
                 return false;
             }
@@ -155,13 +168,18 @@ bool training_save_checkpoint(Training *run, Error *error) {
         return true;
     }
     const TrainingState *state = &run->state;
-    int64_t number =
-        state->clock.step + (state->phase == PHASE_TRAINING ? 0 : state->steps_taken + 1);
+    int64_t number = state->clock.step;
+    if (state->phase != PHASE_TRAINING) {
+        number += state->steps_taken + 1 + state->steps_before;
+    }
     float *host[TRAINER_VECTOR_COUNT] = {0};
     TensorFile file = {0};
     Path path;
     model_store(&file, &run->model);
     weights_add(&file, FIRST_PREFIX, run->model.network, run->first_weights);
+    if (state->phase == PHASE_REFITTING) {
+        model_add_weights(&file, REFITTED_PREFIX, &run->model, run->refitted, (int)state->network);
+    }
     tensor_file_set(&file, "data_fingerprint", text_of_hash(run->data.fingerprint).text);
     device_choice_store(&file, run->ops);
     tensor_file_set_json(&file, "state", state_to_json(run));
@@ -171,7 +189,7 @@ bool training_save_checkpoint(Training *run, Error *error) {
               retention_prune(run->checkpoints.text, number,
                               run->model.job.training.keep_checkpoints, error);
     for (int i = 0; i < TRAINER_VECTOR_COUNT; i++) {
-        free(host[i]);
+        g_free(host[i]);
     }
     tensor_file_free(&file);
     run->saved = clock_monotonic();

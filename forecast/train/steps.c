@@ -3,6 +3,7 @@
 #include "base/macros.h"
 #include "forecast/score/score.h"
 #include "forecast/train/training.h"
+#include <glib.h>
 
 #define BURST_SECONDS 0.05 /* a GPU is given this much work before it is asked how it went */
 
@@ -40,8 +41,10 @@ static bool score_validation(Validation *v, const Origins *origins, Error *error
     Origins own = {.rows = origins->rows + first,
                    .count = ranks_share(ranks, origins->count, 1) - first};
     score_free(&v->score);
-    return score_create(&v->score, &data->panel, data->split.validation, data->split.test, error) &&
-           forecaster_run(v->run->validator, &own, add_and_tell, v, error) &&
+    v->score = score_create(&data->panel, data->split.validation, data->split.test);
+    v->score.is_brief = true;
+    score_meet(&v->score, v->run->model.members);
+    return forecaster_run(v->run->validator, &own, add_and_tell, v, error) &&
            score_combine(&v->score, ranks, error);
 }
 
@@ -51,7 +54,7 @@ static bool download_average(float *weights, Training *run, Error *error) {
                         error);
 }
 
-static bool record_validation(Training *run, double loss, double sharpe, Error *error) {
+static void record_validation(Training *run, double loss, double sharpe) {
     TrainingState *s = &run->state;
     double steps = (double)(s->clock.step - MAX(s->validated_step, 0));
     if (json_array_size(s->history) == MOST_HISTORY) { /* every other point goes */
@@ -64,7 +67,9 @@ static bool record_validation(Training *run, double loss, double sharpe, Error *
                         json_figure((double)s->clock.step / (double)run->epoch_steps), "loss",
                         json_figure((s->clock.loss_sum - s->validated_loss_sum) / steps),
                         "validation_loss", json_figure(loss), "sharpe", json_figure(sharpe)));
-    s->sharpe = isnan(sharpe) ? s->sharpe : sharpe;
+    if (!isnan(sharpe)) {
+        s->sharpe = sharpe;
+    }
     s->validated_step = s->clock.step;
     s->validated_loss_sum = s->clock.loss_sum;
     if (loss < s->best_loss) {
@@ -72,15 +77,14 @@ static bool record_validation(Training *run, double loss, double sharpe, Error *
         s->best_step = s->clock.step;
         s->best_is_halved = run->halved;
         memcpy(run->model.weights, run->average,
-               sizeof(float) * (size_t)params_size(&run->model.network->params));
+               sizeof(float) * (size_t)model_weight_count(&run->model));
     }
-    return s->history || error_memory(error);
 }
 
 static bool loss_of_average(double *loss, Validation *v, Error *error) {
-    forecaster_load(v->run->validator, v->run->average);
+    forecaster_load(v->run->validator, v->run->average, 1);
     bool ok = score_validation(v, &v->run->sample, error);
-    *loss = ok ? score_loss(&v->score, RIVAL_MODEL) : NAN;
+    *loss = ok ? score_loss(&v->score, THE_MODEL) : NAN;
     return ok;
 }
 
@@ -93,7 +97,7 @@ static bool choose_share(double *loss, Validation *v, Error *error) {
     if (!loss_of_average(loss, v, error)) {
         return false;
     }
-    bool is_weak = *loss > (1 - STRONG_GAIN) * score_loss(&v->score, RIVAL_REGRESSION);
+    bool is_weak = *loss > (1 - STRONG_GAIN) * score_loss(&v->score, MEMBER_regression);
     if (!is_weak || !model->job.target.anchor || run->state.clock.step == 0) {
         return true;
     }
@@ -105,7 +109,7 @@ static bool choose_share(double *loss, Validation *v, Error *error) {
     run->halved = of_half < *loss;
     if (!run->halved) {
         network_scale_output(run->average, model->network, 2);
-        forecaster_load(run->validator, run->average);
+        forecaster_load(run->validator, run->average, 1);
     }
     *loss = fmin(*loss, of_half);
     return true;
@@ -114,28 +118,37 @@ static bool choose_share(double *loss, Validation *v, Error *error) {
 /* The Sharpe ratio needs every window in turn, so it is found only once an epoch. */
 static bool validate(Training *run, Error *error) {
     TrainingState *s = &run->state;
-    if ((!run->average && !model_new_weights(&run->average, &run->model, error)) ||
-        !download_average(run->average, run, error)) {
+    if (!run->average) {
+        run->average = model_new_weights(&run->model, 1);
+    }
+    if (!download_average(run->average, run, error)) {
         return false;
     }
     Validation v = {.run = run};
     double loss = NAN;
     bool ok = choose_share(&loss, &v, error);
     double sharpe = NAN;
-    s->baseline_loss = ok ? score_loss(&v.score, RIVAL_BASELINE) : s->baseline_loss;
+    if (ok) {
+        s->baseline_loss = score_loss(&v.score, v.score.baseline);
+        s->regression_loss = score_loss(&v.score, MEMBER_regression);
+    }
     if (ok && isnan(loss)) {
         ok = error_input(error, "no validation window has rows ahead for its known inputs; make "
                                 "split.validation longer");
     }
-    if (ok && run->data.panel.kind->relative &&
-        s->clock.step / run->epoch_steps > MAX(s->validated_step, 0) / run->epoch_steps) {
-        ok = (run->sample.count == run->validation.count ||
-              score_validation(&v, &run->validation, error)) &&
-             score_sharpe(&sharpe, &v.score, RIVAL_MODEL, error);
+    bool is_new_epoch =
+        s->clock.step / run->epoch_steps > MAX(s->validated_step, 0) / run->epoch_steps;
+    if (ok && is_new_epoch && !isnan(score_sharpe(&v.score, TRADES_OF_MODEL))) {
+        ok = run->sample.count == run->validation.count ||
+             score_validation(&v, &run->validation, error);
+        sharpe = score_sharpe(&v.score, TRADES_OF_MODEL);
     }
     score_free(&v.score);
-    return ok && record_validation(run, loss, sharpe, error) &&
-           training_tell(run, "training", true, error);
+    if (!ok) {
+        return false;
+    }
+    record_validation(run, loss, sharpe);
+    return training_tell(run, "training", true, error);
 }
 
 static bool take_steps(Training *run, Error *error) {
@@ -194,7 +207,8 @@ static bool run_phase(Training *run, Error *error) {
         }
         bool unsaved = clock_monotonic() - run->saved >= run->model.job.training.checkpoint_every;
         if ((unsaved && !training_save_checkpoint(run, error)) || !take_steps(run, error) ||
-            !training_tell(run, training ? "training" : "refitting", false, error)) {
+            !training_tell(run, s->phase == PHASE_REFITTING ? "refitting" : "training", false,
+                           error)) {
             return false;
         }
     }
@@ -207,76 +221,127 @@ static bool begin_phase(Training *run, Error *error) {
     if (run->resumed.bytes) {
         return training_restore_trainer(run, error);
     }
-    trainer_start(run->trainer, run->first_weights, (uint32_t)run->model.job.training.seed);
+    const Model *model = &run->model;
+    g_autofree float *own = NULL; /* a later network of a cold start has first weights of its own */
+    if (run->state.network > 0 && !model->about.ancestry) {
+        own = model_new_weights(model, 1);
+        network_initialise(own, model->network, training_seed(run), model->job.target.anchor);
+    }
+    trainer_start(run->trainer, own ? own : run->first_weights, training_seed(run));
     return trainer_read_clock(&run->state.clock, run->trainer, error);
 }
 
 static bool loss_on_test(double *loss, Training *run, const Origins *origins, const float *weights,
                          Error *error) {
-    Score score;
-    forecaster_load(run->validator, weights);
-    bool ok = score_create(&score, &run->data.panel, run->data.split.test, TIME_MAX, error) &&
-              forecaster_run(run->validator, origins, score_add, &score, error);
-    *loss = ok ? score_loss(&score, RIVAL_MODEL) : NAN;
+    Score score = score_create(&run->data.panel, run->data.split.test, TIME_MAX);
+    score.is_brief = true;
+    forecaster_load(run->validator, weights, run->model.ensemble);
+    bool ok = forecaster_run(run->validator, origins, score_add, &score, error);
+    *loss = score_loss(&score, THE_MODEL);
     score_free(&score);
     return ok;
 }
 
 /* The refitted weights have trained on the test dates, so they should do no worse there. */
-static bool check_refit(Training *run, const float *refitted, Error *error) {
-    Origins sample = {0};
+static bool check_refit(Training *run, Error *error) {
+    Origins sample = origins_copy(&run->test);
     double before = 0;
     double after = 0;
-    bool ok = split_origins(&sample, &run->data.panel, run->data.split.test, TIME_MAX, error);
     origins_thin(&sample, REFIT_SAMPLE);
-    ok = ok && loss_on_test(&before, run, &sample, run->model.weights, error) &&
-         loss_on_test(&after, run, &sample, refitted, error);
-    run->state.refit_excuse =
-        after <= before * (1 + REFIT_TOLERANCE) || isnan(before) ? 0 : REFIT_WORSE;
-    free(sample.rows);
+    bool ok = loss_on_test(&before, run, &sample, run->model.weights, error) &&
+              loss_on_test(&after, run, &sample, run->refitted, error);
+    if (after > before * (1 + REFIT_TOLERANCE) || (isnan(after) && !isnan(before))) {
+        run->state.refit_excuse = REFIT_WORSE;
+    }
+    origins_free(&sample);
     return ok;
 }
 
-/* A refit that time cut short is dropped: it is neither the model that was scored nor its like. */
+/* A refit that the job asks for serves the past too. One that the run chose leaves that to the
+ * weights that were scored, so that their forecasts stay out of sample. */
 static bool end_refit(Training *run, Error *error) {
     Model *model = &run->model;
-    float *refitted = NULL;
-    run->state.refit_excuse = run->state.clock.step < training_refit_steps(run) ? REFIT_NO_TIME : 0;
-    bool ok = model_new_weights(&refitted, model, error) && download_average(refitted, run, error);
-    if (ok && run->state.best_is_halved) {
-        network_scale_output(refitted, model->network, 0.5f);
+    if (!run->state.refit_excuse && !check_refit(run, error)) {
+        return false;
     }
-    ok = ok &&
-         (run->state.refit_excuse || !model->fit.screened || check_refit(run, refitted, error));
-    if (!ok || run->state.refit_excuse) {
+    if (run->state.refit_excuse) {
         model->seen.trained = model->seen.scored;
-        free(refitted);
-        return ok;
+        return true;
     }
     model->scored_weights = model->weights;
-    model->weights = refitted;
+    model->weights = g_steal_pointer(&run->refitted);
+    model->refit_from = model->job.training.refit ? TIME_MIN : run->data.newest;
     return true;
 }
 
-static bool end_phase(Training *run, Error *error) {
-    TrainingState *s = &run->state;
-    bool training = s->phase == PHASE_TRAINING;
-    if (training) {
-        s->steps_taken = s->clock.step;
+/* Takes the trainer's weights as those of the state's network, in `*weights`, which grows. */
+static bool keep_network(float **weights, Training *run, Error *error) {
+    const Model *model = &run->model;
+    int64_t size = model_weight_count(model);
+    *weights = g_renew(float, *weights, (run->state.network + 1) * size);
+    float *own = *weights + run->state.network * size;
+    if (!download_average(own, run, error)) {
+        return false;
     }
+    if (run->state.best_is_halved) {
+        network_scale_output(own, model->network, 0.5f);
+    }
+    return true;
+}
+
+static void begin_refit(Training *run) {
+    TrainingState *s = &run->state;
+    bool is_wanted = training_refits(run);
+    s->network = 0;
+    s->phase = is_wanted && training_refit_steps(run) > 0 ? PHASE_REFITTING : PHASE_SCORING;
+    if (is_wanted && s->phase == PHASE_SCORING) {
+        s->refit_excuse = REFIT_NO_STEPS;
+    }
+}
+
+/* A network that time cut short is dropped, and a refit with it: it is not like the others. */
+static bool end_network(Training *run, Error *error) {
+    TrainingState *s = &run->state;
+    Model *model = &run->model;
+    bool is_whole = s->phase == PHASE_TRAINING || s->clock.step >= training_refit_steps(run);
     s->skipped += s->clock.skipped;
     s->clock.skipped = 0;
-    bool refit = training && run->model.job.training.refit && training_refit_steps(run) > 0;
-    s->refit_excuse = training && run->model.job.training.refit && !refit ? REFIT_NO_STEPS : 0;
-    s->phase = refit ? PHASE_REFITTING : PHASE_SCORING;
-    return training || end_refit(run, error);
+    if (s->phase == PHASE_TRAINING) {
+        s->steps_taken = s->clock.step;
+    } else {
+        s->steps_before += s->clock.step + 1;
+    }
+    if (s->phase == PHASE_REFITTING) {
+        s->refit_excuse = is_whole ? 0 : REFIT_NO_TIME;
+        if (is_whole && !keep_network(&run->refitted, run, error)) {
+            return false;
+        }
+        if (is_whole && ++s->network < model->ensemble) {
+            return true;
+        }
+        s->phase = PHASE_SCORING;
+        return end_refit(run, error);
+    }
+    if (s->phase == PHASE_JOINING && is_whole) {
+        if (!keep_network(&model->weights, run, error)) {
+            return false;
+        }
+        model->ensemble++;
+    }
+    if (is_whole && model->ensemble < training_ensemble(run) && training_refit_steps(run) > 0) {
+        s->phase = PHASE_JOINING;
+        s->network = model->ensemble;
+    } else {
+        begin_refit(run);
+    }
+    return true;
 }
 
 bool training_steps(Training *run, Error *error) {
     bool ok = true;
     run->saved = clock_monotonic();
     while (ok && run->state.phase != PHASE_SCORING) {
-        ok = begin_phase(run, error) && run_phase(run, error) && end_phase(run, error);
+        ok = begin_phase(run, error) && run_phase(run, error) && end_network(run, error);
     }
     bool stopped = !ok && error->kind == ERROR_STOPPED;
     if (run->trainer && (ok || stopped)) {

@@ -2,12 +2,13 @@
 #include "base/macros.h"
 #include "base/version.h"
 #include "data/describe.h"
+#include "forecast/calibrate/conformal.h"
+#include "forecast/calibrate/online.h"
 #include "forecast/explain.h"
+#include "forecast/members/regression/regression.h"
 #include "forecast/risk/ledger.h"
 #include "forecast/score/fan_chart.h"
 #include "forecast/score/score_json.h"
-#include "forecast/tracker.h"
-#include "forecast/train/calibrate.h"
 #include "forecast/train/training.h"
 
 typedef struct Reporter {
@@ -32,41 +33,33 @@ static bool add_and_tell(void *context, const Forecast *f, Error *error) {
            training_tell(r->run, "scoring", false, error);
 }
 
-/* False if `part` is NULL, and then `error` already says why. */
-static bool add_part(Reporter *r, const char *name, json_t *part) {
-    json_put(&r->report, name, part);
-    return part != NULL;
-}
-
-/* The last time that every active symbol has reached, so that a late bar still counts. */
-static Time complete_through(const Dataset *d) {
-    const Panel *p = &d->panel;
-    Time through = d->newest;
-    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        through = dataset_is_active(d, s) ? MIN(through, p->times[panel_last_row(s)]) : through;
-    }
-    return MAX(through, d->split.validation);
-}
-
 static bool forecast_all(Reporter *r, Error *error) {
     Training *run = r->run;
-    Model *model = &run->model;
-    if (model->job.training.calibrate != CALIBRATE_AUTO) {
-        return forecaster_run(r->forecaster, &run->validation, add_and_tell, r, error) &&
-               forecaster_run(r->forecaster, &run->test, add_and_tell, r, error);
+    const Dataset *data = &run->data;
+    Calibration calibration = run->model.job.training.calibrate;
+    if (calibration == CALIBRATE_AUTO) {
+        return online_learn(&run->model, r->forecaster, &data->panel, data->split.validation,
+                            dataset_complete_through(data), add_and_tell, r, error);
     }
-    return tracking_create(&model->tracking, &model->fit, run->data.split.validation,
-                           complete_through(&run->data), error) &&
-           tracker_learn(&model->tracking, r->forecaster, &run->data.panel, add_and_tell, r, error);
+    if (calibration == CALIBRATE_ALWAYS &&
+        !conformal_fit(&run->model, r->forecaster, &run->validation, data->split.test, error)) {
+        return false;
+    }
+    return forecaster_run(r->forecaster, &run->validation, add_and_tell, r, error) &&
+           forecaster_run(r->forecaster, &run->test, add_and_tell, r, error);
 }
 
 static bool add_scores(Reporter *r, Error *error) {
     const Dataset *d = &r->run->data;
-    bool ok = score_create(&r->validation, &d->panel, d->split.validation, d->split.test, error);
-    ok = ok && score_create(&r->test, &d->panel, d->split.test, TIME_MAX, error);
-    ok = ok && forecast_all(r, error);
-    ok = ok && add_part(r, "validation", score_describe(&r->verdict, &r->validation, error));
-    ok = ok && add_part(r, "test", score_describe(&r->verdict, &r->test, error));
+    r->validation = score_create(&d->panel, d->split.validation, d->split.test);
+    r->test = score_create(&d->panel, d->split.test, TIME_MAX);
+    score_meet(&r->validation, r->run->model.members);
+    score_meet(&r->test, r->run->model.members);
+    bool ok = forecast_all(r, error);
+    if (ok) {
+        json_put(&r->report, "validation", score_describe(&r->verdict, &r->validation));
+        json_put(&r->report, "test", score_describe(&r->verdict, &r->test));
+    }
     score_free(&r->validation);
     score_free(&r->test);
     return ok;
@@ -78,41 +71,40 @@ static const char *const refit_excuses[REFIT_EXCUSE_COUNT] = {
     [REFIT_WORSE] = "its weights did worse than the scored ones, on dates that they had trained on",
 };
 
-static json_t *describe_training(const Training *run, bool calibrated, double table_error) {
+static json_t *describe_training(const Training *run, double table_error) {
     const TrainingState *s = &run->state;
     const Model *model = &run->model;
     return json_pack(
-        "{so ss sI sI sI sI sI so so so sb sb sO? so ss sf sO}", "refit_skipped",
+        "{si sb so ss sI sI sI sI sI so so so sb sb sO? so ss sf sO}", "ensemble", model->ensemble,
+        "regression_learns", regression_of(model->members)->learner.steps != NULL, "refit_skipped",
         json_text(refit_excuses[s->refit_excuse]), "device", ops_info(run->ops)->name, "parameters",
         (json_int_t)params_count(&model->network->params), "steps", (json_int_t)s->steps_taken,
         "total_steps", (json_int_t)run->total_steps, "best_step", (json_int_t)s->best_step,
         "skipped_steps", (json_int_t)s->skipped, "seconds", json_figure(training_seconds(run)),
         "windows_per_second",
         json_figure(model->job.training.batch * s->timed_steps / s->step_seconds), "baseline_loss",
-        json_figure(s->baseline_loss), "calibrated", calibrated, "refitted",
-        model->scored_weights != NULL, "ancestry", model->about.ancestry, "cold_start",
+        json_figure(s->baseline_loss), "calibrated",
+        model->job.training.calibrate != CALIBRATE_NEVER, "refitted", model->scored_weights != NULL,
+        "ancestry", model->about.ancestry, "cold_start",
         json_text(*model->about.cold_start ? model->about.cold_start : NULL), "trained_through",
         time_brief(model->seen.trained).text, "table_error", table_error, "history", s->history);
 }
 
 static bool add_all(Reporter *r, Error *error) {
     Training *run = r->run;
-    Split split = run->data.split;
-    bool calibrated = false;
     double table_error = 0;
-    bool ok = calibrate(&calibrated, &run->model, r->forecaster, &run->validation, split, error) &&
-              add_scores(r, error) && forecaster_table_error(&table_error, r->forecaster, error);
-    ok = ok && add_part(r, "data", dataset_describe(&run->data, error));
+    bool ok = add_scores(r, error) && forecaster_table_error(&table_error, r->forecaster, error);
+    json_put(&r->report, "data",
+             dataset_describe(&run->data, run->model.members->baseline->member->name));
     ledger_describe(&r->report, &r->ledger);
-    json_put(&r->report, "training",
-             describe_training(run, calibrated || run->model.tracking.offsets, table_error));
+    json_put(&r->report, "training", describe_training(run, table_error));
     json_put(&r->report, "fans", r->fan_chart.by_symbol ? r->fan_chart.by_symbol : json_object());
     json_put(&r->report, "job", json_incref(run->model.job.document));
     return ok;
 }
 
 /* The report leads with the test dates' verdict, and the model carries it too. */
-static bool add_verdict(Reporter *r, Error *error) {
+static void add_verdict(Reporter *r) {
     About *about = &r->run->model.about;
     about->outcome = r->verdict.outcome;
     snprintf(about->verdict, sizeof about->verdict, "%s", r->verdict.text);
@@ -120,7 +112,6 @@ static bool add_verdict(Reporter *r, Error *error) {
     about->test_from = r->run->data.split.test;
     json_put(&r->report, "verdict", json_string(about->verdict));
     json_put(&r->report, "outcome", json_string(outcome_name(about->outcome)));
-    return r->report || error_memory(error);
 }
 
 json_t *training_report(Training *run, Error *error) {
@@ -129,15 +120,18 @@ json_t *training_report(Training *run, Error *error) {
     SharedSource source = forecaster_share(run->ops, model, &run->data.panel);
     Reporter r = {.run = run,
                   .ledger = {.job = &model->job},
-                  .report = json_pack("{sn sn ss ss}", "verdict", "outcome", "baseline",
-                                      model->fit.baseline->name, "version", TFTD_VERSION)};
+                  .report =
+                      json_pack("{sn sn ss ss}", "verdict", "outcome", "baseline",
+                                model->members->baseline->member->name, "version", TFTD_VERSION)};
     r.forecaster = forecaster_create(run->ops, model, &run->data.panel, &source.views,
                                      run->validation.count, error);
     if (r.forecaster) {
-        forecaster_load(r.forecaster, weights);
+        forecaster_load(r.forecaster, weights, model->ensemble);
     }
-    bool ok = r.forecaster && training_tell(run, "scoring", true, error) && add_all(&r, error) &&
-              add_verdict(&r, error);
+    bool ok = r.forecaster && training_tell(run, "scoring", true, error) && add_all(&r, error);
+    if (ok) {
+        add_verdict(&r);
+    }
     ledger_free(&r.ledger);
     forecaster_destroy(r.forecaster);
     source_unshare(run->ops, &source);
@@ -156,5 +150,5 @@ bool training_explain(json_t **report, Training *run, Error *error) {
         explain(run->ops, model, model->scored_weights ? model->scored_weights : model->weights,
                 &run->data.panel, &run->sample, error);
     json_put(report, "explanation", explanation);
-    return explanation && (*report || error_memory(error));
+    return explanation != NULL;
 }

@@ -23,7 +23,7 @@ static void announce(const Training *run) {
                         n->jumps > 1 ? ", and later" : "");
         }
         noted += s->number < 0 || n->missing || n->no_logarithm || n->unreadable || n->gaps ||
-                 n->jumps || n->flat;
+                 n->jumps || n->frozen || n->rejected;
     }
     log_info("%d symbols to %s, %" PRId64 " training windows, %" PRId64 " steps on %s",
              panel->symbol_count, time_brief(run->data.newest).text, run->training.count,
@@ -173,7 +173,7 @@ json_t *train_check(DeviceChoice *device, const Job *job, Time as_of, Error *err
     int64_t bytes = 0;
     bool ok = training_setup(&run, job, error) && choose_device(&bytes, &run, device, error);
     run.ops = device->ops;
-    json_t *description = ok ? dataset_describe(&run.data, error) : NULL;
+    json_t *description = ok ? dataset_describe(&run.data, members_baseline_of(job)->name) : NULL;
     if (description) {
         json_put(&description, "steps", json_integer(run.total_steps));
         json_put(&description, "parameters",
@@ -190,12 +190,12 @@ json_t *train_bench(DeviceChoice *device, const Job *job, const char *name, doub
                     Error *error) {
     Training run = {.ops = device->ops, .request = {.as_of = AS_OF_NOW, .backtest = true}};
     json_t *result = NULL;
-    if (training_setup(&run, job, error) &&
-        training_label(&run, run.data.split.validation, error)) {
+    if (training_setup(&run, job, error)) {
+        training_label(&run, run.data.split.validation);
         Workload bench = workload_of(&run);
         bench.name = name;
         bench.source = training_source(&run);
-        bench.origins = run.training.rows;
+        bench.origins = training_origins(&run);
         result = bench_run(device, &bench, seconds, error);
         run.ops = device->ops;
     }

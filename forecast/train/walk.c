@@ -5,6 +5,7 @@
 #include "forecast/risk/ledger.h"
 #include "forecast/score/fan_chart.h"
 #include "forecast/score/score_json.h"
+#include "forecast/stream.h"
 
 typedef struct CsvFile {
     AtomicFile file;
@@ -52,48 +53,48 @@ bool backtest_judge(Backtest *b, int fold, json_t **about, Error *error) {
     return ok;
 }
 
-static bool watch(void *walk, const Forecast *f, Error *error) {
-    Walk *w = walk;
-    const volatile sig_atomic_t *stop = w->backtest->request->watcher.stop;
-    if (stop && *stop) {
-        return error_stopped(error, "stopped; the same command goes on");
-    }
-    return score_add(&w->score, f, error) && score_add(&w->fold_score, f, error) &&
-           fan_chart_add(&w->fan_chart, f, error) && ledger_add(&w->ledger, f, error);
-}
-
 static bool write_rows(void *walk, const Published *published, Error *error) {
     Walk *w = walk;
     return output_add(&w->forecasts.output, published, error) &&
            output_add(&w->risk.output, published, error);
 }
 
+static bool watch(void *walk, const Forecast *f, Error *error) {
+    Walk *w = walk;
+    const volatile sig_atomic_t *stop = w->backtest->request->watcher.stop;
+    if (stop && *stop) {
+        return error_stopped(error, "stopped; the same command goes on");
+    }
+    Publisher publisher = {.sink = write_rows, .context = w};
+    return publisher_add(&publisher, f, error) && score_add(&w->score, f, error) &&
+           score_add(&w->fold_score, f, error) && fan_chart_add(&w->fan_chart, f, error) &&
+           ledger_add(&w->ledger, f, error);
+}
+
 static bool forecast(Walk *w, int fold, Error *error) {
     const Backtest *b = w->backtest;
-    PredictRequest request = {.as_of = dataset_as_of(&b->whole, b->whole.newest),
-                              .from = b->starts[fold],
-                              .to = b->starts[fold + 1] - 1,
-                              .baseline_only = b->standing.baseline != 0,
-                              .watch = watch,
-                              .watcher = w};
+    StreamRequest request = {.as_of = dataset_as_of(&b->whole, b->whole.newest),
+                             .from = b->starts[fold],
+                             .to = b->starts[fold + 1] - 1,
+                             .baseline_only = b->standing.baseline != 0};
     Model model = {0};
-    Dataset dataset = {0};
+    Stream stream = {0};
     w->forecasts.output.fold = w->risk.output.fold = fold + 1;
     bool ok = load_fold(&model, b, (int)serving_model(&b->standing) - 1, error);
     ok = ok && job_replace_key(&model.job, "data.database",
                                json_string_nocheck(b->job->data.database), error);
-    ok = ok && predict_read(&dataset, &model, &request, error);
-    ok = ok && predict_run(b->device->ops, &model, &dataset, &request, write_rows, w, error);
-    dataset_free(&dataset);
+    ok = ok && stream_open(&stream, b->device->ops, &model, &request, error);
+    ok = ok && stream_forecast(&stream, watch, w, error);
+    stream_close(&stream);
     model_free(&model);
     return ok;
 }
 
-static bool open_score(Score *score, const Backtest *b, int first, int end, Error *error) {
-    bool ok = score_create(score, &b->whole.panel, b->starts[first], b->starts[end], error);
-    score->until = TIME_MAX; /* an origin's outcomes count, even if they come in the next fold */
-    score->as_served = true;
-    return ok;
+static Score score_of_folds(const Backtest *b, int first, int end) {
+    Score score = score_create(&b->whole.panel, b->starts[first], b->starts[end]);
+    score.until = TIME_MAX; /* an origin's outcomes count, even if they come in the next fold */
+    score.as_served = true;
+    return score;
 }
 
 static bool walk_fold(Walk *w, int fold, Error *error) {
@@ -101,9 +102,10 @@ static bool walk_fold(Walk *w, int fold, Error *error) {
     json_t *about = NULL;
     Verdict verdict;
     bool ok = backtest_judge(w->backtest, fold, &about, error);
-    ok = ok && open_score(&w->fold_score, w->backtest, fold, fold + 1, error);
+    w->fold_score = score_of_folds(w->backtest, fold, fold + 1);
+    w->fold_score.is_brief = true;
     ok = ok && forecast(w, fold, error);
-    json_t *score = ok ? score_describe(&verdict, &w->fold_score, error) : NULL;
+    json_t *score = ok ? score_describe(&verdict, &w->fold_score) : NULL;
     for (const char *const *key = keys; *key; key++) {
         json_put(&about, *key, json_incref(json_at(score, *key)));
     }
@@ -138,20 +140,17 @@ static bool close_csv(CsvFile *csv, bool ok, Error *error) {
     return ok && atomic_file_commit(&csv->file, error);
 }
 
-static json_t *describe(const Walk *w, Error *error) {
+static json_t *describe(const Walk *w) {
     Verdict verdict;
-    json_t *test = score_describe(&verdict, &w->score, error);
-    if (!test) {
-        return NULL;
-    }
-    json_t *report =
-        json_pack("{ss ss ss ss so sO so sO}", "verdict", verdict.text, "outcome",
-                  outcome_name(verdict.outcome), "baseline", w->score.baseline, "version",
-                  TFTD_VERSION, "test", test, "folds", w->folds, "fans",
-                  w->fan_chart.by_symbol ? json_incref(w->fan_chart.by_symbol) : json_object(),
-                  "job", w->backtest->job->document);
+    json_t *test = score_describe(&verdict, &w->score);
+    json_t *report = json_pack(
+        "{ss ss ss ss so sO so sO}", "verdict", verdict.text, "outcome",
+        outcome_name(verdict.outcome), "baseline", members_baseline_of(w->backtest->job)->name,
+        "version", TFTD_VERSION, "test", test, "folds", w->folds, "fans",
+        w->fan_chart.by_symbol ? json_incref(w->fan_chart.by_symbol) : json_object(), "job",
+        w->backtest->job->document);
     ledger_describe(&report, &w->ledger);
-    return report || error_memory(error) ? report : NULL;
+    return report;
 }
 
 json_t *backtest_walk(Backtest *b, Error *error) {
@@ -161,14 +160,14 @@ json_t *backtest_walk(Backtest *b, Error *error) {
               .risk.output = {.format = FORMAT_CSV, .risk = true, .exact = b->request->exact},
               .folds = json_array()};
     b->standing = (Standing){0};
-    bool ok = open_score(&w.score, b, 0, b->folds, error);
-    ok = ok && open_csv(&w.forecasts, b, "forecasts.csv", error);
+    w.score = score_of_folds(b, 0, b->folds);
+    bool ok = open_csv(&w.forecasts, b, "forecasts.csv", error);
     ok = ok && (b->job->risk.levels.count == 0 || open_csv(&w.risk, b, "risk.csv", error));
     for (int fold = 0; ok && fold < b->folds; fold++) {
         ok = walk_fold(&w, fold, error);
     }
     ok = close_csv(&w.risk, close_csv(&w.forecasts, ok, error), error);
-    json_t *report = ok ? describe(&w, error) : NULL;
+    json_t *report = ok ? describe(&w) : NULL;
     json_decref(w.folds);
     json_decref(w.fan_chart.by_symbol);
     ledger_free(&w.ledger);

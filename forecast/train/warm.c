@@ -21,7 +21,7 @@ static const char *objection(const Dataset *data, const Model *parent) {
             return keys[i][1];
         }
     }
-    if (!parent->fit.screened) {
+    if (!recipe_equal(&data->draft.recipe, &parent->fit.recipe)) {
         return "the earlier model was made by an earlier method";
     }
     if (!fit_same_features(&data->draft, &parent->fit)) {
@@ -75,7 +75,7 @@ bool warm_begin(bool *warm, Model *model, Model *parent, const TrainRequest *req
                          .scored = parent->seen.scored,
                          .validated = parent->seen.validated};
     *warm = true;
-    return model->about.ancestry || error_memory(error);
+    return true;
 }
 
 void warm_inherit(float *weights, const Model *model, const Model *parent) {

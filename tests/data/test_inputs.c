@@ -5,16 +5,18 @@
 static float input_at(const Fitted *f, const char *name, int symbol, int64_t day) {
     const Panel *p = &f->data.panel;
     int i = 0;
-    while (strcmp(f->fit.features[i].name, name) != 0) {
-        assert_true(++i < f->fit.feature_count);
+    while (strcmp(f->model.fit.features[i].name, name) != 0) {
+        assert_true(++i < f->model.fit.feature_count);
     }
-    return p->values[(p->symbols[symbol].first + day) * f->fit.feature_count + i];
+    return panel_input(p, p->symbols[symbol].first + day, i);
 }
 
 TEST(every_family_is_found_by_its_name_and_has_one_way_to_give_values) {
     for (const InputFamily *const *row = input_families; *row; row++) {
         assert_ptr_equal(input_family_named((*row)->name), *row);
-        assert_int_equal(!!(*row)->compute + !!(*row)->at_time + !!(*row)->of_symbol, 1);
+        assert_int_equal(!!(*row)->compute + !!(*row)->at_time + !!(*row)->of_symbol +
+                             !!(*row)->term,
+                         (*row)->stage != STAGE_FORECASTER);
     }
 }
 
@@ -37,7 +39,7 @@ TEST(the_market_is_one_series_and_a_weekday_repeats) {
 }
 
 TEST(a_transform_reads_no_further_back_than_it_declares) {
-    enum { COUNT = 2 * TRANSFORM_HISTORY };
+    enum { COUNT = 2 * FAST_HISTORY };
     for (Transform how = TRANSFORM_LOG; how <= TRANSFORM_RETURN; how++) {
         double x[2][COUNT];
         double scratch[2 * COUNT];
@@ -46,7 +48,7 @@ TEST(a_transform_reads_no_further_back_than_it_declares) {
             x[0][i] = x[1][i] = 1 + (double)draw(&seed, 100);
         }
         transform_apply(x[0], COUNT, how, scratch);
-        transform_apply(x[1] + TRANSFORM_HISTORY, TRANSFORM_HISTORY, how, scratch);
+        transform_apply(x[1] + FAST_HISTORY, FAST_HISTORY, how, scratch);
         assert_true(x[0][COUNT - 1] == x[1][COUNT - 1]);
     }
 }

@@ -39,7 +39,8 @@ def test_a_weekly_series_among_daily_ones_is_irregular():
 def test_a_short_history_says_so():
     store(prices("A", days=70))
     train()
-    assert statuses(predict()) == {"A": "short_history"} and "too few windows" in notes()
+    assert statuses(predict()) == {"A": "short_history"}
+    assert "too few windows" in tft("predict", "run").stderr
 
 
 def test_a_constant_value_is_stale(market):
@@ -76,7 +77,7 @@ def test_a_repeated_symbol_keeps_every_value(market):
     assert set(predict("--symbol", "C", "--symbol", "A").symbol) == {"A", "C"}
 
 
-@pytest.mark.parametrize(("value", "words"), [(7, "hardly ever changes"), (-7, "no logarithm")])
+@pytest.mark.parametrize(("value", "words"), [(7, "hardly ever changes"), (-7, "no price")])
 def test_a_useless_target_is_refused_for_its_true_cause(market, value, words):
     sql("UPDATE bars SET close = ?", value)
     assert words in tft("check", job(), status=2).stderr

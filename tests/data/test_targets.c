@@ -1,5 +1,4 @@
 /* Target kinds and their baselines. */
-#include "data/baseline/frames.h"
 #include "data/target/kinds.h"
 #include "tests/fitted.h"
 
@@ -23,9 +22,8 @@ TEST(only_a_value_has_an_outcome_below_zero) {
 
 TEST(ewma_finds_the_volatility_and_grows_with_the_root_of_the_step) {
     Fitted *f = fitted_open(300, "100 * exp(0.02 * (i % 2)) AS close", "\"horizon\": 4");
-    const Panel *p = &f->data.panel;
     Frame frames[4];
-    frames_of_baseline(frames, p, p->symbols, 200, NULL);
+    fitted_frames(frames, f, MEMBER_ewma, 0, 200);
     assert_near(frames[0].center, log(100), 1e-12);
     assert_near(frames[0].scale, 0.02, 1e-7);
     assert_near(frames[3].scale, 0.04, 1e-7);
@@ -35,10 +33,9 @@ TEST(ewma_finds_the_volatility_and_grows_with_the_root_of_the_step) {
 TEST(har_returns_to_each_symbols_own_mean_when_bars_are_independent) {
     Fitted *f = fitted_open(3000, "exp(3 * k + u) AS close",
                             "\"target\": {\"kind\": \"volatility\", \"column\": \"close\"}");
-    const Panel *p = &f->data.panel;
     Frame frames[5];
     for (int k = 0; k < 2; k++) {
-        frames_of_baseline(frames, p, &p->symbols[k], p->symbols[k].first + 2500, NULL);
+        fitted_frames(frames, f, MEMBER_har, k, 2500);
         assert_near(frames[0].center, 3 * k + 0.5, 0.06);
         assert_near(frames[0].scale, sqrt(1.0 / 12), 0.01);
     }

@@ -12,12 +12,11 @@ typedef struct Bench {
 /* Long enough to have several shards, and several blocks in each. */
 static Bench open_bench(int threads) {
     Error error;
-    Bench b = {ops_open(&(OpsOptions){.threads = threads}, &error),
-               {"",
-                {20, 2, 150, 3, 2, {0.2f, 0.7f}, {3, {4, 0, 2}}, {2, {0, 3}}, {3, {5, 0, 2}}},
-                40,
-                0.3f}};
-    assert_true(workload_fill(&b.workload, &error));
+    ModelShape shape = {
+        20, 2, 150, 3, 2, {0.2f, 0.7f}, {3, {4, 0, 2}}, {2, {0, 3}}, {3, {5, 0, 2}}};
+    Bench b = {.ops = ops_open(&(OpsOptions){.threads = threads}, &error),
+               .workload = {.shape = shape, .batch = 40, .dropout = 0.3f}};
+    workload_fill(&b.workload);
     assert_true(rig_open(&b.rig, b.ops, &b.workload, &error));
     return b;
 }

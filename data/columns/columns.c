@@ -1,0 +1,5 @@
+#include "data/columns/columns.h"
+
+#define ROW(name) &column_##name,
+
+const Column *const all_columns[] = {COLUMNS(ROW) NULL};

@@ -1,0 +1,67 @@
+/* Effort goes where it pays. A job that states a length gets just that. Any other gets a short run
+ * first; more networks and a refit follow only if validation shows that the first one gains. */
+#include "base/json.h"
+#include "forecast/train/training.h"
+
+/* This many epochs, within these numbers of steps; it stops once two thirds have brought nothing.
+ */
+#define DEFAULT_EPOCHS 4
+#define LEAST_DEFAULT_STEPS 600
+#define MOST_DEFAULT_STEPS 1500
+
+#define WORTHWHILE_GAIN 0.01 /* of the regression's loss */
+enum { DEFAULT_ENSEMBLE = 4 };
+
+enum { VALIDATIONS = 12, VALIDATIONS_PER_EPOCH = 3, LEAST_INTERVAL = 10, LEAST_SAMPLE = 4096 };
+
+static bool has_max_steps(const Job *job) {
+    return json_is_number(json_at(job->document, "training.max_steps"));
+}
+
+static bool states_length(const Job *job) {
+    return has_max_steps(job) || job->training.epochs > 0;
+}
+
+static int64_t count_steps(const Job *job, int64_t epoch_steps) {
+    if (!states_length(job)) {
+        return CLAMP(DEFAULT_EPOCHS * epoch_steps, LEAST_DEFAULT_STEPS, MOST_DEFAULT_STEPS);
+    }
+    int64_t by_epochs = job->training.epochs > 0 ? job->training.epochs * epoch_steps : INT64_MAX;
+    return has_max_steps(job) ? MIN(by_epochs, job->training.max_steps) : by_epochs;
+}
+
+void training_plan_steps(Training *run) {
+    const Job *job = &run->model.job;
+    run->epoch_steps = CEIL_DIV(run->training.count, job->training.batch);
+    run->total_steps = count_steps(job, run->epoch_steps);
+    run->patience = job->training.patience * run->epoch_steps;
+    if (!states_length(job)) {
+        run->patience = MIN(run->patience, run->total_steps * 2 / 3);
+    }
+    run->validation_interval =
+        MAX(MIN(run->total_steps / VALIDATIONS, run->epoch_steps / VALIDATIONS_PER_EPOCH),
+            LEAST_INTERVAL);
+    run->sample = origins_copy(&run->validation);
+    origins_thin(&run->sample,
+                 MAX(run->validation_interval * job->training.batch / 2, LEAST_SAMPLE));
+}
+
+static bool is_worth_more(const Training *run) {
+    const Job *job = &run->model.job;
+    return !states_length(job) && job->training.max_time == 0 &&
+           run->state.best_loss < (1 - WORTHWHILE_GAIN) * run->state.regression_loss;
+}
+
+int training_ensemble(const Training *run) {
+    int stated = run->model.job.model.ensemble;
+    if (stated > 0) {
+        return stated;
+    }
+    return is_worth_more(run) ? DEFAULT_ENSEMBLE : 1;
+}
+
+bool training_refits(const Training *run) {
+    const Job *job = &run->model.job;
+    return json_is_boolean(json_at(job->document, "training.refit")) ? job->training.refit
+                                                                     : is_worth_more(run);
+}
