@@ -6,10 +6,9 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "base/memory.h"
 #include "data/read/times.h"
 
-enum { SAMPLE_ROWS = 2000 };
+enum { SAMPLE_ROWS = 2000, UNNAMED_TIME_RANK = 1000 };
 
 #define LEAST_EPOCH_TIME 100000000 /* a smaller number is a count, not a time in 1970 */
 
@@ -27,7 +26,6 @@ static void weigh(SchemaColumn *column, sqlite3_stmt *row, int i) {
             (column->numbers == 0 || (column->counts_up && number == column->last + 1));
         column->last = number;
         column->numbers += !*end;
-        column->positives += !*end && number > 0;
         column->texts += *end != '\0';
     }
 }
@@ -35,7 +33,10 @@ static void weigh(SchemaColumn *column, sqlite3_stmt *row, int i) {
 static void choose_time(Schema *schema) {
     int best = INT32_MAX;
     for (const SchemaColumn *c = schema->columns; c < schema->columns + schema->count; c++) {
-        int cost = c->sense.meaning == MEANS_TIME ? c->sense.rank : c->texts ? 1000 : INT32_MAX;
+        int cost = c->texts > 0 ? UNNAMED_TIME_RANK : INT32_MAX;
+        if (c->sense.meaning == MEANS_TIME) {
+            cost = c->sense.rank;
+        }
         if (2 * c->times > schema->rows && cost < best) {
             best = cost;
             schema->time = c;
@@ -49,10 +50,9 @@ bool schema_inspect(Schema *schema, sqlite3 *db, const char *table, Error *error
     snprintf(schema->table, sizeof schema->table, "%s", table);
     bool ok = sql_prepare(&rows, db, error, "SELECT * FROM \"%w\" LIMIT %d", table, SAMPLE_ROWS);
     schema->count = ok ? MIN(sqlite3_column_count(rows), MAX_SCHEMA_COLUMNS) : 0;
-    for (int i = 0; ok && i < schema->count; i++) {
-        const char *name = sqlite3_column_name(rows, i);
-        ok = name || error_memory(error);
-        snprintf(schema->columns[i].name, sizeof schema->columns[i].name, "%s", ok ? name : "");
+    for (int i = 0; i < schema->count; i++) {
+        g_strlcpy(schema->columns[i].name, sql_column_name(rows, i),
+                  sizeof schema->columns[i].name);
         schema->columns[i].sense = heading_sense(schema->columns[i].name);
     }
     for (; sql_next(rows, &ok, error); schema->rows++) {
@@ -68,6 +68,19 @@ bool schema_inspect(Schema *schema, sqlite3 *db, const char *table, Error *error
 bool schema_is_numeric(const Schema *schema, const SchemaColumn *column) {
     return column != schema->time && column->numbers > column->texts &&
            column->sense.meaning != MEANS_SYMBOL && column->sense.meaning != MEANS_TIME;
+}
+
+bool schema_is_key(const SchemaColumn *column) {
+    static const char *const names[] = {"id",          "index", "idx",   "key",   "row",
+                                        "rowid",       "seq",   "no",    "nr",    "unnamed_*",
+                                        "level_[0-9]", "*_id",  "id_*",  "*_key", "*_no",
+                                        "*_code",      "year",  "month", "day",   "hour"};
+    bool found = (column->counts_up && column->numbers > 2) ||
+                 g_str_has_suffix(column->name, "Id") || g_str_has_suffix(column->name, "ID");
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        found |= fnmatch(names[i], heading_fold(column->name).text, 0) == 0;
+    }
+    return found && strcasecmp(column->name, "bid") != 0 && strcasecmp(column->name, "mid") != 0;
 }
 
 /* How good a table of bars it would be: below zero if it will not do at all. */

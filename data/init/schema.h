@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/sql.h"
-#include "base/text.h"
 #include "data/import/heading.h"
 
 enum { MAX_SCHEMA_COLUMNS = 200 };
@@ -10,8 +9,8 @@ enum { MAX_SCHEMA_COLUMNS = 200 };
 typedef struct SchemaColumn {
     char name[128];
     Sense sense;
-    int numbers, positives, texts, times; /* among the first rows */
-    bool counts_up;                       /* each is one more than the last */
+    int numbers, texts, times; /* among the first rows */
+    bool counts_up;            /* each is one more than the last */
     double last;
 } SchemaColumn;
 
@@ -35,3 +34,6 @@ const SchemaColumn *schema_meaning(const Schema *schema, Meaning meaning);
 const SchemaColumn *schema_named(const Schema *schema, const char *patterns);
 
 bool schema_is_numeric(const Schema *schema, const SchemaColumn *column);
+
+/* Whether it numbers rows or things, rather than measures something. */
+bool schema_is_key(const SchemaColumn *column);
