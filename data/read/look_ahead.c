@@ -62,7 +62,7 @@ static void discard(Bars *bars) {
 static const Input *listed(const Job *job, Role role, const char *column) {
     const Inputs *inputs = &job->inputs[role];
     for (const Input *input = inputs->items; input < inputs->items + inputs->count; input++) {
-        if (!input->symbol && strcasecmp(input->column, column) == 0) {
+        if (!input->symbol && !input->table && strcasecmp(input->column, column) == 0) {
             return input;
         }
     }

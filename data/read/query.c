@@ -19,7 +19,7 @@ static void warn_of_quoted_texts(const SourceTable *table) {
 static bool needs_later_rows(const Job *job, const SourceTable *table) {
     const Inputs *known = &job->inputs[ROLE_KNOWN];
     for (int i = 0; i < known->count; i++) {
-        if (table_column(table, known->items[i].column)) {
+        if (!known->items[i].table && table_column(table, known->items[i].column)) {
             return true;
         }
     }

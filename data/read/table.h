@@ -13,7 +13,6 @@ typedef struct SourceTable {
     Text name;          /* for messages */
     GPtrArray *columns; /* their names */
     bool is_computed;   /* it is a query or a view */
-    bool aggregates;    /* never true: a query that looks ahead is refused */
 } SourceTable;
 
 /* Close it whether or not this succeeds, and soon: the snapshot may hold up a writer. */

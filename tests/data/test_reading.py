@@ -108,3 +108,19 @@ def test_finer_bars_join_older_ones_of_the_resampled_span():
     store(bars)
     hours = bars.groupby(bars.time.str[:13] + ":00:00").close.last()
     assert resampled_closes("1h", "UTC") == pytest.approx(hours[:-1].to_dict())
+
+
+def test_a_backtests_fold_takes_in_a_session_that_ends_after_midnight():
+    store(hourly_sessions(list(range(4, 21)), NEW_YORK)[0])
+    changes = {"data": {"resample": "1d"}, "lookback": 2, "horizon": 1}
+    tft(
+        "backtest",
+        job(**changes, **UNTRAINED),
+        "--out",
+        "past",
+        "--from",
+        "2023-06-20",
+        "--folds",
+        1,
+    )
+    assert pd.read_csv("past/forecasts.csv").origin.max() == "2023-06-30"

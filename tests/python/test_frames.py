@@ -113,14 +113,16 @@ def shops(library=pd):
 @pytest.mark.parametrize("library", [pd, pl])
 def test_a_wide_forecast_joins_the_frame_with_no_renaming(library):
     past, future, regions = shops(library)
-    model = tftd.train(past, known=["price"], static_data=regions, future_data=future, **JOB)
+    model = tftd.train(past, known=["price"], static_data=regions, **JOB)
     assert [item["column"] for item in model.report["job"]["static"]] == ["symbol", "region"]
-    wide = model.predict(wide=True)
+    wide = model.predict(future_data=future, wide=True)
     assert list(wide.columns)[:2] == ["unique_id", "ds"] and set(wide["status"]) == {"ok"}
     joined = (wide.merge if library is pd else wide.join)(future, on=["unique_id", "ds"])
     assert len(joined) == 9
     rows = zip(wide["q10"], wide["q50"], wide["q90"], strict=True)
-    assert [value for row in rows for value in row] == list(model.predict()["value"])
+    assert [value for row in rows for value in row] == list(
+        model.predict(future_data=future)["value"]
+    )
 
 
 def test_future_and_static_frames_equal_rows_and_columns_of_the_frame():
