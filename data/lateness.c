@@ -15,11 +15,11 @@ static bool has_bar(const Panel *p, const PanelSymbol *s, Time time) {
 
 /* Counts the recent times at which it missed a bar that others had, and that it had a week before.
  */
-static bool has_closures(const Panel *p, const PanelSymbol *s) {
+static bool has_closures(const Panel *p, const PanelSymbol *s, int64_t last) {
     int closures = 0;
-    int64_t first = MAX(panel_last_row(s) - RECENT_BARS, s->first);
+    int64_t first = MAX(last - RECENT_BARS, s->first);
     int64_t at = times_before(p->grid, p->grid_count, p->times[first]);
-    for (int64_t row = first; row < panel_last_row(s) && closures < LEAST_CLOSURES; row++) {
+    for (int64_t row = first; row < last && closures < LEAST_CLOSURES; row++) {
         bool was_closed = false;
         for (at++; p->grid[at] < p->times[row + 1]; at++) {
             was_closed = was_closed || has_bar(p, s, p->grid[at] - WEEK);
@@ -29,11 +29,16 @@ static bool has_closures(const Panel *p, const PanelSymbol *s) {
     return closures >= LEAST_CLOSURES;
 }
 
-Time lateness_due(const Panel *panel, const PanelSymbol *symbol) {
+Time lateness_due_at(const Panel *panel, const PanelSymbol *symbol, int64_t last, Time newest) {
     Time times[1 + EXCUSED_BARS];
-    future_times(times, COUNT_OF(times), panel, symbol, panel_last_row(symbol));
-    bool is_behind = times[0] <= panel->grid[panel->grid_count - 1];
-    return is_behind && has_closures(panel, symbol) ? times[EXCUSED_BARS] : times[0];
+    future_times(times, COUNT_OF(times), panel, symbol, last);
+    bool is_behind = times[0] <= newest;
+    return is_behind && has_closures(panel, symbol, last) ? times[EXCUSED_BARS] : times[0];
+}
+
+Time lateness_due(const Panel *panel, const PanelSymbol *symbol) {
+    return lateness_due_at(panel, symbol, panel_last_row(symbol),
+                           panel->grid[panel->grid_count - 1]);
 }
 
 Time lateness_of_market(const Dataset *dataset) {

@@ -10,9 +10,9 @@
 #include "base/version.h"
 #include "config/schedule.h"
 #include "data/future.h"
+#include "forecast/book/book_table.h"
 #include "forecast/published.h"
 #include "forecast/score/score.h"
-#include "forecast/stream.h"
 
 enum { HISTORY_SHOWN = 90, LATE_BARS = 8 };
 
@@ -110,8 +110,6 @@ static bool open_writer(Writer *w, const char *path, Error *error) {
                    "value, time, status, baseline);"
                    "CREATE TABLE risk (symbol, origin, step INTEGER, level, var, es, volatility, "
                    "time, status);"
-                   "CREATE TABLE book_risk (book, origin, step INTEGER, time, level, symbol, "
-                   "value, var, es, status, symbol_origin);"
                    "CREATE TABLE outcomes (symbol, origin, step INTEGER, value, level, unit, time);"
                    "CREATE TABLE history (symbol, time, value);"
                    "CREATE TABLE about (kind, target, newest, fingerprint, checksum, version, "
@@ -137,7 +135,10 @@ static Time next_due(const Dataset *d, const Zone *zone) {
     return due;
 }
 
-static bool add_about(const Writer *w, const Model *model, const Dataset *d, Error *error) {
+static bool add_about(const Writer *w, const Model *model, const Books *books, Error *error) {
+    const Dataset *d = &books->stream.data;
+    json_t *book_error =
+        json_text(books->failure.kind == ERROR_NONE ? NULL : books->failure.message);
     const Job *job = &model->job;
     char *document =
         json_dumps(job->document, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(15));
@@ -145,12 +146,13 @@ static bool add_about(const Writer *w, const Model *model, const Dataset *d, Err
     bool ok = (document || error_memory(error)) && zone_load(&zone, schedule_zone_name(job), error);
     ok = ok &&
          sql_run(w->db, error,
-                 "INSERT INTO about VALUES (%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %lld, NULL)",
+                 "INSERT INTO about VALUES (%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %lld, %Q)",
                  target_kind_names[job->target.kind], job->target.column ? job->target.column : "",
                  time_format(d->newest, model->fit.dates_only).text,
                  text_of_hash(w->fingerprint).text, model->checksum, TFTD_VERSION,
                  text_of_hash(d->fingerprint).text, document, (long long)next_due(d, &zone),
-                 (long long)model->fit.interval);
+                 (long long)model->fit.interval, json_string_value(book_error));
+    json_decref(book_error);
     zone_free(&zone);
     free(document);
     return ok;
@@ -163,22 +165,24 @@ bool handover_write(const char *path, Ops *ops, const Model *model, bool baselin
                              .to = TIME_MAX,
                              .history_from = since,
                              .baseline_only = baseline_only};
-    Stream stream;
+    Books books;
     Writer w = {.since = since};
     Publisher publisher = {.sink = add_forecast, .context = &w};
-    const Panel *panel = &stream.data.panel;
-    bool ok = stream_open(&stream, ops, model, &request, error) && open_writer(&w, path, error) &&
-              stream_forecast(&stream, publisher_add, &publisher, error);
+    const Panel *panel = &books.stream.data.panel;
+    bool ok = books_open(&books, ops, model, &request, NULL, error);
+    ok = ok && open_writer(&w, path, error);
+    ok = ok && books_forecast(&books, publisher_add, &publisher, error);
+    ok = ok && book_table_write(&w.fingerprint, w.db, &books, error);
     for (const PanelSymbol *s = panel->symbols; ok && s < panel->symbols + panel->symbol_count;
          s++) {
         ok = add_outcomes(&w, panel, s, error) && add_history(&w, panel, s, error);
     }
-    ok = ok && add_about(&w, model, &stream.data, error) && sql_run(w.db, error, "COMMIT");
+    ok = ok && add_about(&w, model, &books, error) && sql_run(w.db, error, "COMMIT");
     sqlite3_finalize(w.risk);
     sqlite3_finalize(w.forecast);
     sqlite3_finalize(w.outcome);
     sqlite3_finalize(w.bar);
     sqlite3_close(w.db);
-    stream_close(&stream);
+    books_close(&books);
     return ok;
 }

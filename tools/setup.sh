@@ -76,7 +76,7 @@ need_prometheus() {
 }
 
 need_test_tools() {
-    need_packages libcmocka-dev libopenmpi-dev openmpi-bin systemd faketime chromium \
+    need_packages libcmocka-dev libopenmpi-dev openmpi-bin systemd faketime sqlite3 chromium \
         chromium-driver iproute2 procps git
     if [[ $(uname -m) == x86_64 ]]; then
         need_packages qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross

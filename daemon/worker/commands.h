@@ -10,6 +10,8 @@ typedef bool CommandFunction(const Arguments *arguments, Error *error);
 CommandFunction command_import, command_init, command_check, command_schema; /* prepare.c */
 CommandFunction command_train, command_backtest;                             /* train.c */
 CommandFunction command_predict, command_risk, command_explain;              /* predict.c */
+CommandFunction command_book;                                                /* book.c */
+CommandFunction command_simulate;                                            /* simulate.c */
 CommandFunction command_compare;                                             /* compare.c */
 CommandFunction command_publish, command_probe;                              /* service.c */
 CommandFunction command_bench, command_selftest, command_gradients;          /* diagnose.c */

@@ -27,9 +27,13 @@ bool worker_load_model_at(Model *model, const char *path, const Arguments *argum
                            path);
     }
     for (int i = 0; ok && i < count; i++) {
-        ok = (text_starts_with(assignments[i], "data.") ||
-              error_input(error, "only keys under data can be set once a model is trained")) &&
-             job_replace_assigned(&model->job, assignments[i], error);
+        ok =
+            (text_starts_with(assignments[i], "data.") ||
+             text_starts_with(assignments[i], "risk.positions=") ||
+             error_input(
+                 error,
+                 "only keys under data, and risk.positions, can be set once a model is trained")) &&
+            job_replace_assigned(&model->job, assignments[i], error);
     }
     if (ok && !database && !path_exists(model->job.data.database) && errno == ENOENT) {
         return error_input(

@@ -9,6 +9,7 @@
 #include "data/dataset.h"
 #include "data/import/import.h"
 #include "data/init/suggest_job.h"
+#include "forecast/book/positions.h"
 #include "forecast/diagnose/guard.h"
 #include "forecast/train/train.h"
 
@@ -237,6 +238,7 @@ static bool check_on(DeviceChoice *device, void *context, Error *error) {
 bool command_check(const Arguments *a, Error *error) {
     Checking c = {.arguments = a, .as_of = AS_OF_NOW};
     bool ok = cli_time(&c.as_of, a, "as-of", true, error) && worker_load_job(&c.job, a, error);
+    ok = ok && positions_check(&c.job, error);
     OpsOptions options = worker_job_options(&c.job);
     ok = ok && worker_read_device(&options, a, error) &&
          guard_run(&options, check_on, &c, NULL, error);

@@ -9,6 +9,7 @@
 #include "daemon/web/assets.h"
 #include "daemon/worker/commands.h"
 #include "data/dataset.h"
+#include "forecast/book/positions.h"
 #include "forecast/diagnose/guard.h"
 #include "forecast/train/backtest.h"
 
@@ -148,6 +149,7 @@ static bool backtest_on(DeviceChoice *device, void *work, Error *error) {
 bool command_backtest(const Arguments *a, Error *error) {
     Work s;
     bool ok = begin(&s, a, error);
+    ok = ok && positions_check(&s.job, error);
     s.options.apart = !s.job.training.warm_start; /* a warm fold needs the one before */
     ok = ok && guard_run(&s.options, backtest_on, &s, &stop_asked, error);
     return end(&s, ok, error);

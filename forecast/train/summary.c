@@ -2,6 +2,7 @@
 #include "base/macros.h"
 #include "base/version.h"
 #include "data/describe.h"
+#include "forecast/book/book_report.h"
 #include "forecast/calibrate/conformal.h"
 #include "forecast/calibrate/online.h"
 #include "forecast/explain.h"
@@ -17,6 +18,7 @@ typedef struct Reporter {
     Score validation, test;
     FanChart fan_chart;
     Ledger ledger;
+    BookReport books;
     Verdict verdict; /* on the test dates */
     json_t *report;
 } Reporter;
@@ -24,6 +26,7 @@ typedef struct Reporter {
 static bool add_and_tell(void *context, const Forecast *f, Error *error) {
     Reporter *r = context;
     r->run->share_done = (double)(f->row + 1) / (double)f->panel->rows;
+    book_report_take(&r->books, f);
     bool is_test = f->panel->times[f->row] >= r->run->data.split.test;
     if (!score_add(is_test ? &r->test : &r->validation, f, error)) {
         return false;
@@ -97,6 +100,9 @@ static bool add_all(Reporter *r, Error *error) {
     json_put(&r->report, "data",
              dataset_describe(&run->data, run->model.members->baseline->member->name));
     ledger_describe(&r->report, &r->ledger);
+    if (ok) {
+        book_report_describe(&r->report, &r->books);
+    }
     json_put(&r->report, "training", describe_training(run, table_error));
     json_put(&r->report, "fans", r->fan_chart.by_symbol ? r->fan_chart.by_symbol : json_object());
     json_put(&r->report, "job", json_incref(run->model.job.document));
@@ -123,6 +129,7 @@ json_t *training_report(Training *run, Error *error) {
                   .report =
                       json_pack("{sn sn ss ss}", "verdict", "outcome", "baseline",
                                 model->members->baseline->member->name, "version", TFTD_VERSION)};
+    book_report_open(&r.books, model, &run->data);
     r.forecaster = forecaster_create(run->ops, model, &run->data.panel, &source.views,
                                      run->validation.count, error);
     if (r.forecaster) {
@@ -133,6 +140,7 @@ json_t *training_report(Training *run, Error *error) {
         add_verdict(&r);
     }
     ledger_free(&r.ledger);
+    book_report_close(&r.books);
     forecaster_destroy(r.forecaster);
     source_unshare(run->ops, &source);
     if (!ok) {

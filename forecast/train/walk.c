@@ -1,15 +1,17 @@
 #include "forecast/train/walk.h"
 
 #include "base/version.h"
+#include "forecast/book/book_ledger.h"
+#include "forecast/book/book_output.h"
+#include "forecast/book/books.h"
 #include "forecast/output.h"
 #include "forecast/risk/ledger.h"
 #include "forecast/score/fan_chart.h"
 #include "forecast/score/score_json.h"
-#include "forecast/stream.h"
 
 typedef struct CsvFile {
     AtomicFile file;
-    Output output;
+    Rows rows;
 } CsvFile;
 
 typedef struct Walk {
@@ -17,7 +19,9 @@ typedef struct Walk {
     Score score, fold_score;
     FanChart fan_chart;
     Ledger ledger;
-    CsvFile forecasts, risk;
+    BookLedger book_ledger;
+    CsvFile forecasts, risk, books;
+    int fold; /* in hand, from 1 */
     json_t *folds;
 } Walk;
 
@@ -55,15 +59,27 @@ bool backtest_judge(Backtest *b, int fold, json_t **about, Error *error) {
 
 static bool write_rows(void *walk, const Published *published, Error *error) {
     Walk *w = walk;
-    return output_add(&w->forecasts.output, published, error) &&
-           output_add(&w->risk.output, published, error);
+    Output forecasts = {.rows = &w->forecasts.rows, .fold = w->fold};
+    Output risk = {.rows = &w->risk.rows, .fold = w->fold};
+    return output_quantiles(&forecasts, published, error) && output_risk(&risk, published, error);
+}
+
+static bool check_stop(const Walk *w, Error *error) {
+    const volatile sig_atomic_t *stop = w->backtest->request->watcher.stop;
+    return !stop || !*stop || error_stopped(error, "stopped; the same command goes on");
+}
+
+static bool watch_book(void *walk, const BookFigures *figures, Error *error) {
+    Walk *w = walk;
+    BookOutput output = {.rows = &w->books.rows, .fold = w->fold};
+    return check_stop(w, error) && book_output_add(&output, figures, error) &&
+           book_ledger_add(&w->book_ledger, figures, error);
 }
 
 static bool watch(void *walk, const Forecast *f, Error *error) {
     Walk *w = walk;
-    const volatile sig_atomic_t *stop = w->backtest->request->watcher.stop;
-    if (stop && *stop) {
-        return error_stopped(error, "stopped; the same command goes on");
+    if (!check_stop(w, error)) {
+        return false;
     }
     Publisher publisher = {.sink = write_rows, .context = w};
     return publisher_add(&publisher, f, error) && score_add(&w->score, f, error) &&
@@ -78,14 +94,20 @@ static bool forecast(Walk *w, int fold, Error *error) {
                              .to = b->starts[fold + 1] - 1,
                              .baseline_only = b->standing.baseline != 0};
     Model model = {0};
-    Stream stream = {0};
-    w->forecasts.output.fold = w->risk.output.fold = fold + 1;
+    Books books = {0};
+    w->fold = fold + 1;
     bool ok = load_fold(&model, b, (int)serving_model(&b->standing) - 1, error);
     ok = ok && job_replace_key(&model.job, "data.database",
                                json_string_nocheck(b->job->data.database), error);
-    ok = ok && stream_open(&stream, b->device->ops, &model, &request, error);
-    ok = ok && stream_forecast(&stream, watch, w, error);
-    stream_close(&stream);
+    if (ok && (b->job->risk.positions || model.job.risk.positions)) { /* the folds may be older */
+        ok =
+            job_replace_key(&model.job, "risk.positions", json_text(b->job->risk.positions), error);
+    }
+    ok = ok && books_open(&books, b->device->ops, &model, &request, NULL, error);
+    ok = ok && books_check(&books, error);
+    ok = ok && books_forecast(&books, watch, w, error);
+    ok = ok && books_report(&books, watch_book, w, error);
+    books_close(&books);
     model_free(&model);
     return ok;
 }
@@ -121,19 +143,20 @@ static bool open_csv(CsvFile *csv, const Backtest *b, const char *name, Error *e
         !atomic_file_open(&csv->file, path.text, error)) {
         return false;
     }
-    csv->output.stream = atomic_file_stream(&csv->file);
-    if (!csv->output.stream) {
+    csv->rows = (Rows){
+        .stream = atomic_file_stream(&csv->file), .format = FORMAT_CSV, .exact = b->request->exact};
+    if (!csv->rows.stream) {
         atomic_file_abandon(&csv->file);
     }
-    return csv->output.stream || error_memory(error);
+    return csv->rows.stream || error_memory(error);
 }
 
 static bool close_csv(CsvFile *csv, bool ok, Error *error) {
-    if (!csv->output.stream) {
+    if (!csv->rows.stream) {
         return ok;
     }
-    ok = output_finish(&csv->output, ok, error);
-    fclose(csv->output.stream);
+    ok = rows_finish(&csv->rows, ok, error);
+    fclose(csv->rows.stream);
     if (!ok) {
         atomic_file_abandon(&csv->file);
     }
@@ -150,27 +173,30 @@ static json_t *describe(const Walk *w) {
         w->fan_chart.by_symbol ? json_incref(w->fan_chart.by_symbol) : json_object(), "job",
         w->backtest->job->document);
     ledger_describe(&report, &w->ledger);
+    if (w->backtest->job->risk.positions) {
+        book_ledger_describe(&report, &w->book_ledger, w->backtest->job);
+    }
     return report;
 }
 
 json_t *backtest_walk(Backtest *b, Error *error) {
-    Walk w = {.backtest = b,
-              .ledger = {.job = b->job},
-              .forecasts.output = {.format = FORMAT_CSV, .exact = b->request->exact},
-              .risk.output = {.format = FORMAT_CSV, .risk = true, .exact = b->request->exact},
-              .folds = json_array()};
+    Walk w = {.backtest = b, .ledger = {.job = b->job}, .folds = json_array()};
     b->standing = (Standing){0};
     w.score = score_of_folds(b, 0, b->folds);
     bool ok = open_csv(&w.forecasts, b, "forecasts.csv", error);
     ok = ok && (b->job->risk.levels.count == 0 || open_csv(&w.risk, b, "risk.csv", error));
+    ok = ok && (!b->job->risk.positions || open_csv(&w.books, b, "books.csv", error));
     for (int fold = 0; ok && fold < b->folds; fold++) {
         ok = walk_fold(&w, fold, error);
     }
-    ok = close_csv(&w.risk, close_csv(&w.forecasts, ok, error), error);
+    ok = close_csv(&w.forecasts, ok, error);
+    ok = close_csv(&w.risk, ok, error);
+    ok = close_csv(&w.books, ok, error);
     json_t *report = ok ? describe(&w) : NULL;
     json_decref(w.folds);
     json_decref(w.fan_chart.by_symbol);
     ledger_free(&w.ledger);
+    book_ledger_free(&w.book_ledger);
     score_free(&w.score);
     return report;
 }

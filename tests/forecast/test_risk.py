@@ -230,4 +230,5 @@ def test_the_walk_through_of_the_manual_works(daemon, monkeypatch):
     monkeypatch.setenv("TFTD_SOCKET", daemon.start().socket)
     script = "".join(blocks).replace("/etc/tftd/jobs", "jobs").replace("sudo ", "")
     printed = run("bash", "-ec", script).stdout
-    assert re.search(r"\nbook,2024-03-19,10,2024-04-02,0.99,0.\d+,0.\d+,ok", printed)
+    assert re.search(r"\nSPY,2024-03-19,10,2024-04-02,0.99,0.\d+,0.\d+,ok", printed)
+    assert re.search(r"\npension,2024-03-19,10,2024-04-02,0.99,,([\d.]+,){3}ok", printed)
