@@ -4,6 +4,7 @@ import csv
 import itertools
 import json
 import shutil
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any, TypedDict, TypeVar, Unpack
 
 from . import _job as jobs
+from . import _positions
 from . import _program as program
 from ._additions import Keys
 from ._error import Error, KeywordError
@@ -134,6 +136,44 @@ class Model(Work):
         """A frame of symbol, origin, step, time, level, var, es and status."""
         with self._reading(data, request) as source:
             return source.frame(self._rows("risk", source, request, baseline=baseline))
+
+    def simulate(
+        self,
+        data: Any = None,
+        *,
+        paths: int | None = None,
+        baseline: bool = False,
+        **request: Unpack[Request],
+    ) -> Any:
+        """Joint draws: a frame of path, symbol, origin, step, time, value and status."""
+        with self._reading(data, request) as source:
+            rows = self._rows("simulate", source, request, paths=paths, baseline=baseline)
+            return source.frame(rows)
+
+    def book(
+        self,
+        positions: Any = None,
+        data: Any = None,
+        *,
+        baseline: bool = False,
+        **request: Unpack[Request],
+    ) -> Any:
+        """VaR and ES in money: a frame of book, origin, step, time, level, symbol, value, var, es
+        and status. The row with no symbol is the book's, and the others sum to it. `positions` is a
+        frame, a dict from symbols to money, or a file's path; left out, they are the job's."""
+        with (
+            self._reading(data, request) as source,
+            tempfile.TemporaryDirectory(prefix="tftd-") as folder,
+        ):
+            file = positions
+            if not isinstance(positions, str | PathLike | None):
+                file = Path(folder, "positions.csv")
+                _positions.write(file, positions, source)
+            try:
+                rows = self._rows("book", source, request, positions=file, baseline=baseline)
+            except Error as error:
+                raise Error(str(error).replace(f"{folder}/positions.csv", "positions")) from None
+            return source.frame(rows)
 
     def explain(self, data: Any = None, **request: Unpack[Request]) -> Json:
         """The inputs and lags that the forecasts rest on."""
