@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/macros.h"
 #include "base/text.h"
+#include "config/schedule.h"
 #include "config/target_kinds.h"
 
 #define KIND_NAME(name, adjusted) #name,
@@ -117,7 +118,8 @@ const Setting job_settings[] = {
     {KEY(schedule.timezone, zone), NULL, "The zone of `at`. Default: data.timezone."},
     {KEY(schedule.every, span), NULL, "Train at this interval.", 1},
     {KEY(schedule.wait, span), NULL, "When due, wait up to this long for new bars."},
-    {KEY(schedule.forecast_every, span), NULL, "Also publish at this interval.", 1},
+    {KEY(schedule.forecast_every, span_or_bar), NULL,
+     "Also publish at this interval, or with bar as each new bar arrives.", 1},
     {KEY(schedule.launcher, text), NULL, "Train through this launcher of the daemon's settings."},
     {0},
 };

@@ -56,7 +56,7 @@ def test_following_prints_every_publication_once(daemon):
 @pytest.mark.parametrize("journal", ["delete", "wal"])
 def test_a_tick_starts_no_worker_until_there_is_a_commit(daemon, journal):
     """The writer stays open, so in WAL mode its commits change only the log."""
-    daemon.add_job(schedule={"forecast_every": "1s"})
+    daemon.add_job(schedule={"forecast_every": "bar"})
     daemon.add_job("witness", schedule={"every": "1s"}, data={"database": "absent.db"})
     with closing(sqlite3.connect("market.db")) as writer:
         writer.execute(f"PRAGMA journal_mode = {journal}")
@@ -76,7 +76,7 @@ def test_a_tick_waits_a_moment_for_the_rest_of_a_times_bars(daemon):
     Path("rest.py").write_text(
         f"import sqlite3\nwith sqlite3.connect('market.db') as db:\n    db.execute({rest!r})"
     )
-    daemon.add_job(schedule={"forecast_every": "1s"})
+    daemon.add_job(schedule={"forecast_every": "bar"})
     # The rest come just before the second look at that time, however slow the machine is.
     daemon.start_wrapped(
         "[ ! -e second ] || { rm second; python3 rest.py; }; [ ! -e first ] || mv first second"
