@@ -143,5 +143,8 @@ if(TFTD_TESTS)
   add_subdirectory(tests)
 endif()
 if(TFTD_FUZZ)
+  # No fuzzer runs the kernels, which would take a third of the build to instrument.
+  file(GLOB kernels ops/cpu/kernels/*.c ops/cpu/bfloat16/*.c)
+  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
   include(tests/fuzz/fuzz.cmake)
 endif()

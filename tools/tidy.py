@@ -52,7 +52,7 @@ def main() -> int:
     build = Path(sys.argv[1])
     (build / "tidy").mkdir(exist_ok=True)
     entries = json.loads((build / "compile_commands.json").read_text())
-    # The .cu files are checked as the emulator compiles them.
+    # clang-tidy 14 cannot parse CUDA 13's headers.
     by_file = {e["file"]: e for e in reversed(entries) if not e["file"].endswith(".cu")}
     clean = True
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:

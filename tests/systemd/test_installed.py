@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import BUILD, ROOT, job, prices, run, store
+from support import BUILD, ROOT, job, prices, run, store, train
 
 pytestmark = pytest.mark.unsanitized
 
@@ -126,15 +126,10 @@ def test_the_commands_of_the_readme_work():
     )
 
 
-def test_the_pytorch_example_reproduces_the_network():
+@pytest.mark.soak
+def test_the_pytorch_example_reproduces_the_network(market):
+    """./run soak installs PyTorch."""
+    train()
     python = ROOT / "build/venv-peers/bin/python"
-    if not python.exists():
-        pytest.skip("PyTorch comes with ./run bench")
-    assert (
-        "difference"
-        in run(
-            python,
-            ROOT / "examples/pytorch_model.py",
-            ROOT / "tests/compatibility/format1/model.safetensors",
-        ).stdout
-    )
+    done = run(python, ROOT / "examples/pytorch_model.py", "run/model.safetensors")
+    assert "difference" in done.stdout

@@ -115,7 +115,7 @@ bool database_open(sqlite3 **db, const char *path, Error *error) {
     sqlite3_file_control(*db, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
     if (!sql_run(*db, error,
                  "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                 "PRAGMA journal_size_limit = 16777216")) {
+                 "PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = OFF")) {
         return false;
     }
     if (version > 0 && version < SCHEMA_VERSION) {
