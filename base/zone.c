@@ -3,8 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-/* Weeks from 1970 to 2100 are remembered: each as its offset plus a day, or else as one of these.
- */
+/* Weeks from 1970 to 2100 are remembered: each as its offset plus a day, or as one of these. */
 enum { WEEKS = 6800, WEEK_UNKNOWN = 0, WEEK_CHANGES = -1 };
 
 /* GLib would also take a path, or a POSIX rule such as UTC+2, which lies west of Greenwich. */

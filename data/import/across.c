@@ -14,9 +14,7 @@ bool sheet_is_across(const Sheet *sheet) {
     int most = 0;
     for (int i = 0; i < sheet->width && sheet->clock == NO_COLUMN && !sheet->years; i++) {
         hours += is_hour(sheet, i);
-        most =
-            MAX(most,
-                g_ascii_isdigit(*sheet->columns[i].name) ? sheet_count(sheet->columns[i].name) : 0);
+        most = MAX(most, sheet_count(sheet->columns[i].name));
     }
     return hours >= 24 && most <= 25;
 }

@@ -107,8 +107,7 @@ static Shape shape_of(const Sheet *s) {
     return shape;
 }
 
-/* Of the six pairs among a bar's four prices, five keep their order. The open and the close cross.
- */
+/* Five of the six pairs among a bar's prices keep their order; the open and the close cross. */
 static bool moves_as_one_bar(const Sheet *s) {
     Shape shape = shape_of(s);
     int ordered = 0;
@@ -154,6 +153,24 @@ static const char *title_of(const Sheet *s, bool may_be_part) {
 static bool holds_values(const Sheet *s, int i) {
     const Column *c = &s->columns[i];
     return sheet_is_used(s, i) && !column_is_text(c) && !(c->epochs && strcasestr(c->name, "time"));
+}
+
+/* Dates between two columns of values are those of a table that stands beside the first. */
+static bool check_one_time(const Sheet *s, Error *error) {
+    bool has_values = false;
+    int dates = NO_COLUMN;
+    for (int i = 0; i < s->width; i++) {
+        if (has_values && s->columns[i].dates > 0 && column_is_text(&s->columns[i])) {
+            dates = i;
+        } else if (holds_values(s, i) && dates != NO_COLUMN) {
+            return error_input(error,
+                               "column %d has dates of its own; import each table with --symbol, "
+                               "and with --columns such as -,-,time,close",
+                               dates + 1);
+        }
+        has_values |= holds_values(s, i);
+    }
+    return true;
 }
 
 /* Symbols side by side. Their field is named by a second row of the header, or by the table's
@@ -264,7 +281,7 @@ static bool check_values(const Sheet *s, Error *error) {
     const Column *close = best_claim(s, MEANS_CLOSE);
     for (const Column *c = s->columns; c < s->columns + s->width; c++) {
         bool is_price = c->field >= 0 && sheet_field(s, c->field)->is_price;
-        if (c->formulas > 0 && !c->nonzero && (is_price || c->numbers == 0)) {
+        if (2 * c->formulas > c->numbers && (is_price || c->numbers == 0)) {
             return error_input(
                 error,
                 "column %d (%.40s) has formulas that were never computed; open it in "
@@ -276,6 +293,9 @@ static bool check_values(const Sheet *s, Error *error) {
                                "column %d (%.40s) has no numbers; name the columns with --columns",
                                (int)(c - s->columns) + 1, c->name);
         }
+    }
+    if (s->fields->len == 0) {
+        return error_input(error, "it has times but no numbers");
     }
     return s->fields->len <= MAX_FIELDS ||
            error_input(error, "it has more than the limit of %d fields; choose some with --columns",
@@ -296,6 +316,9 @@ bool sheet_columns(Sheet *s, Error *error) {
         paired |= s->columns[i].symbol != NULL;
     }
     bool wide = paired || names_symbols(s, values);
+    if (wide && !check_one_time(s, error)) {
+        return false;
+    }
     if (wide && !paired && moves_as_one_bar(s)) {
         return error_input(
             error, "its columns move as one bar's open, high, low and close, but their names "

@@ -39,7 +39,7 @@
 
 "day tag jour dia giorno dag dzien 日",
 
-"hour hours hour_* hourending *_hour deliveryhour he hr stunde heure hora ora uur godzina "
+"hour hours hour_* hourending *_hour deliveryhour he hr stunde heure hora ora uur godzina time "
 "period periodo *_period settlementperiod",
 
 "interval delivery_interval deliveryinterval",

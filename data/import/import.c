@@ -15,36 +15,44 @@ typedef struct Importer {
     Store store;
     json_t *reports;
     GPtrArray *passed_over; /* for each table that is, its name and why */
+    const char *other;      /* the first of those at this path that was not empty */
 } Importer;
 
-/* Notes, such as a list of contents, may have a date; but no column is named for it, or for a
- * field, and it does not come first. */
+/* Among a book's tables, a list of contents or of changes has dates too. But it is short, names no
+ * field, and has words beside its figures. */
 static bool check_has_bars(Sheet *s, Error *error) {
     bool has_values = false;
-    bool looks_like_bars = s->book->tables->len == 1 || s->options->table || s->options->columns ||
-                           !*s->columns[s->time].name || s->time == 0 || s->stamps > 50;
+    bool has_words = false;
+    bool looks_like_bars =
+        s->book->tables->len == 1 || s->options->table || s->options->columns || s->stamps > 50;
     for (int i = 0; i < s->width; i++) {
         const Column *c = &s->columns[i];
-        has_values |=
-            sheet_is_used(s, i) && (c->numbers || c->formulas || c->sense.meaning >= MEANS_OPEN);
-        looks_like_bars |= c->sense.meaning >= MEANS_TIME;
+        if (sheet_is_used(s, i)) {
+            has_values |= c->numbers || c->formulas || c->sense.meaning >= MEANS_OPEN;
+            has_words |= !c->numbers && !c->dates && (!c->label || s->stamps <= 5);
+            looks_like_bars |= c->sense.meaning >= MEANS_OPEN;
+        }
     }
-    s->has_no_bars = s->stamps > 0 && !(has_values && looks_like_bars);
+    bool names_time = s->columns[s->time].sense.meaning == MEANS_TIME;
+    looks_like_bars |= s->symbol == NO_COLUMN ? !has_words : names_time;
     if (s->stamps == 0) {
         return error_input(error, "line %" PRId64 " has a time that cannot be read; try --columns",
                            s->sample[s->dated].line);
     }
-    return !s->has_no_bars || error_input(error, "it has times but no values");
+    if (!has_values || !looks_like_bars) {
+        s->content = has_values ? CONTENT_OTHER : CONTENT_NOTHING;
+        return error_input(error, has_values ? "it looks like notes; --table reads it"
+                                             : "it has times but no values");
+    }
+    return true;
 }
 
 static bool read_sheet(Sheet *s, Error *error) {
-    if (s->options->table && g_strcmp0(s->table->part, s->options->table) != 0) {
-        s->has_no_bars = true;
-        return error_input(error, "it is not the --table");
-    }
-    if (s->table->is_hidden && !s->options->table) {
-        s->has_no_bars = true;
-        return error_input(error, "it is hidden; --table reads it");
+    const char *wanted = s->options->table;
+    if (wanted ? g_strcmp0(s->table->part, wanted) != 0 : s->table->is_hidden) {
+        s->content = CONTENT_OTHER;
+        return error_input(error, wanted ? "it is not the one that --table names"
+                                         : "it is hidden; --table reads it");
     }
     return sheet_layout(s, error) && sheet_keys(s, error) && sheet_survey(s, error) &&
            check_has_bars(s, error);
@@ -69,9 +77,12 @@ static bool import_sheet(Importer *importer, Sheet unread, Error *error) {
     Sheet sheet = unread;
     sheet_open(&sheet);
     bool ok = read_sheet(&sheet, error);
-    if (sheet.has_no_bars) {
-        g_ptr_array_add(importer->passed_over,
-                        g_strdup_printf("%s: %s", sheet.name, error->message));
+    if (sheet.content != CONTENT_BARS) {
+        char *why = g_strdup_printf("%s: %s", sheet.name, error->message);
+        g_ptr_array_add(importer->passed_over, why);
+        if (sheet.content == CONTENT_OTHER && !importer->other) {
+            importer->other = why;
+        }
         ok = true;
     } else if (ok && sheet_is_across(&sheet)) {
         Book turned = {0};
@@ -98,10 +109,18 @@ static bool has_several_with_bars(const Book *book, ImportOptions options) {
         Sheet sheet = {&options, book, &g_array_index(book->tables, Table, i)};
         sheet_open(&sheet);
         read_sheet(&sheet, &(Error){0});
-        count += !sheet.has_no_bars;
+        count += sheet.content == CONTENT_BARS;
         sheet_close(&sheet);
     }
     return count > 1;
+}
+
+static char *name_of(const Book *book, const Table *table) {
+    const char *part = table->part ? table->part : table->symbol;
+    if (book->tables->len == 1 || (!part && !table->field)) {
+        return g_strdup(book->name);
+    }
+    return g_build_filename(book->name, part ? part : "", table->field, NULL);
 }
 
 static bool import_book(void *context, const Book *book, Error *error) {
@@ -114,9 +133,7 @@ static bool import_book(void *context, const Book *book, Error *error) {
     }
     for (guint i = 0; ok && i < book->tables->len; i++) {
         const Table *table = &g_array_index(book->tables, Table, i);
-        const char *part = table->part ? table->part : table->symbol;
-        char *name = g_build_filename(
-            book->name, book->tables->len > 1 ? part ? part : table->field : NULL, NULL);
+        char *name = name_of(book, table);
         Sheet sheet = {importer->options, book, table, name, is_alone};
         ok = (import_sheet(importer, sheet, error) && book_check(book, error)) ||
              error_prefix(error, "%s", name);
@@ -125,26 +142,33 @@ static bool import_book(void *context, const Book *book, Error *error) {
     return ok;
 }
 
-static bool import_all(Importer *importer, sqlite3 *db, char *const *paths, int count,
-                       Error *error) {
+/* A path may be empty, as a delisted symbol's download is; but what it holds must have bars. */
+static bool import_path(Importer *importer, const char *path, Error *error) {
     static const char remedy[] = "say what it is, as in --encoding CP1252 for a Western Excel, or "
                                  "CP1250, GBK, SHIFT_JIS or UTF-16LE";
+    size_t before = json_array_size(importer->reports);
+    importer->other = NULL;
+    return unpack_each(path, importer->options->encoding, remedy, import_book, importer, error) &&
+           (json_array_size(importer->reports) > before || !importer->other ||
+            error_input(error, "%s", importer->other));
+}
+
+static bool import_all(Importer *importer, char *const *paths, int count, Error *error) {
     const GPtrArray *passed = importer->passed_over;
-    bool ok = store_open(&importer->store, db, error);
-    for (int i = 0; ok && i < count; i++) {
-        ok = unpack_each(paths[i], importer->options->encoding, remedy, import_book, importer,
-                         error);
+    for (int i = 0; i < count; i++) {
+        if (!import_path(importer, paths[i], error)) {
+            return false;
+        }
     }
-    store_close(&importer->store);
-    if (ok && json_array_size(importer->reports) == 0) {
+    if (json_array_size(importer->reports) == 0) {
         return passed->len ? error_input(error, "%s", (char *)passed->pdata[0])
                            : error_input(error, "%s holds no .csv, .tsv, .txt, .json or .xlsx file",
                                          paths[0]);
     }
-    for (guint i = 0; ok && i < passed->len && !importer->options->table; i++) {
+    for (guint i = 0; i < passed->len && !importer->options->table; i++) {
         log_warning("passed over %s", (char *)passed->pdata[i]);
     }
-    return ok && sql_run(db, error, "COMMIT");
+    return sql_run(importer->store.db, error, "COMMIT");
 }
 
 json_t *import(char *const *paths, int count, const ImportOptions *options, Error *error) {
@@ -160,8 +184,10 @@ json_t *import(char *const *paths, int count, const ImportOptions *options, Erro
     Importer importer = {.options = options,
                          .reports = json_array(),
                          .passed_over = g_ptr_array_new_with_free_func(g_free)};
-    bool ok = import_all(&importer, db, paths, count, error);
-    is_new &= !sqlite3_get_autocommit(db); /* only while it is ours alone */
+    bool ok = store_open(&importer.store, db, error);
+    is_new &= ok; /* only while it is ours alone */
+    ok = ok && import_all(&importer, paths, count, error);
+    store_close(&importer.store);
     sqlite3_close(db);
     g_ptr_array_unref(importer.passed_over);
     if (!ok) {

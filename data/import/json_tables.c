@@ -15,6 +15,7 @@ typedef struct Reader {
     GHashTable *places; /* of each column, from 1, by its name */
     GArray *columns;    /* a JsonItem for each: its value in the row at hand */
     const char *bars;   /* the value of that key, whose own keys are symbols */
+    const char *item;   /* of a list, that was entered last */
     int64_t line;
     Error *error;
 } Reader;
@@ -116,8 +117,7 @@ static bool place_members(Reader *r, const char *record, const char *outer_key) 
     return true;
 }
 
-/* A list of records, or records by date. The first pass finds the keys, and so writes the header.
- */
+/* A list of records, or records by date. The first pass finds the keys, for the header. */
 static bool write_records(Reader *r, const char *records, Table table) {
     begin(r, table);
     for (int pass = 0; pass < 2; pass++) {
@@ -163,8 +163,7 @@ static bool write_row(Reader *r, const char *label, const char *values) {
     return end_row(r);
 }
 
-/* A list of rows, or values by date. pandas' "split" has their names and their index beside them.
- */
+/* A list of rows, or values by date. pandas' "split" has names and an index beside them. */
 static bool write_rows(Reader *r, const char *rows, const char *names, const char *index,
                        Table table) {
     JsonItem label = json_scan_first(index);
@@ -259,22 +258,23 @@ static bool write_columns(Reader *r, const char *object, const char *leader, Tab
     return ok;
 }
 
-/* From the object's own members, and from those of its description. */
-static void note_statements(Reader *r, Table *table, const char *object, bool is_inner) {
+/* An item of a list has no key, so its own name stands for one. */
+static void note_statements(Reader *r, Table *table, const char *object, bool is_item) {
     static const char *const long_bars[] = {"1d", "1day", "1wk", "1week", "1mo", "1month", NULL};
     JSON_EACH(member, object) {
-        if (!is_inner && is_description(r, member)) {
-            note_statements(r, table, member.value, true);
-        }
+
         if (*member.value != '"' || member.value[1] == '"') {
             continue;
         }
         Heading key = heading_fold(text_of(r, member.key));
-        bool is_code = heading_may_number(heading_sense(key.text));
+        Sense sense = heading_sense(key.text);
         const char *value = text_of(r, member.value);
-        if (is_code && strcmp(key.text, "code") != 0) { /* which is mostly a reply's status */
+        if (heading_may_number(sense) && strcmp(key.text, "code") != 0) { /* a status, maybe */
             table->symbol = kept_text_of(r, member.value);
-        } else if (strstr(key.text, "zone") && (strchr(value, '/') || stamp_zone_named(value))) {
+        } else if (is_item && (sense.meaning == MEANS_SYMBOL || strcmp(key.text, "id") == 0)) {
+            table->part = kept_text_of(r, member.value);
+        } else if (strstr(key.text, "zone") &&
+                   (strchr(value, '/') || (!table->zone && stamp_zone_named(value)))) {
             table->zone = kept_text_of(r, member.value);
         } else if (strstr(key.text, "granularity") || strcmp(key.text, "interval") == 0) {
             table->is_daily = g_strv_contains(long_bars, value);
@@ -283,17 +283,18 @@ static void note_statements(Reader *r, Table *table, const char *object, bool is
 }
 
 /* Whether it has a time of its own, and so is a row, unless it also wraps a table. */
-static bool is_record(Reader *r, const char *object) {
+static bool is_record(Reader *r, const char *object, bool needs_close) {
     bool has_time = false;
     JSON_EACH(member, object) {
         if (!json_scan_is_container(member.value)) {
             has_time |= meaning_of(r, member) == MEANS_TIME || is_date(r, member.value);
+            needs_close &= meaning_of(r, member) != MEANS_CLOSE;
         } else if (json_scan_is_container(json_scan_first(member.value).value) &&
                    (is_wrapper(text_of(r, member.key)) || count_items(member.value) > 4)) {
             return false;
         }
     }
-    return has_time && !leading_column(r, object);
+    return has_time && !needs_close && !leading_column(r, object);
 }
 
 static bool find_tables(Reader *r, const char *value, Table table, int depth);
@@ -334,7 +335,12 @@ static bool find_in_object(Reader *r, const char *object, Table table, int depth
         return *first.value == '{' ? write_records(r, object, table)
                                    : write_rows(r, object, NULL, NULL, table);
     }
-    note_statements(r, &table, object, false);
+    note_statements(r, &table, object, object == r->item);
+    JSON_EACH(member, object) {
+        if (is_description(r, member)) {
+            note_statements(r, &table, member.value, object == r->item);
+        }
+    }
     const char *names = member_of(r, object, (const char *[]){"columns", "column_names", NULL});
     const char *rows = names ? member_of(r, object, (const char *[]){"data", NULL}) : NULL;
     if (rows && is_column(r, names) && rows[1 + strspn(rows + 1, " \t\r\n")] == '[') {
@@ -362,8 +368,9 @@ static bool find_tables(Reader *r, const char *value, Table table, int depth) {
         return write_rows(r, value, NULL, NULL, table);
     }
     bool is_alone = depth == 0 && !json_scan_next(json_scan_first(value)).value;
-    bool has_records = *first == '{' && !is_alone && is_record(r, first);
+    bool has_records = *first == '{' && is_record(r, first, is_alone);
     JSON_EACH(item, has_records ? NULL : value) {
+        r->item = item.value;
         if (!find_tables(r, item.value, table, depth + 1)) {
             return false;
         }

@@ -8,7 +8,7 @@ enum { TIME_COLUMNS = 64 };
 
 /* How many of the sample's rows have each of these in a column. */
 typedef struct Tally {
-    int dates, epochs, years, day_numbers;
+    int dates, whole_dates, epochs, years, day_numbers;
 } Tally;
 
 static bool is_time(const Sheet *sheet, Stamp *stamp, const Row *row, int column) {
@@ -29,6 +29,7 @@ static void tally(Tally *tallies, const Sheet *sheet) {
             bool has_time = is_time(sheet, &stamp, row, i);
             tallies[i].epochs += has_time && stamp.is_epoch;
             tallies[i].dates += has_time && !stamp.is_epoch;
+            tallies[i].whole_dates += has_time && !stamp.is_epoch && strlen(row->cells[i].text) > 7;
             tallies[i].years += x >= 1600 && x < 2200 && x == (int)x;
             tallies[i].day_numbers += x > 10000 && x < 80000;
         }
@@ -70,10 +71,13 @@ static bool refuse_without_times(Sheet *sheet, bool has_named_time, Error *error
     for (const Row *row = sheet->sample; row < sheet->sample + sheet->sampled; row++) {
         has_figures |= count_numbers(row) > 0 || g_ascii_isdigit(*row_text(row, 0));
     }
-    sheet->has_no_bars = !has_figures || (!sheet->table->separator && !has_named_time);
-    if (sheet->has_no_bars) {
-        return error_input(error, has_figures ? "it has no column of dates or times"
-                                              : "it is empty, or has only a header or notes");
+    if (!has_figures) {
+        sheet->content = CONTENT_NOTHING;
+        return error_input(error, "it is empty, or has only a header or notes");
+    }
+    if (!sheet->table->separator && !has_named_time) {
+        sheet->content = CONTENT_OTHER;
+        return error_input(error, "it has no list with a date or a time in each row or record");
     }
     return error_input(
         error, "its first rows have no column of dates or times beside a value. Cells must "
@@ -87,8 +91,8 @@ static bool find_data(Sheet *sheet, Tally *tallies, char **told, Error *error) {
     int named = find_named_time(sheet, told);
     int most_dates = 0;
     tally(tallies, sheet);
-    for (int i = 0; i < TIME_COLUMNS; i++) { /* a price such as 2001.05 may look like a month */
-        most_dates = MAX(most_dates, tallies[i].dates - tallies[i].years);
+    for (int i = 0; i < TIME_COLUMNS; i++) { /* not months, which 2001.05 may seem */
+        most_dates = MAX(most_dates, tallies[i].whole_dates);
     }
     Tally under = named == NO_COLUMN ? (Tally){0} : tallies[named];
     if (under.day_numbers > 2 * most_dates + under.epochs) {
@@ -260,7 +264,10 @@ static bool name_by_header(Sheet *s, const Row *symbols, Error *error) {
     /* R leaves out the name of its first column. */
     int shift = names && !symbols && names->count == s->usual_width - 1 &&
                 names->filled == names->count && !count_meanings(names, 0, MEANS_TIME, MEANS_TIME);
-    s->width = names ? names->count + shift : s->usual_width;
+    s->width = names ? names->count + shift : 0;
+    if (!names || !s->table->separator) {
+        s->width = MAX(s->width, s->usual_width);
+    }
     s->columns = g_new0(Column, s->width);
     for (int i = 0; i < s->width; i++) {
         Column *c = &s->columns[i];

@@ -10,8 +10,7 @@
 int64_t packing_allowance(int64_t size);
 bool packing_spend(int64_t *allowance, int64_t size, Error *error);
 
-/* Members whose names `wants` refuses are not unpacked. What a compressed file holds has no name.
- */
+/* Members whose names `wants` refuses are not unpacked. A compressed file's has no name. */
 typedef struct Members {
     bool (*wants)(void *context, const char *name);
     bool (*visit)(void *context, const char *name, FILE *content, Error *error);

@@ -49,6 +49,9 @@ typedef enum Skip {
     SKIP_COUNT
 } Skip;
 
+/* A table that fails for holding no bars is passed over, and one that should hold some is not. */
+typedef enum Content { CONTENT_BARS, CONTENT_NOTHING, CONTENT_OTHER } Content;
+
 /* How often something was seen, and where first. */
 typedef struct Sighting {
     int64_t count, line;
@@ -68,7 +71,7 @@ typedef struct Sheet {
     const Row *header;         /* or NULL */
     int width, usual_width;
     Column *columns;
-    bool has_no_bars; /* it failed as notes, or an empty download, would */
+    Content content;
 
     int time, month, day, clock, part, season, symbol; /* columns, or NO_COLUMN */
     bool years;                                        /* the column of times has only those */

@@ -10,8 +10,7 @@
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define LEAST_EPOCH 100000000
 
-/* How the months begin in English, German, French, Spanish, Italian, Portuguese, Dutch and Polish.
- */
+/* How months begin in English, German, French, Spanish, Italian, Portuguese, Dutch and Polish. */
 static const char *const month_starts[12] = {
     "jan ene gen sty",
     "feb fev lut",
@@ -287,14 +286,19 @@ static bool parse_one(Stamp *stamp, const char *text) {
 
 /* Cuts an interval in two. Returns its end, or NULL if there is none. */
 static char *split_interval(char *start) {
-    char *dash = strstr(start, " - ");
-    char *slash =
-        strlen(start) > 30 && start[10] == 'T' ? strchr(start, '/') : NULL; /* ISO 8601's */
-    if (!dash && !slash) {
+    size_t length = strlen(start);
+    char *joint = strstr(start, " - ") ? strstr(start, " - ") : strstr(start, " to ");
+    char *middle = start + length / 2; /* as in ISO 8601's start/end */
+    if (!joint && length > 30 && length % 2 && strchr("/-", *middle) && strchr(middle, ':') &&
+        memchr(start, ':', length / 2)) {
+        joint = middle;
+    }
+    if (!joint) {
         return NULL;
     }
-    *(dash ? dash : slash) = '\0';
-    return dash ? dash + strlen(" - ") : slash + 1;
+    char *end = *joint == ' ' ? strchr(joint + 1, ' ') + 1 : joint + 1;
+    *joint = '\0';
+    return end;
 }
 
 /* The end of an interval may have the zone of both. */

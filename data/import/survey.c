@@ -186,8 +186,7 @@ static void choose_mark(Sheet *sheet, const Evidence *e) {
     }
 }
 
-/* Daily bars stay daily if clock changes put some an hour off, or each symbol has one that is live.
- */
+/* Daily bars stay daily if clock changes put some an hour off, or each symbol has a live one. */
 static bool has_only_dates(const Sheet *sheet, const Reading *r, Midnights midnights) {
     int64_t live = sheet->stamps - midnights.at - midnights.beside;
     if (sheet->counts || midnights.at == 0 || live > sheet->symbol_count) {

@@ -14,7 +14,9 @@ int sheet_count(const char *text) {
     long count = strtol(digits, &end, 10);
     bool has_prefix = digits == text || (g_ascii_toupper(*text) == 'H' && digits - text <= 6);
     end += strcmp(end, ".0") == 0 ? 2 : *end && strchr("abABxX*", *end);
-    return has_prefix && *digits && !*end && count <= 300 ? (int)count : -1;
+    return has_prefix && *digits && !*end && count <= 300 && strspn(digits, "0123456789") < 4
+               ? (int)count
+               : -1;
 }
 
 static bool read_date(Stamp *stamp, const Sheet *s, const Row *row) {
@@ -74,8 +76,7 @@ Time sheet_written_time(const Sheet *s, const Stamp *stamp, Order order) {
     return doubtful ? time_from_epoch(stamp->epoch, MAX(s->epoch_unit, 1)) : time;
 }
 
-/* Of an hour that the clocks repeat, a row is the turn that it names, or else that its place gives.
- */
+/* Of an hour that the clocks repeat, a row is the turn that it names, or else its place tells. */
 static bool is_second_turn(const Sheet *s, const Stamp *stamp, const Row *row, Time local,
                            GHashTable *repeated) {
     if (s->seasons & BIT(SEASON_SUMMER) && s->seasons & BIT(SEASON_WINTER)) {
@@ -128,8 +129,7 @@ bool sheet_time(BarTime *bar, const Sheet *s, const Row *row, GHashTable *repeat
     return !stamp.is_epoch || (bar->key > EARLIEST_EPOCH && bar->key < LATEST_EPOCH);
 }
 
-/* Years that the Buddhist, Taiwanese, Heisei and Reiwa eras count from, by their last two digits.
- */
+/* The Western year of 00 in the Buddhist, Taiwanese, Heisei and Reiwa eras. */
 static const int eras[] = {1957, 1911, 1988, 2018};
 
 /* What the rows with values show, once the order of dates is known. */

@@ -88,6 +88,7 @@ def test_notes_and_hidden_sheets_cost_no_bar_and_name_no_symbol():
     table[3] += [None, "mean", 101.5]
     contents = [["Sheet", "Series", "Latest"], ["Data", 1, "4/30/2024"]]
     sheets = {"Contents": contents, "Data": table, "hidden Old": rows(B), "Sheet3": []}
+    sheets["Log"] = [["Date", "Change", "Version"], [date(2020, 1, 2), "mended", 2]]
     assert "X.xlsx/Old: it is hidden" in load(write("X.xlsx", sheets)).stderr
     assert stored() == {"X": A}
     load("X.xlsx", "--table", "Old", "--symbol", "OLD")
@@ -218,7 +219,14 @@ REPLIES = {
         {"updated": "2024-01-02", "rates": {d: {"A": x} for d, x in A.items()}},
         {"A": A},
     ),
-    "one record": (records(A)[0], {"X": part(A, stop=1)}),
+    "named items": (
+        [{"name": "A", "data": PAIRS[0]}, {"id": "B", "prices": PAIRS[1]}],
+        {"A": A, "B": B},
+    ),
+    "one record": (
+        records(A, splits=[{"date": "2020-01-01", "ratio": 2}])[0],
+        {"X": part(A, stop=1)},
+    ),
     "not a number": (records(A, spread=math.nan, cap=-math.inf), {"X": A}),
     "escapes": (records(A, symbol='É"\\'), {'É"\\': A}),
     "pandas' columns": (
@@ -269,3 +277,25 @@ def test_json_on_one_line_takes_little_more_memory_than_its_size():
 
     report = tft("import", "X.json", "--dry-run", "--json", preexec_fn=cap).stdout
     assert json.loads(report)[0]["added"] == len(items)
+
+
+def test_a_table_beside_another_keeps_its_own_dates():
+    table = [[a, A[a], b, B[b]] for a, b in zip(A, list(B)[1:], strict=False)]
+    assert "-,-,time,close" in refuse(write("X.csv", [["Date", "A", "Date", "B"], *table]))
+    load("X.csv", "--columns", "-,-,time,close", "--symbol", "B")
+    assert stored() == {"B": part(B, 1)}
+
+
+def test_a_named_file_with_figures_but_no_bars_is_refused():
+    files = write("all/X.csv", rows(A)), write("all/Y.json", [{"päivä": "R6.1.2", "close": 1}])
+    assert "Y.json" in refuse(*files)
+    assert "passed over all/Y.json" in load("all").stderr
+
+
+def test_a_later_file_on_a_new_basis_restates_an_earlier_one():
+    files = (
+        write("a/X.csv", rows(part(A, stop=30))),
+        write("b/X.csv", rows(part(A, 25, None, 0.25))),
+    )
+    load(*files, "--duplicates", "last")
+    assert stored()["X"] == pytest.approx(part(A, factor=0.25))

@@ -35,6 +35,7 @@ FORMS = {
     "wall clock": ("Time", "h", lambda p: f"{p.start:%d.%m.%Y %H:%M}"),
     "interval": ("Period", "15min", lambda p: f"{p.start:%d.%m.%Y %H:%M} - {p.end:%d.%m.%Y %H:%M}"),
     "ISO interval": ("Period", "h", lambda p: f"{p.start.isoformat()}/{p.end.isoformat()}"),
+    "tight interval": ("Period", "h", lambda p: f"{p.start:%d.%m.%Y %H:%M}-{p.end:%d.%m.%Y %H:%M}"),
     "from and to": ("From,To", "h", lambda p: f"{p.start:%F %H:%M},{p.end:%F %H:%M}"),
     "pairs of hours": ("Date,Hours", "h", lambda p: f"{p.start:%F,%H}\xa0-\xa0{p.end:%H}"),
     "pairs of clocks": (
@@ -49,7 +50,7 @@ FORMS = {
         lambda p: f"{p.start:%F} {p.start.hour + 1}:00",
     ),
     "hours from 0": ("Date,Hour", "h", lambda p: f"{p.start:%F,%-H}"),
-    "hours from 1": ("Date,Hour", "h", lambda p: f"{p.start:%F},{p.start.hour + 1}"),
+    "hours from 1": ("Date,Time", "h", lambda p: f"{p.start:%F},{p.start.hour + 1}"),
     "hours since midnight": ("Fecha,Hora", "h", lambda p: f"{p.start:%d/%m/%Y},{p.number}"),
     "half hours": ("Date,Settlement Period", "30min", lambda p: f"{p.start:%F},{p.number}"),
     "quarter hours": ("Date,Period", "15min", lambda p: f"{p.start:%F},{p.number}"),

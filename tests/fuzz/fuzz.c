@@ -5,29 +5,54 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "data/import/import.h"
+#include "data/import/json_scan.h"
 #include "data/import/sheet.h"
+#include "data/import/zip.h"
 #include "forecast/model.h"
 
 #define FUZZ(name)                                                                                 \
     __attribute__((unused)) static void fuzz_##name(char *text, __attribute__((unused)) size_t size)
 
-static void import_and_close(int file) {
+static void import_and_close(int file, size_t size) {
+    ImportOptions options = {.timezone = size % 2 ? "Europe/Berlin" : NULL,
+                             .order = DETECT,
+                             .mark = DETECT,
+                             .duplicates = (Duplicates)(size % 3)};
     char path[32];
     snprintf(path, sizeof path, "/dev/fd/%d", file);
-    json_decref(import((char *[]){path}, 1, &(ImportOptions){.order = DETECT, .mark = DETECT},
-                       &(Error){0}));
+    json_decref(import((char *[]){path}, 1, &options, &(Error){0}));
     close(file);
 }
 
-/* A file of text: CSV, or JSON. */
+/* Any file. */
 FUZZ(csv) {
     int file = memfd_create("csv", 0);
     if (write(file, text, size) < 0) {
         abort();
     }
-    import_and_close(file);
+    import_and_close(file, size);
+}
+
+/* What jansson takes for JSON must pass our own check too. */
+FUZZ(json) {
+    json_t *value = json_loads(text, 0, NULL);
+    if (value && !json_scan_check(text, &(Error){0})) {
+        abort();
+    }
+    json_decref(value);
+    fuzz_csv(text, size);
+}
+
+static bool discard(void *context, const char *bytes, size_t size, Error *error) {
+    (void)context, (void)bytes, (void)size, (void)error;
+    return true;
+}
+
+FUZZ(zip) {
+    Zip zip = {(uint8_t *)text, size, &(int64_t){1 << 20}};
+    zip_read(&zip, "a", discard, NULL, &(Error){0});
+    zip_read(&zip, "b", discard, NULL, &(Error){0});
 }
 
 /* A workbook's parts, with form feeds between them. It is zipped here, so that its sums hold. */
@@ -49,7 +74,7 @@ FUZZ(workbook) {
         archive_entry_free(entry);
     }
     archive_write_free(zip);
-    import_and_close(file);
+    import_and_close(file, size);
 }
 
 FUZZ(cell) {
