@@ -162,6 +162,10 @@ def test_the_package_has_the_programs_version():
     assert tft("--version").stdout == f"tft {tftd.__version__}\n"
 
 
+def test_the_package_holds_no_link_which_pip_could_not_build_from_a_checkout():
+    assert not [path for path in (ROOT / "python").rglob("*") if path.is_symlink()]
+
+
 def test_a_terminal_shows_progress_and_an_interrupt_leaves_nothing_behind(market):
     market.to_csv("bars.csv", index=False)
     Path("temporary").mkdir()
