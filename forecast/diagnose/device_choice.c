@@ -8,6 +8,8 @@
 #include "forecast/diagnose/card_record.h"
 #include "forecast/diagnose/trial.h"
 
+#define MOST_TUNING_GAIN 3 /* a GPU that is further behind the CPU is not tuned */
+
 static bool is_auto(const DeviceChoice *choice) {
     return strcmp(choice->options.device, "auto") == 0;
 }
@@ -151,13 +153,9 @@ static bool check_resumed(DeviceChoice *choice, const Workload *job, Error *erro
     return true;
 }
 
-/* Leaves the faster device in the record, which has the GPU's time. */
-static bool race_cpu(CardRecord *record, DeviceChoice *choice, const Workload *job, double gpu,
-                     Error *error) {
-    double cpu = 0;
-    if (!trial_time_cpu(&cpu, &choice->options, job, error)) {
-        return false;
-    }
+/* Takes the faster device, and leaves that in the record. */
+static bool take_faster(CardRecord *record, DeviceChoice *choice, double gpu, double cpu,
+                        Error *error) {
     g_autofree char *times =
         g_strdup_printf("a step of this job takes %.3g ms on %s and %.3g ms on the CPU", gpu * 1e3,
                         ops_info(choice->ops)->name, cpu * 1e3);
@@ -193,11 +191,16 @@ static bool examine(DeviceChoice *choice, const Workload *job, Error *error) {
     if (!trial_time(&seconds, choice->ops, job, error)) {
         return false;
     }
-    if (tunes && !trial_tune(&seconds, choice->ops, &choice->options, job, error)) {
+    double cpu = INFINITY;
+    if (choice->free && !trial_time_cpu(&cpu, &choice->options, job, error)) {
+        return false;
+    }
+    if (tunes && seconds < MOST_TUNING_GAIN * cpu &&
+        !trial_tune(&seconds, choice->ops, &choice->options, job, error)) {
         return false;
     }
     record.variant = ops_variant(choice->ops);
-    if (choice->free && !race_cpu(&record, choice, job, seconds, error)) {
+    if (choice->free && !take_faster(&record, choice, seconds, cpu, error)) {
         return false;
     }
     card_record_write(attempt->key, &record);

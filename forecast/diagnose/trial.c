@@ -6,7 +6,7 @@
 #include "forecast/diagnose/agreement.h"
 
 #define LEAST_GAIN 1.1
-#define TIMING_SECONDS 0.5
+#define TIMING_SECONDS 0.15
 
 enum { TIMED_STEPS = 5, WARMING_STEPS = 2 };
 
