@@ -39,6 +39,7 @@ def plan() -> list[tuple[str, int, Part]]:
         *each("profile", 25, parts.profile, chief),
         ("gradients", 20, parts.gradients),
         ("training", 60, parts.training),
+        ("auto", 60, parts.auto),
         ("training large", 45, parts.training_large),
         *each("PyTorch eager", 40, partial(parts.pytorch, mode="eager"), chief),
         *each("PyTorch graphed", 40, partial(parts.pytorch, mode="graphed"), chief),
@@ -105,6 +106,7 @@ def main() -> int:
         out = Path(os.environ.get("OUT") or folder).resolve()
         out.mkdir(parents=True, exist_ok=True)
         os.chdir(folder)
+        os.environ["XDG_CACHE_HOME"] = folder  # so that the card is judged anew
         return int(not run(options, out))
 
 

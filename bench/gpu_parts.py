@@ -224,6 +224,15 @@ def training(trial: Trial) -> str:
     return f"{figures}; a resumed run has the same bytes"
 
 
+def auto(trial: Trial) -> str:
+    """What a user who sets nothing gets."""
+    trial.output(*train_command(trial, {}), "--device", "auto", "--out", "auto")
+    training = trial.keep(Path("auto/report.json").read_text())["training"]
+    if training["device_fallback"]:
+        raise RuntimeError(training["device_fallback"])
+    return f"{training['seconds']:.1f} s on {training['device']}"
+
+
 def training_large(trial: Trial) -> str:
     """The bundled data, through a network of the size of `electricity`."""
     keys = {"lookback": 168, "horizon": 24, "model.hidden": 128, "training.batch": 1024}

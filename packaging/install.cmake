@@ -1,5 +1,6 @@
 # What `cmake --install` puts in a prefix, and the .deb that is made of it.
 install(TARGETS tft tftd tftctl RUNTIME DESTINATION bin)
+install(FILES ${PROJECT_BINARY_DIR}/lib/tft-cuda12.so DESTINATION lib/tftd OPTIONAL) # see tools/cuda12.sh
 install(DIRECTORY config/examples/ data/example/ DESTINATION share/tftd/examples)
 install(DIRECTORY examples/ DESTINATION share/tftd/examples PATTERN __pycache__ EXCLUDE)
 install(FILES systemd/alerts.yml systemd/grafana.json config/job.schema.json DESTINATION share/tftd)

@@ -6,4 +6,5 @@ need_compiler
 cmake -S . -B build/gpu-module -G Ninja --log-level=WARNING -DCMAKE_CUDA_ARCHITECTURES="${1:-90}-real" >/dev/null
 ninja -C build/gpu-module tft-cuda >&2
 strip -o build/gpu-bundle/lib/tft-cuda.so build/gpu-module/lib/tft-cuda.so
+rm -f build/gpu-bundle/lib/tft-cuda12.so # which would be tried first
 say "build/gpu-bundle has the new module, for sm_${1:-90} only"
