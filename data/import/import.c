@@ -49,10 +49,16 @@ static bool check_has_bars(Sheet *s, Error *error) {
 
 static bool read_sheet(Sheet *s, Error *error) {
     const char *wanted = s->options->table;
-    if (wanted ? g_strcmp0(s->table->part, wanted) != 0 : s->table->is_hidden) {
+    if (wanted && g_strcmp0(s->table->part, wanted) != 0) {
         s->content = CONTENT_OTHER;
-        return error_input(error, wanted ? "it is not the one that --table names"
-                                         : "it is hidden; --table reads it");
+        return error_input(error,
+                           "--table chooses a sheet or a JSON list to read into bars, and none "
+                           "with bars is called %.40s",
+                           wanted);
+    }
+    if (!wanted && s->table->is_hidden) {
+        s->content = CONTENT_OTHER;
+        return error_input(error, "it is hidden; --table reads it");
     }
     return sheet_layout(s, error) && sheet_keys(s, error) && sheet_survey(s, error) &&
            check_has_bars(s, error);

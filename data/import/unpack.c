@@ -69,6 +69,7 @@ static bool check_kind(const Zip *file, Error *error) {
     static const char unpack[] = "packed in a way that this build cannot read; unpack it first";
     static const struct {
         const char *start, *advice;
+        size_t at;
     } kinds[] = {
         {"PAR1", "a Parquet file; use `python -m tftd import`"},
         {"ARROW1", "a Feather file; use `python -m tftd import`"},
@@ -80,12 +81,14 @@ static bool check_kind(const Zip *file, Error *error) {
         {"<?xml", "XML; fetch it as CSV, JSON or .xlsx"},
         {"PK\3\4", unpack},
         {"BZh9", unpack},
+        {"ustar", unpack, 257},
         {"\3757zXZ", unpack},
         {"\x28\xb5\x2f\xfd", unpack},
     };
     for (int i = 0; i < COUNT_OF(kinds); i++) {
         size_t size = strlen(kinds[i].start);
-        if (file->size >= size && memcmp(file->bytes, kinds[i].start, size) == 0) {
+        if (file->size >= kinds[i].at + size &&
+            memcmp(file->bytes + kinds[i].at, kinds[i].start, size) == 0) {
             return error_input(error, "it is %s", kinds[i].advice);
         }
     }
