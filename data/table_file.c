@@ -60,7 +60,7 @@ static bool find_header(Request *r, Sheet *sheet) {
 
 /* Unlike a price, "50,000" between commas is an amount with a thousands mark. */
 static bool survey(const Request *r, Sheet *sheet, Error *error) {
-    sheet->columns = g_new0(Column, sheet->width);
+    sheet->columns = g_new0(SheetColumn, sheet->width);
     for (int i = 0; i < r->count; i++) {
         if (r->places[i] != NO_COLUMN) {
             sheet->columns[r->places[i]].is_key = r->columns[i].type != FILE_NUMBER;
@@ -132,12 +132,12 @@ static bool read_rows(const Request *r, const Sheet *sheet, Error *error) {
     return ok;
 }
 
-static bool read_book(void *request, const Book *book, Error *error) {
+static bool read_spool(void *request, const Spool *spool, Error *error) {
     static const ImportOptions options = {.order = DETECT, .mark = DETECT};
     Request *r = request;
     bool ok = true;
-    for (guint i = 0; ok && i < book->tables->len; i++) {
-        Sheet sheet = {&options, book, &g_array_index(book->tables, Table, i)};
+    for (guint i = 0; ok && i < spool->tables->len; i++) {
+        Sheet sheet = {&options, spool, &g_array_index(spool->tables, Table, i)};
         sheet_open(&sheet);
         if (!sheet.table->is_hidden && find_header(r, &sheet)) {
             ok = !r->found || error_input(error, "it has several such tables; keep one");
@@ -146,7 +146,7 @@ static bool read_book(void *request, const Book *book, Error *error) {
         }
         sheet_close(&sheet);
     }
-    return (ok && book_check(book, error)) || error_prefix(error, "%s", book->name);
+    return (ok && spool_check(spool, error)) || error_prefix(error, "%s", spool->name);
 }
 
 bool table_file_read(const char *path, const FileColumn *columns, int count, FileRowVisitor *visit,
@@ -157,7 +157,7 @@ bool table_file_read(const char *path, const FileColumn *columns, int count, Fil
                  .context = context,
                  .places = g_new0(int, count),
                  .values = g_new0(FileValue, count)};
-    bool ok = unpack_each(path, NULL, "save it as UTF-8", read_book, &r, error);
+    bool ok = unpack_each(path, NULL, "save it as UTF-8", read_spool, &r, error);
     if (ok && !r.found) {
         GString *names = g_string_new("");
         for (int i = 0; i < count; i++) {

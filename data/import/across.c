@@ -19,20 +19,20 @@ bool sheet_is_across(const Sheet *sheet) {
     return hours >= 24 && most <= 25;
 }
 
-static bool add_row(Book *book, const Sheet *sheet, int64_t line, const Cell cells[4],
+static bool add_row(Spool *spool, const Sheet *sheet, int64_t line, const Cell cells[4],
                     Error *error) {
     for (int i = 0; i < (sheet->symbol == NO_COLUMN ? 3 : 4); i++) {
-        book_add(book, cells[i]);
+        spool_add(spool, cells[i]);
     }
-    return book_end_row(book, line, error);
+    return spool_end_row(spool, line, error);
 }
 
-bool sheet_turn(Book *turned, const Sheet *sheet, Error *error) {
+bool sheet_turn(Spool *turned, const Sheet *sheet, Error *error) {
     const Cell header[] = {{CELL_TEXT, row_text(sheet->header, sheet->time)},
                            {CELL_TEXT, "hour"},
                            {CELL_TEXT, "close"},
                            {CELL_TEXT, "symbol"}};
-    book_begin(turned, *sheet->table)->unended_line = 0;
+    spool_begin(turned, *sheet->table)->unended_line = 0;
     bool ok = add_row(turned, sheet, 0, header, error);
     Row row = sheet_start(sheet);
     while (ok && table_next(sheet->table, &row)) {
@@ -47,5 +47,5 @@ bool sheet_turn(Book *turned, const Sheet *sheet, Error *error) {
         }
     }
     row_free(&row);
-    return ok && book_check(turned, error);
+    return ok && spool_check(turned, error);
 }

@@ -21,8 +21,8 @@ static int add_field(Sheet *s, const char *name) {
         return found;
     }
     Meaning meaning = heading_sense(name).meaning;
-    Field field = {.name = sheet_keep(s, name, -1),
-                   .is_price = meaning >= MEANS_OPEN && meaning <= MEANS_ADJ_CLOSE};
+    SheetField field = {.name = sheet_keep(s, name, -1),
+                        .is_price = meaning >= MEANS_OPEN && meaning <= MEANS_ADJ_CLOSE};
     return (int)g_array_append_val(s->fields, field)->len - 1;
 }
 
@@ -34,7 +34,7 @@ static Heading field_name(const char *name, Meaning meaning) {
 
 /* Under its own name, with a number after it if that is taken or is a key's. */
 static void assign_own(Sheet *s, int i) {
-    Column *c = &s->columns[i];
+    SheetColumn *c = &s->columns[i];
     Heading name = heading_fold(c->name);
     char field[96];
     snprintf(field, sizeof field, *name.text ? "%s" : "%scolumn_%d", name.text, i + 1);
@@ -48,10 +48,10 @@ static void assign_own(Sheet *s, int i) {
         c->numbers == 0 || (column_is_text(c) && c->sense.meaning < MEANS_OPEN);
 }
 
-static Column *best_claim(const Sheet *s, Meaning meaning) {
-    Column *best = NULL;
+static SheetColumn *best_claim(const Sheet *s, Meaning meaning) {
+    SheetColumn *best = NULL;
     for (int i = 0; i < s->width; i++) {
-        Column *c = &s->columns[i];
+        SheetColumn *c = &s->columns[i];
         if (c->sense.meaning == meaning && sheet_is_used(s, i) &&
             (!best || (!best->numbers && c->numbers) ||
              (c->numbers && c->sense.rank < best->sense.rank))) {
@@ -64,13 +64,13 @@ static Column *best_claim(const Sheet *s, Meaning meaning) {
 /* Where nothing is traded, as in FX, the count of ticks serves as the volume. */
 static void assign_by_name(Sheet *s) {
     for (Meaning meaning = MEANS_OPEN; meaning <= MEANS_TICK_VOLUME; meaning++) {
-        Column *c = best_claim(s, meaning);
+        SheetColumn *c = best_claim(s, meaning);
         if (c) {
             c->field = add_field(s, meaning_name(meaning).text);
         }
     }
-    const Column *volume = best_claim(s, MEANS_VOLUME);
-    Column *ticks = best_claim(s, MEANS_TICK_VOLUME);
+    const SheetColumn *volume = best_claim(s, MEANS_VOLUME);
+    SheetColumn *ticks = best_claim(s, MEANS_TICK_VOLUME);
     if (ticks && (!volume || !volume->nonzero)) {
         ticks->copy = add_field(s, "volume");
     }
@@ -145,13 +145,13 @@ static bool assign_by_place(Sheet *s, int count, Error *error) {
 
 /* The sheet's name, or else the file's without its endings. */
 static const char *title_of(const Sheet *s, bool may_be_part) {
-    const char *file = s->book->file_name ? s->book->file_name : "";
+    const char *file = s->spool->file_name ? s->spool->file_name : "";
     return may_be_part && s->table->part ? s->table->part
                                          : sheet_keep(s, file, (ssize_t)unpack_stem(file));
 }
 
 static bool holds_values(const Sheet *s, int i) {
-    const Column *c = &s->columns[i];
+    const SheetColumn *c = &s->columns[i];
     return sheet_is_used(s, i) && !column_is_text(c) && !(c->epochs && strcasestr(c->name, "time"));
 }
 
@@ -184,7 +184,7 @@ static bool assign_wide(Sheet *s, Error *error) {
     GHashTable *seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bool ok = true;
     for (int i = 0; ok && i < s->width; i++) {
-        Column *c = &s->columns[i];
+        SheetColumn *c = &s->columns[i];
         if (!holds_values(s, i)) {
             continue;
         }
@@ -240,7 +240,7 @@ static bool part_is_symbol(const Sheet *s) {
 static bool choose_symbol(Sheet *s, bool wide, Error *error) {
     const char *first = NULL;
     bool several = s->symbol_count > 1;
-    for (const Column *c = s->columns; wide && c < s->columns + s->width; c++) {
+    for (const SheetColumn *c = s->columns; wide && c < s->columns + s->width; c++) {
         if (c->field >= 0) {
             several |= first && strcmp(first, c->symbol) != 0;
             first = c->symbol;
@@ -266,7 +266,7 @@ static bool names_symbols(const Sheet *s, int values) {
     int fields = 0;
     bool has_label = false;
     for (int i = 0; i < s->width; i++) {
-        const Column *c = &s->columns[i];
+        const SheetColumn *c = &s->columns[i];
         fields += sheet_is_used(s, i) && c->sense.meaning >= MEANS_OPEN;
         has_label |= sheet_is_used(s, i) && *c->name && !c->numbers && c->label && !c->dates &&
                      2 * c->texts > s->stamps;
@@ -278,8 +278,8 @@ static bool names_symbols(const Sheet *s, int values) {
 
 /* Programs that write formulas without computing them store nothing, or 0. */
 static bool check_values(const Sheet *s, Error *error) {
-    const Column *close = best_claim(s, MEANS_CLOSE);
-    for (const Column *c = s->columns; c < s->columns + s->width; c++) {
+    const SheetColumn *close = best_claim(s, MEANS_CLOSE);
+    for (const SheetColumn *c = s->columns; c < s->columns + s->width; c++) {
         bool is_price = c->field >= 0 && sheet_field(s, c->field)->is_price;
         if (2 * c->formulas > c->numbers && (is_price || c->numbers == 0)) {
             return error_input(

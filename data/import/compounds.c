@@ -5,7 +5,7 @@
 #include "data/import/sheet.h"
 
 static bool split(Compound *compound, const Sheet *sheet, int i) {
-    const Column *c = &sheet->columns[i];
+    const SheetColumn *c = &sheet->columns[i];
     return sheet_is_used(sheet, i) && !c->symbol && !column_is_text(c) &&
            heading_split(compound, c->name);
 }
@@ -19,7 +19,7 @@ static bool is_ticker(const Compound *compound) {
 /* A column that names no field goes with the ticker that it starts with. */
 static bool make_wide(Sheet *sheet, GHashTable *tickers, Error *error) {
     for (int i = 0; i < sheet->width; i++) {
-        Column *c = &sheet->columns[i];
+        SheetColumn *c = &sheet->columns[i];
         Compound compound;
         if (split(&compound, sheet, i) && is_ticker(&compound)) {
             c->symbol = sheet_keep(sheet, compound.affix, -1);

@@ -96,12 +96,12 @@ static char choose_separator(Splitter s) {
     return best;
 }
 
-static bool read_row(Book *book, Splitter *s, Error *error) {
+static bool read_row(Spool *spool, Splitter *s, Error *error) {
     const char *start = s->at;
     int64_t line = ++s->line;
     for (bool more = true; more;) {
         more = take_cell(s);
-        book_add_sized(book, (Cell){.kind = CELL_TEXT, .text = s->cell}, s->size);
+        spool_add_sized(spool, (Cell){.kind = CELL_TEXT, .text = s->cell}, s->size);
     }
     if (s->is_unclosed) {
         return error_input(error, "line %" PRId64 " opens a quote that is never closed; correct it",
@@ -112,20 +112,20 @@ static bool read_row(Book *book, Splitter *s, Error *error) {
             error, "line %" PRId64 " is longer than the limit of %d bytes; is this a CSV file?",
             line, MAX_LINE_BYTES);
     }
-    if (book->count > MAX_CELLS) {
+    if (spool->count > MAX_CELLS) {
         return error_input(error,
                            "line %" PRId64 " has more than the limit of %d columns; split the file",
                            line, MAX_CELLS);
     }
-    return book_end_row(book, line, error);
+    return spool_end_row(spool, line, error);
 }
 
 /* The text always holds more than the longest row, so no row is split between two readings. */
-bool delimited_read(Book *book, Decoder *decoder, Error *error) {
+bool delimited_read(Spool *spool, Decoder *decoder, Error *error) {
     GString *text = decoder->text;
     Splitter s = {.at = text->str, .unquoted = g_string_new("")};
     s.separator = choose_separator(s);
-    Table *table = book_begin(book, (Table){.separator = s.separator});
+    Table *table = spool_begin(spool, (Table){.separator = s.separator});
     bool ok = true;
     while (ok && (*s.at || !decoder->ended)) {
         if (!decoder->ended && text->str + text->len - s.at <= MAX_LINE_BYTES) {
@@ -133,7 +133,7 @@ bool delimited_read(Book *book, Decoder *decoder, Error *error) {
             ok = decoder_read(decoder, (size_t)4 * MAX_LINE_BYTES, error);
             s.at = text->str;
         } else {
-            ok = read_row(book, &s, error);
+            ok = read_row(spool, &s, error);
             table->unended_line = s.at[-1] == '\n' || s.at[-1] == '\r' ? 0 : s.line;
         }
     }

@@ -18,15 +18,15 @@ typedef struct Importer {
     const char *other;      /* the first of those at this path that was not empty */
 } Importer;
 
-/* Among a book's tables, a list of contents or of changes has dates too. But it is short, names no
+/* Among a file's tables, a list of contents or of changes has dates too. But it is short, names no
  * field, and has words beside its figures. */
 static bool check_has_bars(Sheet *s, Error *error) {
     bool has_values = false;
     bool has_words = false;
     bool looks_like_bars =
-        s->book->tables->len == 1 || s->options->table || s->options->columns || s->stamps > 50;
+        s->spool->tables->len == 1 || s->options->table || s->options->columns || s->stamps > 50;
     for (int i = 0; i < s->width; i++) {
-        const Column *c = &s->columns[i];
+        const SheetColumn *c = &s->columns[i];
         if (sheet_is_used(s, i)) {
             has_values |= c->numbers || c->formulas || c->sense.meaning >= MEANS_OPEN;
             has_words |= !c->numbers && !c->dates && (!c->label || s->stamps <= 5);
@@ -91,12 +91,12 @@ static bool import_sheet(Importer *importer, Sheet unread, Error *error) {
         }
         ok = true;
     } else if (ok && sheet_is_across(&sheet)) {
-        Book turned = {0};
-        ok = book_open(&turned, packing_allowance(sheet.book->size), error) &&
+        Spool turned = {0};
+        ok = spool_open(&turned, packing_allowance(sheet.spool->size), error) &&
              sheet_turn(&turned, &sheet, error);
         unread.table = (const Table *)(void *)turned.tables->data;
-        ok = ok && import_sheet(importer, unread, error) && book_check(&turned, error);
-        book_close(&turned);
+        ok = ok && import_sheet(importer, unread, error) && spool_check(&turned, error);
+        spool_close(&turned);
     } else {
         ok = ok && check_clear(&sheet, error) && sheet_times(&sheet, error) &&
              sheet_columns(&sheet, error) &&
@@ -107,12 +107,12 @@ static bool import_sheet(Importer *importer, Sheet unread, Error *error) {
 }
 
 /* --table does not change what a sheet is named after. */
-static bool has_several_with_bars(const Book *book, ImportOptions options) {
+static bool has_several_with_bars(const Spool *spool, ImportOptions options) {
     int count = 0;
     options.table = NULL;
     options.on_progress = NULL;
-    for (guint i = 0; i < book->tables->len && book->tables->len > 1 && count < 2; i++) {
-        Sheet sheet = {&options, book, &g_array_index(book->tables, Table, i)};
+    for (guint i = 0; i < spool->tables->len && spool->tables->len > 1 && count < 2; i++) {
+        Sheet sheet = {&options, spool, &g_array_index(spool->tables, Table, i)};
         sheet_open(&sheet);
         read_sheet(&sheet, &(Error){0});
         count += sheet.content == CONTENT_BARS;
@@ -121,27 +121,27 @@ static bool has_several_with_bars(const Book *book, ImportOptions options) {
     return count > 1;
 }
 
-static char *name_of(const Book *book, const Table *table) {
+static char *name_of(const Spool *spool, const Table *table) {
     const char *part = table->part ? table->part : table->symbol;
-    if (book->tables->len == 1 || (!part && !table->field)) {
-        return g_strdup(book->name);
+    if (spool->tables->len == 1 || (!part && !table->field)) {
+        return g_strdup(spool->name);
     }
-    return g_build_filename(book->name, part ? part : "", table->field, NULL);
+    return g_build_filename(spool->name, part ? part : "", table->field, NULL);
 }
 
-static bool import_book(void *context, const Book *book, Error *error) {
+static bool import_spool(void *context, const Spool *spool, Error *error) {
     Importer *importer = context;
-    bool is_alone = !has_several_with_bars(book, *importer->options);
+    bool is_alone = !has_several_with_bars(spool, *importer->options);
     bool ok = true;
-    if (book->tables->len == 0) {
+    if (spool->tables->len == 0) {
         g_ptr_array_add(importer->passed_over,
-                        g_strdup_printf("%s: it is empty, or has no list of records", book->name));
+                        g_strdup_printf("%s: it is empty, or has no list of records", spool->name));
     }
-    for (guint i = 0; ok && i < book->tables->len; i++) {
-        const Table *table = &g_array_index(book->tables, Table, i);
-        char *name = name_of(book, table);
-        Sheet sheet = {importer->options, book, table, name, is_alone};
-        ok = (import_sheet(importer, sheet, error) && book_check(book, error)) ||
+    for (guint i = 0; ok && i < spool->tables->len; i++) {
+        const Table *table = &g_array_index(spool->tables, Table, i);
+        char *name = name_of(spool, table);
+        Sheet sheet = {importer->options, spool, table, name, is_alone};
+        ok = (import_sheet(importer, sheet, error) && spool_check(spool, error)) ||
              error_prefix(error, "%s", name);
         g_free(name);
     }
@@ -154,7 +154,7 @@ static bool import_path(Importer *importer, const char *path, Error *error) {
                                  "CP1250, GBK, SHIFT_JIS or UTF-16LE";
     size_t before = json_array_size(importer->reports);
     importer->other = NULL;
-    return unpack_each(path, importer->options->encoding, remedy, import_book, importer, error) &&
+    return unpack_each(path, importer->options->encoding, remedy, import_spool, importer, error) &&
            (json_array_size(importer->reports) > before || !importer->other ||
             error_input(error, "%s", importer->other));
 }

@@ -10,7 +10,7 @@
 enum { MAX_DEPTH = 8, MAX_KEYS = 2000, MAX_TABLES = 1000000 };
 
 typedef struct Reader {
-    Book *book;
+    Spool *spool;
     GString *room, *name;
     GHashTable *places; /* of each column, from 1, by its name */
     GArray *columns;    /* a JsonItem for each: its value in the row at hand */
@@ -26,7 +26,7 @@ static const char *text_of(Reader *r, const char *value) {
 }
 
 static const char *kept_text_of(Reader *r, const char *value) {
-    return g_string_chunk_insert_const(r->book->texts, text_of(r, value));
+    return g_string_chunk_insert_const(r->spool->texts, text_of(r, value));
 }
 
 static Meaning meaning_of(Reader *r, JsonItem member) {
@@ -61,18 +61,18 @@ static bool is_date(Reader *r, const char *value) {
 }
 
 static void begin(Reader *r, Table table) {
-    book_begin(r->book, table);
+    spool_begin(r->spool, table);
     g_hash_table_remove_all(r->places);
     g_array_set_size(r->columns, 0);
     r->line = 0;
 }
 
 static void add(Reader *r, const char *value) {
-    book_add(r->book, json_scan_cell(r->room, value));
+    spool_add(r->spool, json_scan_cell(r->room, value));
 }
 
 static bool end_row(Reader *r) {
-    return book_end_row(r->book, ++r->line, r->error);
+    return spool_end_row(r->spool, ++r->line, r->error);
 }
 
 /* A column that is new gets a cell in the row at hand, which is then the header. */
@@ -81,7 +81,7 @@ static JsonItem *column_named(Reader *r, const char *name) {
     if (place == 0) {
         place = g_array_set_size(r->columns, r->columns->len + 1)->len;
         g_hash_table_insert(r->places, g_strdup(name), GUINT_TO_POINTER(place));
-        book_add(r->book, (Cell){.kind = CELL_TEXT, .text = name});
+        spool_add(r->spool, (Cell){.kind = CELL_TEXT, .text = name});
     }
     return &g_array_index(r->columns, JsonItem, place - 1);
 }
@@ -156,7 +156,7 @@ static bool write_row(Reader *r, const char *label, const char *values) {
     }
     JSON_EACH(item, values) {
         add(r, item.value);
-        if (r->book->count > MAX_CELLS) {
+        if (r->spool->count > MAX_CELLS) {
             return error_input(r->error, "a row has more than the limit of %d values", MAX_CELLS);
         }
     }
@@ -354,7 +354,7 @@ static bool find_in_object(Reader *r, const char *object, Table table, int depth
 
 static bool find_tables(Reader *r, const char *value, Table table, int depth) {
     const char *first = json_scan_first(value).value;
-    guint before = r->book->tables->len;
+    guint before = r->spool->tables->len;
     if (before > MAX_TABLES) {
         return error_input(r->error, "it has more than the limit of %d tables", MAX_TABLES);
     }
@@ -375,7 +375,7 @@ static bool find_tables(Reader *r, const char *value, Table table, int depth) {
             return false;
         }
     }
-    return *first != '{' || r->book->tables->len > before || write_records(r, value, table);
+    return *first != '{' || r->spool->tables->len > before || write_records(r, value, table);
 }
 
 /* A header such as [Date],[Close] starts with a bracket too. */
@@ -386,7 +386,7 @@ bool json_tables_fit(const char *text) {
            (*text == '[' && (g_ascii_isdigit(*second) || *second == '"'));
 }
 
-bool json_tables_read(Book *book, Decoder *decoder, Error *error) {
+bool json_tables_read(Spool *spool, Decoder *decoder, Error *error) {
     if (!decoder_read(decoder, MAX_JSON_BYTES + 1, error)) {
         return false;
     }
@@ -397,7 +397,7 @@ bool json_tables_read(Book *book, Decoder *decoder, Error *error) {
     if (!json_scan_check(decoder->text->str, error)) {
         return false;
     }
-    Reader r = {.book = book,
+    Reader r = {.spool = spool,
                 .room = g_string_new(""),
                 .name = g_string_new(""),
                 .places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),

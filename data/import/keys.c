@@ -7,7 +7,7 @@
 /* A date that is written out beats an epoch, and a fitting name beats none. */
 static bool choose_time(Sheet *s, Error *error) {
     for (int i = 0, best = INT32_MAX; i < s->width && !s->years; i++) {
-        const Column *c = &s->columns[i];
+        const SheetColumn *c = &s->columns[i];
         bool is_named = c->sense.meaning == MEANS_TIME;
         bool is_other = c->is_key || (!is_named && c->sense.meaning);
         int cost = (is_named ? c->sense.rank : 1000) + 100 * (c->epochs > c->dates);
@@ -62,7 +62,7 @@ static Stamps look_at_stamps(const Sheet *s) {
 static void choose_clock(Sheet *s) {
     Stamps seen = look_at_stamps(s);
     for (int i = 0; i < s->width && seen.plain_dates == seen.count && s->clock == NO_COLUMN; i++) {
-        const Column *c = &s->columns[i];
+        const SheetColumn *c = &s->columns[i];
         Cell cell = row_cell(&s->sample[s->dated], i);
         bool is_named = c->sense.meaning == MEANS_TIME || heading_is(c->name, MEANS_HOUR);
         bool is_count = sheet_count(cell.text) >= 0 && heading_is(c->name, MEANS_HOUR);
@@ -109,7 +109,7 @@ static void choose_symbol(Sheet *s) {
         has_close |= s->columns[i].sense.meaning == MEANS_CLOSE;
     }
     for (int i = 0, best = INT32_MAX; i < s->width; i++) {
-        const Column *c = &s->columns[i];
+        const SheetColumn *c = &s->columns[i];
         Cell cell = row_cell(&s->sample[s->dated], i);
         bool is_word = !number_is_missing(cell) && !number_is_in(cell) && !c->dates;
         int cost = INT32_MAX;
@@ -206,7 +206,7 @@ static Variety measure(const Sheet *s, int column) {
 bool sheet_check_key(const Sheet *s, Error *error) {
     bool is_chosen = s->symbol != NO_COLUMN && s->options->duplicates != DUPLICATES_REFUSE;
     for (int i = 0, tried = 0; s->unordered && !is_chosen && i < s->width && tried < 12; i++) {
-        const Column *c = &s->columns[i];
+        const SheetColumn *c = &s->columns[i];
         if (!sheet_is_used(s, i) || c->sense.meaning >= MEANS_OPEN) {
             continue;
         }

@@ -268,9 +268,9 @@ static bool name_by_header(Sheet *s, const Row *symbols, Error *error) {
     if (!names || !s->table->separator) {
         s->width = MAX(s->width, s->usual_width);
     }
-    s->columns = g_new0(Column, s->width);
+    s->columns = g_new0(SheetColumn, s->width);
     for (int i = 0; i < s->width; i++) {
-        Column *c = &s->columns[i];
+        SheetColumn *c = &s->columns[i];
         bool is_label = symbols && i == 0; /* the first cells name the rows of the header */
         c->name = names && !is_label ? row_text(names, i - shift) : "";
         if (symbols && !is_label) { /* a symbol may stand only over its first field */
@@ -284,9 +284,9 @@ static bool name_by_header(Sheet *s, const Row *symbols, Error *error) {
 static bool name_as_told(Sheet *s, char **told, Error *error) {
     int count = (int)g_strv_length(told);
     s->width = MAX(s->usual_width, s->header ? s->header->count : 0);
-    s->columns = g_new0(Column, s->width);
+    s->columns = g_new0(SheetColumn, s->width);
     for (int i = 0; i < s->width; i++) {
-        Column *c = &s->columns[i];
+        SheetColumn *c = &s->columns[i];
         c->name = i < count && *g_strstrip(told[i]) ? sheet_keep(s, told[i], -1) : "-";
         c->is_key = strcmp(c->name, "-") == 0;
     }

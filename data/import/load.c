@@ -16,7 +16,7 @@ typedef struct Loader {
 static void chain_columns(Loader *l) {
     GHashTable *ends = g_hash_table_new(g_str_hash, g_str_equal);
     for (int i = 0; i < l->sheet->width; i++) {
-        const Column *c = &l->sheet->columns[i];
+        const SheetColumn *c = &l->sheet->columns[i];
         char *symbol = c->symbol ? (char *)c->symbol : "";
         if (c->field < 0) {
             continue;
@@ -42,8 +42,8 @@ static int read_values(Loader *l, const Row *row, int first) {
         l->values[i] = (Cell){.number = NAN};
     }
     for (int i = first; i != NO_COLUMN; i = l->next[i]) {
-        const Column *c = &sheet->columns[i];
-        const Field *field = sheet_field(sheet, c->field);
+        const SheetColumn *c = &sheet->columns[i];
+        const SheetField *field = sheet_field(sheet, c->field);
         Cell cell = row_cell(row, i);
         double number = field->is_text ? NAN : number_in(cell, sheet->mark);
         if (!isnan(number) || (field->is_text && cell.kind)) {
@@ -100,7 +100,7 @@ static const char *symbol_of(const Sheet *sheet, const Row *row, int column) {
 
 static bool load_row(Loader *l, const Row *row, Error *error) {
     Sheet *sheet = l->sheet;
-    Bar bar = {.values = l->values, .line = row->line};
+    SheetBar bar = {.values = l->values, .line = row->line};
     Skip why = judge_row(&bar.time, l, row);
     bool is_empty = true;
     sheet->rows++;
@@ -123,7 +123,7 @@ static bool load_row(Loader *l, const Row *row, Error *error) {
 /* Looks for the row that the refused one repeats, to name both. */
 static void explain_clash(const Loader *l, Error *error) {
     const Sheet *sheet = l->sheet;
-    const Bar *clash = &l->store->clash;
+    const SheetBar *clash = &l->store->clash;
     Error bar = *error;
     BarTime time;
     Row row = sheet_start(sheet);

@@ -25,7 +25,7 @@ static bool refuse(const char *cause, Error *error) {
 /* Sets `*size` to the bytes read, which are none at the end. */
 typedef bool Unpacker(char *bytes, int64_t *size, void *source, Error *error);
 
-static bool visit(const Members *members, const char *name, Unpacker *unpack, void *source,
+static bool visit(const Unpacking *members, const char *name, Unpacker *unpack, void *source,
                   Error *error) {
     FILE *content = temporary_file(error);
     bool ok = content != NULL;
@@ -42,7 +42,7 @@ static bool visit(const Members *members, const char *name, Unpacker *unpack, vo
 }
 
 #ifdef TFTD_NO_LIBARCHIVE
-static bool open_archive(bool *is_packed, FILE *file, const Members *members, Error *error) {
+static bool open_archive(bool *is_packed, FILE *file, const Unpacking *members, Error *error) {
     (void)file, (void)members, (void)error;
     *is_packed = false;
     return true;
@@ -56,7 +56,7 @@ static bool read_archive(char *bytes, int64_t *size, void *archive, Error *error
     return *size >= 0 || refuse(archive_error_string(archive), error);
 }
 
-static bool visit_entries(bool *is_packed, struct archive *archive, const Members *members,
+static bool visit_entries(bool *is_packed, struct archive *archive, const Unpacking *members,
                           Error *error) {
     struct archive_entry *entry = NULL;
     int status = 0;
@@ -79,7 +79,7 @@ static bool visit_entries(bool *is_packed, struct archive *archive, const Member
     return status == ARCHIVE_EOF || refuse(archive_error_string(archive), error);
 }
 
-static bool open_archive(bool *is_packed, FILE *file, const Members *members, Error *error) {
+static bool open_archive(bool *is_packed, FILE *file, const Unpacking *members, Error *error) {
     struct archive *archive = archive_read_new();
     archive_read_support_filter_xz(archive);
     archive_read_support_filter_zstd(archive);
@@ -106,7 +106,7 @@ static bool read_gzip(char *bytes, int64_t *size, void *gzip, Error *error) {
                   error);
 }
 
-bool packing_open(bool *is_packed, FILE *file, const Members *members, Error *error) {
+bool packing_open(bool *is_packed, FILE *file, const Unpacking *members, Error *error) {
     lseek(fileno(file), 0, SEEK_SET);
     gzFile gzip = gzdopen(dup(fileno(file)), "rb");
     if (!gzip) {

@@ -11,11 +11,11 @@ int64_t packing_allowance(int64_t size);
 bool packing_spend(int64_t *allowance, int64_t size, Error *error);
 
 /* Members whose names `wants` refuses are not unpacked. A compressed file's has no name. */
-typedef struct Members {
+typedef struct Unpacking {
     bool (*wants)(void *context, const char *name);
     bool (*visit)(void *context, const char *name, FILE *content, Error *error);
     void *context;
     int64_t *allowance;
-} Members;
+} Unpacking;
 
-bool packing_open(bool *is_packed, FILE *file, const Members *members, Error *error);
+bool packing_open(bool *is_packed, FILE *file, const Unpacking *members, Error *error);

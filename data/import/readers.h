@@ -1,4 +1,4 @@
-/* Each of these adds the tables of one kind of file to a book. */
+/* Each of these adds the tables of one kind of file to a spool. */
 #pragma once
 
 #include "base/encoding.h"
@@ -8,12 +8,12 @@
 enum { MAX_LINE_BYTES = 1 << 20, MAX_CELLS = 19999, MAX_JSON_BYTES = 256 << 20 };
 
 /* CSV and its like. The decoder holds the first MAX_LINE_BYTES. */
-bool delimited_read(Book *book, Decoder *decoder, Error *error);
+bool delimited_read(Spool *spool, Decoder *decoder, Error *error);
 
 /* Whether the text starts as JSON does. */
 bool json_tables_fit(const char *text);
-bool json_tables_read(Book *book, Decoder *decoder, Error *error);
+bool json_tables_read(Spool *spool, Decoder *decoder, Error *error);
 
 /* Whether the file is an .xlsx workbook. */
 bool workbook_fits(const Zip *zip);
-bool workbook_read(Book *book, const Zip *zip, Error *error);
+bool workbook_read(Spool *spool, const Zip *zip, Error *error);

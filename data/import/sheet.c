@@ -23,7 +23,7 @@ static const struct {
 
 void sheet_open(Sheet *s) {
     s->texts = g_string_chunk_new(1 << 10);
-    s->fields = g_array_new(false, true, sizeof(Field));
+    s->fields = g_array_new(false, true, sizeof(SheetField));
     s->sample = g_new0(Row, SAMPLE_ROWS + 1);
     s->time = s->month = s->day = s->clock = s->part = s->season = s->symbol = NO_COLUMN;
     s->step = HOUR;
@@ -55,14 +55,14 @@ const char *sheet_keep(const Sheet *sheet, const char *text, ssize_t size) {
 
 /* With no name under a header, the first column numbers the rows, and a sparse one has notes. */
 bool sheet_is_used(const Sheet *sheet, int i) {
-    const Column *c = &sheet->columns[i];
+    const SheetColumn *c = &sheet->columns[i];
     int64_t filled = c->numbers + c->texts;
     bool is_aside = sheet->header && !*c->name && (i == 0 || 2 * filled < sheet->stamps);
     return !c->is_key && filled > 0 && !is_aside;
 }
 
 /* One text among numbers is a mark for no value, however often it stands. */
-bool column_is_text(const Column *c) {
+bool column_is_text(const SheetColumn *c) {
     return c->numbers == 0 || (c->texts > c->numbers && !c->label);
 }
 
@@ -111,7 +111,7 @@ json_t *sheet_describe(const Sheet *sheet) {
     json_t *columns = json_array();
     json_t *skipped = json_array();
     for (int i = 0; i < sheet->width; i++) {
-        const Column *c = &sheet->columns[i];
+        const SheetColumn *c = &sheet->columns[i];
         json_array_append_new(columns, json_pack("{so so so}", "name", json_text(c->name), "as",
                                                  json_text(use_of(sheet, i)), "symbol",
                                                  json_text(c->symbol)));

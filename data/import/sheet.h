@@ -15,7 +15,7 @@
 
 enum { NO_COLUMN = -1, MAX_FIELDS = 1000, MAX_SYMBOL_BYTES = 200, SAMPLE_ROWS = 200 };
 
-typedef struct Column {
+typedef struct SheetColumn {
     const char *name;   /* from the header, or "" */
     const char *symbol; /* from the header, if the symbols lie side by side; or NULL */
     Sense sense;
@@ -28,12 +28,12 @@ typedef struct Column {
     bool nonzero;
 
     int field, copy; /* among the sheet's fields: the one that it fills, and a second; or -1 */
-} Column;
+} SheetColumn;
 
-typedef struct Field {
+typedef struct SheetField {
     const char *name;
     bool is_text, is_price;
-} Field;
+} SheetField;
 
 typedef enum Skip {
     SKIP_NOT_DATA,
@@ -60,17 +60,17 @@ typedef struct Sighting {
 
 typedef struct Sheet {
     const ImportOptions *options;
-    const Book *book;
+    const Spool *spool;
     const Table *table;
     const char *name; /* for messages */
-    bool is_alone;    /* no other table of its book holds bars */
+    bool is_alone;    /* no other table of its file holds bars */
     GStringChunk *texts;
 
     Row *sample;
     int sampled, first, dated; /* `first` is the sample's first of the data, `dated` with a time */
     const Row *header;         /* or NULL */
     int width, usual_width;
-    Column *columns;
+    SheetColumn *columns;
     Content content;
 
     int time, month, day, clock, part, season, symbol; /* columns, or NO_COLUMN */
@@ -120,7 +120,7 @@ bool sheet_compounds(Sheet *sheet, Error *error);       /* compounds.c */
 
 /* across.c: if it has a column for each hour, adds a table with a row for each to `turned`. */
 bool sheet_is_across(const Sheet *sheet);
-bool sheet_turn(Book *turned, const Sheet *sheet, Error *error);
+bool sheet_turn(Spool *turned, const Sheet *sheet, Error *error);
 
 /* times.c */
 typedef struct BarTime {
@@ -141,12 +141,12 @@ bool sheet_time(BarTime *time, const Sheet *sheet, const Row *row, GHashTable *r
 Row sheet_start(const Sheet *sheet); /* for table_next() to give the first row of the data */
 const char *sheet_keep(const Sheet *sheet, const char *text, ssize_t size);
 bool sheet_is_used(const Sheet *sheet, int column);
-bool column_is_text(const Column *column);
+bool column_is_text(const SheetColumn *column);
 void sighting_note(Sighting *sighting, int64_t line, const char *example);
 bool sheet_check_skips(const Sheet *sheet, Error *error); /* many faults refuse the file */
 void sheet_progress(const Sheet *sheet, const Row *row, double from, double to);
 json_t *sheet_describe(const Sheet *sheet);
 
-static inline Field *sheet_field(const Sheet *sheet, int field) {
-    return &g_array_index(sheet->fields, Field, field);
+static inline SheetField *sheet_field(const Sheet *sheet, int field) {
+    return &g_array_index(sheet->fields, SheetField, field);
 }

@@ -53,7 +53,7 @@ void store_close(Store *s) {
 /* Fields beyond the 64th share bits, which can only make a revision pass for a duplicate. */
 static bool add_field(Store *s, int i, Error *error) {
     static const char *const basis_names[] = {"open", "close", "adj_close", "volume"};
-    const Field *field = sheet_field(s->sheet, i);
+    const SheetField *field = sheet_field(s->sheet, i);
     for (int b = 0; b < BASIS_LEAD; b++) {
         if (strcmp(field->name, basis_names[b]) == 0) {
             s->basis_fields[b] = i;
@@ -245,7 +245,7 @@ static uint64_t note_written(Store *s, const Key *key, const Cell *values, bool 
 }
 
 /* The bar is at `peek`, and this import wrote the fields in `written`. */
-static bool revise(Store *s, const Key *key, const Bar *bar, uint64_t written, Error *error) {
+static bool revise(Store *s, const Key *key, const SheetBar *bar, uint64_t written, Error *error) {
     bool differs = false;
     bool repeats = false;
     bool conflicts = false;
@@ -263,7 +263,7 @@ static bool revise(Store *s, const Key *key, const Bar *bar, uint64_t written, E
     Duplicates rule = s->sheet->options->duplicates;
     Series *series = key->series;
     if (conflicts && rule == DUPLICATES_REFUSE) {
-        s->clash = (Bar){.symbol = series->symbol, .time = bar->time, .line = bar->line};
+        s->clash = (SheetBar){.symbol = series->symbol, .time = bar->time, .line = bar->line};
         s->rival = series->earlier_source;
         return error_input(error, "%s at %s", series->symbol, key->time.text);
     }
@@ -291,7 +291,7 @@ static bool revise(Store *s, const Key *key, const Bar *bar, uint64_t written, E
 }
 
 /* A bar that may be there already. */
-static bool merge(Store *s, const Key *key, const Bar *bar, Error *error) {
+static bool merge(Store *s, const Key *key, const SheetBar *bar, Error *error) {
     bool ok = true;
     bool may_be_stored =
         key->at >= key->series->stored_first && key->at <= key->series->stored_last;
@@ -305,7 +305,7 @@ static bool merge(Store *s, const Key *key, const Bar *bar, Error *error) {
     return ok;
 }
 
-bool store_bar(Store *s, const Bar *bar, Error *error) {
+bool store_bar(Store *s, const SheetBar *bar, Error *error) {
     Series *series = series_of(s, bar->symbol, error);
     if (!series) {
         return false;

@@ -8,12 +8,12 @@
 enum { MAX_BATCH = 32 };
 
 /* A value is a number, a text or missing; a missing one leaves what the table has. */
-typedef struct Bar {
+typedef struct SheetBar {
     const char *symbol;
     BarTime time;
     const Cell *values; /* for each of the sheet's fields */
     int64_t line;
-} Bar;
+} SheetBar;
 
 typedef struct Store {
     sqlite3 *db;
@@ -31,7 +31,7 @@ typedef struct Store {
     int64_t added, revised, unchanged;
 
     /* The bar that was refused as a duplicate; and the other table that had its symbol, or NULL. */
-    Bar clash;
+    SheetBar clash;
     const char *rival;
 } Store;
 
@@ -39,7 +39,7 @@ typedef struct Store {
 bool store_open(Store *store, sqlite3 *db, Error *error);
 bool store_begin(Store *store, Sheet *sheet, Error *error);
 
-bool store_bar(Store *store, const Bar *bar, Error *error);
+bool store_bar(Store *store, const SheetBar *bar, Error *error);
 
 /* Settles each symbol's basis, and adds the counts and any warnings to `report`. */
 bool store_settle(json_t *report, Store *store, Error *error);

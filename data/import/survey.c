@@ -86,7 +86,8 @@ static void weigh_stamp(Evidence *e, Trend *trend, Sheet *sheet, const Row *row,
     }
 }
 
-static void weigh_cell(Evidence *e, const Sheet *sheet, Column *column, int64_t line, Cell cell) {
+static void weigh_cell(Evidence *e, const Sheet *sheet, SheetColumn *column, int64_t line,
+                       Cell cell) {
     if (number_is_missing(cell)) {
         return;
     }
@@ -170,7 +171,7 @@ static void choose_mark(Sheet *sheet, const Evidence *e) {
         return;
     }
     int64_t votes[MARK_COUNT] = {0};
-    for (const Column *c = sheet->columns; c < sheet->columns + sheet->width; c++) {
+    for (const SheetColumn *c = sheet->columns; c < sheet->columns + sheet->width; c++) {
         for (Mark mark = 0; mark < MARK_COUNT && !column_is_text(c); mark++) {
             votes[mark] += c->only_with[mark];
         }

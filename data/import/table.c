@@ -19,34 +19,35 @@ FILE *temporary_file(Error *error) {
     return file;
 }
 
-bool book_open(Book *book, int64_t limit, Error *error) {
-    book->tables = g_array_new(false, false, sizeof(Table));
-    book->texts = g_string_chunk_new(256);
+bool spool_open(Spool *spool, int64_t limit, Error *error) {
+    spool->tables = g_array_new(false, false, sizeof(Table));
+    spool->texts = g_string_chunk_new(256);
 
-    book->limit = limit;
-    book->rows = temporary_file(error);
-    return book->rows != NULL;
+    spool->limit = limit;
+    spool->rows = temporary_file(error);
+    return spool->rows != NULL;
 }
 
-void book_close(Book *book) {
-    g_array_unref(book->tables);
-    g_string_chunk_free(book->texts);
-    g_free(book->row);
-    g_clear_pointer(&book->rows, fclose);
+void spool_close(Spool *spool) {
+    g_array_unref(spool->tables);
+    g_string_chunk_free(spool->texts);
+    g_free(spool->row);
+    g_clear_pointer(&spool->rows, fclose);
 }
 
-Table *book_begin(Book *book, Table table) {
-    table.rows = book->rows;
-    table.start = table.end = book->size;
-    g_array_append_val(book->tables, table);
-    return &g_array_index(book->tables, Table, book->tables->len - 1);
+Table *spool_begin(Spool *spool, Table table) {
+    table.rows = spool->rows;
+    table.start = table.end = spool->size;
+    g_array_append_val(spool->tables, table);
+    return &g_array_index(spool->tables, Table, spool->tables->len - 1);
 }
 
-void book_add(Book *book, Cell cell) {
-    book_add_sized(book, cell.kind ? cell : (Cell){.text = ""}, cell.kind ? strlen(cell.text) : 0);
+void spool_add(Spool *spool, Cell cell) {
+    spool_add_sized(spool, cell.kind ? cell : (Cell){.text = ""},
+                    cell.kind ? strlen(cell.text) : 0);
 }
 
-void book_add_sized(Book *book, Cell cell, size_t size) {
+void spool_add_sized(Spool *spool, Cell cell, size_t size) {
     const char *text = cell.text;
     for (; size > 0 && g_ascii_isspace(*text); size--) {
         text++;
@@ -55,40 +56,40 @@ void book_add_sized(Book *book, Cell cell, size_t size) {
         size--;
     }
     CellKind kind = size ? cell.kind : CELL_MISSING;
-    size_t needed = book->used + 2 + sizeof cell.number + size;
-    if (needed > book->room) {
-        book->room = 2 * needed;
-        book->row = g_realloc(book->row, book->room);
+    size_t needed = spool->used + 2 + sizeof cell.number + size;
+    if (needed > spool->room) {
+        spool->room = 2 * needed;
+        spool->row = g_realloc(spool->row, spool->room);
     }
-    char *at = book->row + book->used;
+    char *at = spool->row + spool->used;
     *at++ = (char)kind;
     if (kind > CELL_TEXT) {
         at = mempcpy(at, &cell.number, sizeof cell.number);
     }
     at = mempcpy(at, text, size);
     *at++ = '\0';
-    book->used = (size_t)(at - book->row);
-    book->count++;
-    book->filled += kind != CELL_MISSING;
+    spool->used = (size_t)(at - spool->row);
+    spool->count++;
+    spool->filled += kind != CELL_MISSING;
 }
 
-bool book_end_row(Book *book, int64_t line, Error *error) {
-    RowHead head = {line, (int64_t)book->used, book->count, book->filled};
+bool spool_end_row(Spool *spool, int64_t line, Error *error) {
+    RowHead head = {line, (int64_t)spool->used, spool->count, spool->filled};
     if (head.filled > 0) {
-        fwrite_unlocked(&head, sizeof head, 1, book->rows);
-        fwrite_unlocked(book->row, book->used, 1, book->rows);
-        book->size += (int64_t)sizeof head + head.size;
-        g_array_index(book->tables, Table, book->tables->len - 1).end = book->size;
+        fwrite_unlocked(&head, sizeof head, 1, spool->rows);
+        fwrite_unlocked(spool->row, spool->used, 1, spool->rows);
+        spool->size += (int64_t)sizeof head + head.size;
+        g_array_index(spool->tables, Table, spool->tables->len - 1).end = spool->size;
     }
-    book->used = 0;
-    book->count = book->filled = 0;
-    book->limit -= head.size;
-    return book->limit >= 0 ||
+    spool->used = 0;
+    spool->count = spool->filled = 0;
+    spool->limit -= head.size;
+    return spool->limit >= 0 ||
            error_input(error, "its cells come to more than the limit for its size; save it as CSV");
 }
 
-bool book_check(const Book *book, Error *error) {
-    return (fflush(book->rows) == 0 && !ferror(book->rows)) ||
+bool spool_check(const Spool *spool, Error *error) {
+    return (fflush(spool->rows) == 0 && !ferror(spool->rows)) ||
            error_errno(error, ERROR_FAILED, "cannot use a temporary file in TMPDIR");
 }
 

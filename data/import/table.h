@@ -37,7 +37,8 @@ typedef struct Table {
     bool is_daily, is_hidden;
 } Table;
 
-typedef struct Book {
+/* The tables of one file. */
+typedef struct Spool {
     const char *name;      /* for messages */
     const char *file_name; /* what names a lone series; NULL for standard input */
 
@@ -49,23 +50,23 @@ typedef struct Book {
     char *row; /* the one at hand */
     size_t used, room;
     int count, filled; /* its cells */
-} Book;
+} Spool;
 
 /* A file in TMPDIR that has no name. */
 FILE *temporary_file(Error *error);
 
-/* The rows may come to `limit` bytes. Close the book whether or not this succeeds. */
-bool book_open(Book *book, int64_t limit, Error *error);
-void book_close(Book *book);
+/* The rows may come to `limit` bytes. Close the spool whether or not this succeeds. */
+bool spool_open(Spool *spool, int64_t limit, Error *error);
+void spool_close(Spool *spool);
 
 /* Later rows belong to this table. The result is valid until the next one begins. */
-Table *book_begin(Book *book, Table table);
-void book_add(Book *book, Cell cell);
-void book_add_sized(Book *book, Cell cell, size_t size);   /* of its text */
-bool book_end_row(Book *book, int64_t line, Error *error); /* drops one with nothing in it */
+Table *spool_begin(Spool *spool, Table table);
+void spool_add(Spool *spool, Cell cell);
+void spool_add_sized(Spool *spool, Cell cell, size_t size);   /* of its text */
+bool spool_end_row(Spool *spool, int64_t line, Error *error); /* drops one with nothing in it */
 
 /* Whether all rows so far were written, and read back. */
-bool book_check(const Book *book, Error *error);
+bool spool_check(const Spool *spool, Error *error);
 
 /* Start from {0}, or from {.next = other.next} for the row after another. */
 typedef struct Row {
@@ -75,7 +76,7 @@ typedef struct Row {
     char *bytes;
 } Row;
 
-/* False at the end. One table of a book is read at a time. */
+/* False at the end. One table of a spool is read at a time. */
 bool table_next(const Table *table, Row *row);
 void row_free(Row *row);
 

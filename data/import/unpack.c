@@ -16,7 +16,7 @@ enum { MAX_FOLDER_DEPTH = 32, MAX_PACKING_DEPTH = 6 };
 
 typedef struct Walk {
     const char *encoding, *remedy;
-    BookVisitor *visit;
+    SpoolVisitor *visit;
     void *context;
     int passed_over;
     char example[256]; /* of what was passed over */
@@ -24,10 +24,10 @@ typedef struct Walk {
     bool has_place; /* the error says where it happened */
 } Walk;
 
-/* A file, or something inside one. Of its book, only the names are set. */
+/* A file, or something inside one. Of its spool, only the names are set. */
 typedef struct Place {
     Walk *walk;
-    Book book;
+    Spool spool;
     int depth;
 } Place;
 
@@ -95,15 +95,15 @@ static bool check_kind(const Zip *file, Error *error) {
     return true;
 }
 
-static bool read_text(Book *book, FILE *file, const Walk *walk, Error *error) {
+static bool read_text(Spool *spool, FILE *file, const Walk *walk, Error *error) {
     Decoder decoder;
     rewind(file);
     bool ok = decoder_open(&decoder, file, walk->encoding, walk->remedy, error) &&
               decoder_read(&decoder, MAX_LINE_BYTES, error);
     if (ok) {
-        bool is_json = json_tables_fit(decoder.text->str) || text_ends_with(book->name, ".json");
-        ok = is_json ? json_tables_read(book, &decoder, error)
-                     : delimited_read(book, &decoder, error);
+        bool is_json = json_tables_fit(decoder.text->str) || text_ends_with(spool->name, ".json");
+        ok = is_json ? json_tables_read(spool, &decoder, error)
+                     : delimited_read(spool, &decoder, error);
     }
     decoder_close(&decoder);
     return ok;
@@ -111,20 +111,20 @@ static bool read_text(Book *book, FILE *file, const Walk *walk, Error *error) {
 
 static bool visit_tables(const Place *place, FILE *file, const Zip *bytes, Error *error) {
     Walk *walk = place->walk;
-    Book book = place->book;
-    bool ok = book_open(&book, packing_allowance((int64_t)bytes->size), error);
+    Spool spool = place->spool;
+    bool ok = spool_open(&spool, packing_allowance((int64_t)bytes->size), error);
     if (ok && workbook_fits(bytes)) {
-        ok = workbook_read(&book, bytes, error);
+        ok = workbook_read(&spool, bytes, error);
     } else if (ok) {
-        ok = check_kind(bytes, error) && read_text(&book, file, walk, error);
+        ok = check_kind(bytes, error) && read_text(&spool, file, walk, error);
     }
-    if (ok && book_check(&book, error)) {
-        ok = walk->visit(walk->context, &book, error);
+    if (ok && spool_check(&spool, error)) {
+        ok = walk->visit(walk->context, &spool, error);
         walk->has_place = !ok;
     } else {
         ok = false;
     }
-    book_close(&book);
+    spool_close(&spool);
     return ok;
 }
 
@@ -138,20 +138,20 @@ static bool visit_member(void *context, const char *member, FILE *content, Error
                            MAX_PACKING_DEPTH);
     }
     if (member) {
-        if (!path_format(&name, error, "%s/%s", place.book.name, member)) {
+        if (!path_format(&name, error, "%s/%s", place.spool.name, member)) {
             return false;
         }
-        place.book = (Book){.name = name.text, .file_name = path_name(member)};
+        place.spool = (Spool){.name = name.text, .file_name = path_name(member)};
     }
     return visit_content(&place, content, error);
 }
 
 static bool visit_content(Place *place, FILE *file, Error *error) {
     Walk *walk = place->walk;
-    Members members = {wants, visit_member, place, &walk->allowance};
+    Unpacking members = {wants, visit_member, place, &walk->allowance};
     GMappedFile *map = g_mapped_file_new_from_fd(fileno(file), false, NULL);
     if (!map) {
-        return error_errno(error, ERROR_FAILED, "cannot read %s", place->book.name);
+        return error_errno(error, ERROR_FAILED, "cannot read %s", place->spool.name);
     }
     Zip bytes = {(uint8_t *)g_mapped_file_get_contents(map), g_mapped_file_get_length(map),
                  &walk->allowance};
@@ -164,7 +164,7 @@ static bool visit_content(Place *place, FILE *file, Error *error) {
     g_mapped_file_unref(map);
     if (!ok && !walk->has_place) {
         walk->has_place = true;
-        error_prefix(error, "%s", place->book.name);
+        error_prefix(error, "%s", place->spool.name);
     }
     return ok;
 }
@@ -185,7 +185,7 @@ static bool visit_pipe(Place *place, FILE *pipe, Error *error) {
     }
     bool ok = !ferror(pipe) && !fflush(copy) && !ferror(copy) && ftell(copy) <= MAX_UNPACKED_BYTES;
     ok = ok ? visit_content(place, copy, error)
-            : error_errno(error, ERROR_FAILED, "cannot copy %s to TMPDIR", place->book.name);
+            : error_errno(error, ERROR_FAILED, "cannot copy %s to TMPDIR", place->spool.name);
     fclose(copy);
     return ok;
 }
@@ -224,7 +224,7 @@ static bool visit_folder(Walk *walk, const char *folder, int depth, Error *error
     return ok;
 }
 
-bool unpack_each(const char *path, const char *encoding, const char *remedy, BookVisitor *visit,
+bool unpack_each(const char *path, const char *encoding, const char *remedy, SpoolVisitor *visit,
                  void *context, Error *error) {
     Walk walk = {.encoding = encoding, .remedy = remedy, .visit = visit, .context = context};
     if (strcmp(path, "-") == 0) {

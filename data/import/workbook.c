@@ -23,7 +23,7 @@ typedef struct Workbook Workbook;
 typedef void ElementVisitor(Workbook *w, const char *name);
 
 struct Workbook {
-    Book *book;
+    Spool *spool;
     const Zip *zip;
     bool from_1904;
     GArray *sheets;      /* a Table for each */
@@ -67,7 +67,7 @@ static const char *attribute(const Workbook *w, const char *key) {
 }
 
 static char *keep(const Workbook *w, const char *text) {
-    return g_string_chunk_insert(w->book->texts, text);
+    return g_string_chunk_insert(w->spool->texts, text);
 }
 
 static void on_start(GMarkupParseContext *parser, const char *name, const char **keys,
@@ -242,9 +242,9 @@ static void start_merge(Workbook *w, Cell cell) {
 
 /* Adds the cells before that column, which have no value of their own. */
 static void fill_to(Workbook *w, int column) {
-    while (w->book->count < column && (int64_t)w->book->used <= w->book->limit) {
-        const Merge *merge = w->covers[w->book->count];
-        book_add(w->book, merge && merge->last_row >= w->row ? merge->cell : (Cell){0});
+    while (w->spool->count < column && (int64_t)w->spool->used <= w->spool->limit) {
+        const Merge *merge = w->covers[w->spool->count];
+        spool_add(w->spool, merge && merge->last_row >= w->row ? merge->cell : (Cell){0});
     }
 }
 
@@ -317,11 +317,11 @@ static void end_in_sheet(Workbook *w, const char *name) {
         if (cell.kind) {
             fill_to(w, w->column);
             start_merge(w, cell);
-            book_add(w->book, cell);
+            spool_add(w->spool, cell);
         }
     } else if (is(name, "row")) {
         fill_to(w, w->covered_width);
-        w->ok = book_end_row(w->book, w->row, w->error);
+        w->ok = spool_end_row(w->spool, w->row, w->error);
     }
 }
 
@@ -334,7 +334,7 @@ static bool read_sheet(Workbook *w, const char *path, Table sheet) {
         return false;
     }
     g_array_sort(w->merges, compare_merges);
-    book_begin(w->book, sheet);
+    spool_begin(w->spool, sheet);
     return read_part(w, path, start_in_sheet, end_in_sheet) ||
            error_prefix(w->error, "the sheet %s", sheet.part);
 }
@@ -361,8 +361,8 @@ bool workbook_fits(const Zip *zip) {
     return zip_has(zip, "xl/workbook.xml");
 }
 
-bool workbook_read(Book *book, const Zip *zip, Error *error) {
-    Workbook w = {.book = book,
+bool workbook_read(Spool *spool, const Zip *zip, Error *error) {
+    Workbook w = {.spool = spool,
                   .zip = zip,
                   .sheets = g_array_new(false, false, sizeof(Table)),
                   .links = g_ptr_array_new(),
