@@ -5,6 +5,7 @@
 
 #include "base/date.h"
 #include "base/grid.h"
+#include "base/macros.h"
 
 static void add_dates(Grid *grid, const json_t *report, const char *name, bool with_sharpe) {
     const json_t *score = json_at(report, name);
@@ -71,7 +72,7 @@ static void print_extremes(const json_t *rows, const char *by) {
 }
 
 /* At the first row's step and the highest level. */
-static void print_exceptions(const char *name, const json_t *rows) {
+static void add_exceptions(json_t *list, const char *name, bool of_books, const json_t *rows) {
     double level = 0;
     double observations = 0;
     double exceptions = 0;
@@ -93,23 +94,60 @@ static void print_exceptions(const char *name, const json_t *rows) {
             red_ever += strcmp(json_text_at(row, "worst_zone", ""), "red") == 0;
         }
     }
-    if (observations == 0) {
-        return;
+    if (observations > 0) {
+        json_array_append_new(list, json_pack("{ss sb sf sI sf si si si}", "name", name, "of_books",
+                                              of_books, "level", level, "step", (json_int_t)step,
+                                              "rate", exceptions / observations, "zoned", zoned,
+                                              "red_now", red_now, "red_ever", red_ever));
     }
-    printf("%g%% VaR at step %d, %s: %.2f%% exceptions", 100 * level, (int)step, name,
-           100 * exceptions / observations);
-    if (zoned > 0) {
-        printf("; of %d, %d are in Basel's red zone and %d have been", zoned, red_now, red_ever);
+}
+
+json_t *summary_exceptions(const json_t *report) {
+    static const struct {
+        const char *rows, *rivals;
+        bool of_books;
+    } parts[] = {{"books", "book_rivals", true}, {"risk", "risk_rivals", false}};
+    json_t *list = json_array();
+    for (int p = 0; p < COUNT_OF(parts); p++) {
+        const json_t *rivals = json_at(report, parts[p].rivals);
+        add_exceptions(list, "the model", parts[p].of_books, json_at(report, parts[p].rows));
+        for (size_t i = 0; i < json_array_size(rivals); i++) {
+            const json_t *rival = json_array_get(rivals, i);
+            add_exceptions(list, json_text_at(rival, "name", ""), parts[p].of_books,
+                           json_at(rival, parts[p].rows));
+        }
     }
-    puts(".");
+    return list;
+}
+
+static void print_exceptions(const json_t *list) {
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *row = json_array_get(list, i);
+        printf("%s%g%% VaR at step %.0f, %s: %.2f%% exceptions",
+               json_is_true(json_at(row, "of_books")) ? "The books' " : "",
+               100 * json_figure_at(row, "level"), json_figure_at(row, "step"),
+               json_text_at(row, "name", ""), 100 * json_figure_at(row, "rate"));
+        if (json_integer_at(row, "zoned") > 0) {
+            printf("; of %.0f, %.0f are in Basel's red zone and %.0f have been",
+                   json_figure_at(row, "zoned"), json_figure_at(row, "red_now"),
+                   json_figure_at(row, "red_ever"));
+        }
+        puts(".");
+    }
+    if (json_array_size(list) > 0) {
+        putchar('\n');
+    }
 }
 
 bool summary_print(const json_t *report, Error *error) {
     Grid grid = {0};
     char heading[160];
     double nominal = json_figure_at(report, "test.nominal_coverage");
-    bool with_sharpe = !isnan(json_figure_at(report, "test.sharpe")) &&
-                       !json_is_object(json_at(report, "job.risk"));
+    json_t *kept = json_at(report, "exceptions");
+    json_auto_t *exceptions = kept ? json_incref(kept) : summary_exceptions(report);
+    bool with_sharpe =
+        !isnan(json_figure_at(report, "test.sharpe")) && json_array_size(exceptions) == 0;
+    print_exceptions(exceptions);
     snprintf(heading, sizeof heading,
              "dates\twindows\tloss\t%.8s\tnaive\tskill\tp\tinside %.4g%%%s",
              json_text_at(report, "baseline", "baseline"), 100 * nominal,
@@ -122,11 +160,6 @@ bool summary_print(const json_t *report, Error *error) {
     print_rivals(json_at(report, "test.rivals"));
     print_extremes(json_at(report, "test.by_year"), "year");
     print_extremes(json_at(report, "test.by_symbol"), "symbol");
-    print_exceptions("the model", json_at(report, "risk"));
-    for (size_t i = 0; i < json_array_size(json_at(report, "risk_rivals")); i++) {
-        const json_t *rival = json_array_get(json_at(report, "risk_rivals"), i);
-        print_exceptions(json_text_at(rival, "name", ""), json_at(rival, "risk"));
-    }
     if (json_at(report, "training")) {
         print_training(json_at(report, "training"));
     }

@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "daemon/server/record.h"
+#include "daemon/summary.h"
 
 enum { MAX_REPORT_BYTES = 256 << 20, MOST_KEPT_POINTS = 100 };
 
@@ -102,7 +103,7 @@ char *run_summary_read(const char *report_path, Error *error) {
     for (int i = 0; i < COUNT_OF(parts); i++) {
         json_object_set_new(summary, parts[i], without_lists(json_object_get(report, parts[i])));
     }
-    json_object_set_new(summary, "job", json_pack("{sO?}", "risk", json_at(report, "job.risk")));
+    json_object_set_new(summary, "exceptions", summary_exceptions(report));
     json_object_set_new(summary, "curve", thinned(json_at(report, "training.history")));
     json_object_set_new(summary, "reach",
                         json_pack("{sO? sO?}", "last", json_at(report, "data.last"), "interval",

@@ -1,6 +1,6 @@
 // The cards of a job's page: what it has published, how that has done, and its experiments.
 /* global el, card, badge, table, empty, picker, format, distinct, fanChart, curvesChart, get, runLink */
-/* global byConcern, riskTable, bookTable, contributionsChart, exceptionChart, zonesCard */
+/* global caseName, byConcern, riskTable, bookTable, contributionsChart, exceptionChart, zonesCard */
 /* exported forecastCard, publishedRiskCards, testedRiskCards, experimentsCard, scoresCard, changesOf */
 "use strict";
 
@@ -75,14 +75,14 @@ async function publishedBookCards(job) {
     const contributions = rows.filter((row) => row.book === own.book && row !== own);
     const gross = contributions.reduce((sum, row) => sum + Math.abs(row.value), 0);
     return { ...own, contributions, gross, holdings: contributions.length };
-  });
+  }).sort((a, b) => b.var - a.var);
   if (!books.length) {
     return [];
   }
   const draw = async (book) => [await outcomesChart(job, { book }), contributionsChart(books.find((own) => own.book === book).contributions)];
   return [
     bookTable(books, "As published"),
-    await filledCard("Profit and loss against published VaR", format.quantile(job.publication.var_level), "Book", distinct(books, "book"), draw, "div.columns"),
+    await filledCard("Profit and loss against published VaR", caseName(books[0]), "Book", distinct(books, "book"), draw, "div.columns"),
   ];
 }
 
@@ -96,7 +96,7 @@ async function publishedRiskCards(job) {
   return [
     ...await publishedBookCards(job),
     riskTable(rows, job.baskets, "As published"),
-    await filledCard("Returns against published VaR", format.quantile(job.publication.var_level), "Symbol", symbols, draw),
+    await filledCard("Returns against published VaR", caseName(rows.find(isCounted(job))), "Symbol", symbols, draw),
   ];
 }
 

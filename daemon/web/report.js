@@ -14,7 +14,7 @@ function subjectOf(report) {
   const dates = report.folds
     ? `${report.folds.length} folds from ${format.zonedTime(report.folds[0].from)}`
     : `test dates from ${format.zonedTime(report.data.split.test.from)}`;
-  return el("p.soft", `${job.target.column || "Range"} as a ${job.target.kind.replace("_", " ")}, ${job.horizon} bars ahead, on ${dates}`,
+  return el("p.soft", `${job.target.column || "Range"} as a ${job.target.kind.replace("_", " ")}, ${job.horizon} ${job.horizon === 1 ? "bar" : "bars"} ahead, on ${dates}`,
     training && training.refitted ? ", scored before the refit" : "");
 }
 

@@ -1,6 +1,6 @@
 // Value at risk and expected shortfall, of symbols and of books, for the report and the dashboard.
 /* global el, card, figures, badge, table, picker, format, chart, line, colour, distinct */
-/* exported byConcern, riskTable, bookTable, contributionsChart, exceptionChart, zonesCard, riskHeadline, riskCards */
+/* exported caseName, byConcern, riskTable, bookTable, contributionsChart, exceptionChart, zonesCard, riskHeadline, riskCards */
 "use strict";
 
 const caseName = (row) => `${format.quantile(row.level)} over ${row.step} ${row.step === 1 ? "bar" : "bars"}`;
@@ -138,15 +138,15 @@ function riskHeadline(report) {
       ...rivals.map((rival) => [`With ${rival.name}`, format.loss(recordOf(rival[key], example).rate)]),
       [`Outcomes at step ${example.step}`, format.count(record.outcomes)],
       record.zoned > 0 && ["Basel zones now", ["green", "yellow", "red"].filter((zone) => record.count("zone", zone))
-        .flatMap((zone) => [zoneMark(zone, record.count("zone", zone), zone), " "])],
+        .flatMap((zone) => [zoneMark(zone, `${record.count("zone", zone)} ${zone}`), " "])],
     ]),
   };
 }
 
 function bookCards(report) {
-  const rows = report.book_latest || [];
+  const rows = [...report.book_latest || []].sort((a, b) => b.var - a.var);
   if (!rows.length) {
-    return [];
+    return report.book_error ? [card("Books", null, el("p.fault", `The positions cannot be used: ${report.book_error}`))] : [];
   }
   const box = el("div.columns");
   const select = picker("Book", rows.map((row) => row.book), (book) => box.replaceChildren(

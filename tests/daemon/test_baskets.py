@@ -1,11 +1,13 @@
 """Weights and holdings that change under a model, and under forecasts that are yet to be scored."""
 
+import io
 import math
 
+import pandas as pd
 import pytest
 from service import add_day, stored
 from standin import DAYS, StandIn
-from support import wait_for
+from support import sql, tft, wait_for
 
 OLD, NEW = {"book": {"A": 0.1}}, {"book": {"B": 1.0}}
 BOOK_VAR = "SELECT var FROM latest_risk WHERE symbol = 'book' AND step = 1 AND level = 0.99"
@@ -78,3 +80,34 @@ def test_a_book_is_stored_served_and_scored_on_its_own_holdings(daemon):
     assert [r["origin"] for r in daemon.get("jobs/fx/exceptions?book=desk&last=1")] == [DAYS[1]]
     assert "desk" in daemon.ctl("scores", "fx", "--by", "book").stdout
     assert "no book" in daemon.ctl("book", "fx", "--book", "other", status=2).stderr
+
+
+def test_positions_need_no_training_and_a_commit_of_them_alone_is_published(daemon):
+    def hold(day, **values):
+        rows = [("desk", day, symbol, value) for symbol, value in values.items()]
+        marks = ", ".join(["(?, ?, ?, ?)"] * len(rows))
+        sql(f"INSERT INTO positions VALUES {marks}", *(cell for row in rows for cell in row))
+
+    def held():
+        return dict(stored("SELECT symbol, value FROM latest_book_risk WHERE symbol NOTNULL"))
+
+    daemon.add_job(risk={})
+    daemon.start().train()
+    sql("CREATE TABLE positions (book, time, symbol, value)")
+    hold("2021-07-13", A=1000.0, B=-400.0)
+    daemon.add_job(risk={"positions": "positions"}, schedule={"forecast_every": "bar"})
+    daemon.ctl("reload")
+    assert wait_for(held) == {"A": 1000, "B": -400}
+    words = ["--set", "risk.positions=positions", "--format", "csv"]
+    alone = pd.read_csv(io.StringIO(tft("book", "state/runs/1", *words).stdout))
+    served = pd.read_csv(io.StringIO(daemon.ctl("book", "fx", "--format", "csv").stdout))
+    pd.testing.assert_frame_equal(served, alone)
+
+    add_day("2021-07-14", factor=0.99)
+    wait_for(lambda: stored("SELECT 1 FROM book_scores"))
+    hold("2021-07-14", C=50.0)
+    wait_for(lambda: held() == {"C": 50})
+    assert stored("SELECT DISTINCT origin, round(loss, 3) FROM book_scores") == [("2021-07-13", 6)]
+
+    hold("2021-07-14", C=70.0)
+    assert "positions cannot be used" in wait_for(lambda: daemon.reasons().get("books_flagged"))

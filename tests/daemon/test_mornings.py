@@ -136,6 +136,9 @@ def test_live_scores_stand_beside_the_baselines_and_count_exceptions(daemon):
     printed = tft("risk", "state/runs/1", "--format", "csv").stdout
     assert daemon.ctl("risk", "fx", "--format", "csv").stdout == printed
     assert stored("SELECT count(*) FROM latest_risk") == [(6,)]
+    shown = daemon.ctl("show", 1).stdout
+    assert shown.index("99% VaR at step 1, the model") < shown.index("Verdict")
+    assert "Sharpe" not in shown
     sql(NEXT_DAY, "2021-07-14", 0.9)
     daemon.train()
     ((outcome,),) = sql("SELECT close FROM bars WHERE symbol = 'A' AND time = '2021-07-14'")

@@ -230,6 +230,4 @@ def test_an_intraday_report_has_its_hours_in_the_markets_zone(browser):
     browser.get(Path("run/report.html").resolve().as_uri())
     first = pd.Timestamp(report["data"]["split"]["test"]["from"], tz="UTC")
     shows(browser, f"from {first.tz_convert('Asia/Kolkata'):%Y-%m-%d %H:%M} Asia/")
-    assert browser.find_elements(
-        "xpath", "//h2[.='Coverage by hour']"
-    )
+    assert browser.find_elements("xpath", "//h2[.='Coverage by hour']")
