@@ -324,16 +324,18 @@ bool sheet_columns(Sheet *s, Error *error) {
             error, "its columns move as one bar's open, high, low and close, but their names "
                    "are not known; name them, as in --columns time,open,high,low,close,volume");
     }
-    if (wide ? !assign_wide(s, error) : !is_named && !assign_by_place(s, values, error)) {
-        return false;
-    }
-    if (is_named && !wide) {
+    bool ok = true;
+    if (wide) {
+        ok = assign_wide(s, error);
+    } else if (is_named) {
         assign_by_name(s);
+    } else {
+        ok = assign_by_place(s, values, error);
     }
-    for (int i = 0; !wide && i < s->width && s->fields->len <= MAX_FIELDS; i++) {
+    for (int i = 0; ok && !wide && i < s->width && s->fields->len <= MAX_FIELDS; i++) {
         if (sheet_is_used(s, i) && s->columns[i].field < 0) {
             assign_own(s, i);
         }
     }
-    return check_values(s, error) && choose_symbol(s, wide, error);
+    return ok && check_values(s, error) && choose_symbol(s, wide, error);
 }

@@ -40,16 +40,17 @@ static bool names_time(const char *name) {
     return heading_sense(name).meaning == MEANS_TIME || heading_is(name, MEANS_YEAR);
 }
 
-/* The first column that --columns, or else one of the first rows, names as a time or a year. */
+/* The first column that --columns, or else one of the first rows, names as a time or a year. A
+ * month or a day yields to a later one. */
 static int find_named_time(const Sheet *sheet, char **told) {
     int found = NO_COLUMN;
     for (int r = 0; found == NO_COLUMN && r < (told ? 1 : MIN(sheet->sampled, 40)); r++) {
         int count = told ? (int)g_strv_length(told) : sheet->sample[r].count;
         for (int i = MIN(count, TIME_COLUMNS) - 1; i >= 0 && count > 1; i--) {
             const char *name = told ? told[i] : row_text(&sheet->sample[r], i);
-            if (heading_is(name, MEANS_YEAR) || (names_time(name) && found == NO_COLUMN) ||
-                (names_time(name) && !heading_is(name, MEANS_MONTH) &&
-                 !heading_is(name, MEANS_DAY))) {
+            bool yields = found != NO_COLUMN &&
+                          (heading_is(name, MEANS_MONTH) || heading_is(name, MEANS_DAY));
+            if (names_time(name) && !yields) {
                 found = i;
             }
         }

@@ -19,8 +19,12 @@ bool number_plain_text(char plain[PLAIN_BYTES], const char *text) {
         } else if (code >= U'！' && code <= U'～') {
             like = (char)(code - U'！' + '!');
         }
-        *out++ = like ? like : *text;
-        text += like ? g_unichar_to_utf8(code, NULL) - 1 : 0;
+        if (like) {
+            *out++ = like;
+            text += g_unichar_to_utf8(code, NULL) - 1;
+        } else {
+            *out++ = *text;
+        }
     }
     *out = '\0';
     return !*text;

@@ -149,7 +149,9 @@ static bool read_clock(Stamp *stamp, const char *text, bool may_be_hour) {
     stamp->may_be_interval = span > 0 && span <= 4 * HOUR;
     if (!*rest) {
         stamp->has_offset = time_parse_offset(&stamp->offset, text);
-        stamp->offset *= stamp->has_offset;
+        if (!stamp->has_offset) {
+            stamp->offset = 0;
+        }
     }
     return stamp->has_offset || stamp->may_be_interval;
 }
@@ -184,7 +186,9 @@ static void read_parts(Stamp *stamp, const Part *p, int count) {
     bool named = p[0].digits == 0 || p[1].digits == 0;
     if (count == 2 && p[0].digits + p[1].digits != 5) { /* a month: 2024-03, 03/2024, Mar 2024 */
         try_order(stamp, ORDER_YMD, p[p[1].digits == 4], p[p[1].digits != 4], first_day);
-        stamp->orders *= p[0].digits == 4 || p[1].digits == 4;
+        if (p[0].digits != 4 && p[1].digits != 4) {
+            stamp->orders = 0;
+        }
     } else if (count == 3) {
         if (p[0].digits == 4 || !named) {
             try_order(stamp, ORDER_YMD, p[0], p[1], p[2]);

@@ -13,7 +13,11 @@ int sheet_count(const char *text) {
     char *end = NULL;
     long count = strtol(digits, &end, 10);
     bool has_prefix = digits == text || (g_ascii_toupper(*text) == 'H' && digits - text <= 6);
-    end += strcmp(end, ".0") == 0 ? 2 : *end && strchr("abABxX*", *end);
+    if (strcmp(end, ".0") == 0) {
+        end += 2;
+    } else if (*end && strchr("abABxX*", *end)) { /* which turn of an autumn hour */
+        end++;
+    }
     return has_prefix && *digits && !*end && count <= 300 && strspn(digits, "0123456789") < 4
                ? (int)count
                : -1;

@@ -149,7 +149,9 @@ static int shown_by(const char *code) {
             (strchr("dDyY", *code) ? SHOWS_DATE : 0) | (strchr("hHsS", *code) ? SHOWS_CLOCK : 0);
         if (*code == '"' || *code == '[') {
             const char *end = strchr(code + 1, *code == '"' ? '"' : ']');
-            code = end ? end : code;
+            if (end) {
+                code = end;
+            }
         } else if (strchr("\\_*", *code) && code[1]) {
             code++;
         }
@@ -296,7 +298,9 @@ static void start_in_sheet(Workbook *w, const char *name) {
         int before = w->column;
         size_t style = strtoul(attribute(w, "s"), NULL, 10);
         read_place(&w->column, &(int){0}, attribute(w, "r"));
-        w->column = MAX(w->column, w->column < 0 ? before + 1 : 0);
+        if (w->column < 0) {
+            w->column = before + 1;
+        }
         w->ok = (w->column > before && w->column < MAX_COLUMNS) ||
                 error_input(w->error, "row %d has its cells out of order; save it again", w->row);
         w->shows = style < w->styles->len ? g_array_index(w->styles, int, style) : 0;
