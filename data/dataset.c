@@ -306,29 +306,57 @@ bool dataset_recall(Dataset *d, const Job *job, const Fit *fit, Recall recall, E
     return true;
 }
 
-static bool is_known_field(const BarColumn *column) {
-    for (const char *const *name = candle_columns; *name && column->known; name++) {
-        if (strcasecmp(*name, column->name) == 0) {
+/* Whether a column is next to the same as the target's move into its own bar. */
+static bool follows_the_move(const Bars *bars, int column) {
+    double sums[2] = {0};
+    double squares[2] = {0};
+    double products = 0;
+    double count = 0;
+    for (const Series *s = bars->series; s < bars->series + bars->symbols.count; s++) {
+        for (int64_t i = 1; i < s->count; i++) {
+            double x = bars_cell(bars, s, i, column);
+            double move = bars_cell(bars, s, i, 0) / bars_cell(bars, s, i - 1, 0) - 1;
+            if (isfinite(x) && isfinite(move)) {
+                sums[0] += x;
+                sums[1] += move;
+                squares[0] += x * x;
+                squares[1] += move * move;
+                products += x * move;
+                count++;
+            }
+        }
+    }
+    double covariance = products - sums[0] * sums[1] / count;
+    double variances =
+        (squares[0] - sums[0] * sums[0] / count) * (squares[1] - sums[1] * sums[1] / count);
+    return count >= WARM_UP_BARS && variances > 0 && covariance * covariance > 0.9 * variances;
+}
+
+static bool is_known_field(const Bars *bars, int column) {
+    if (!bars->columns[column].known) {
+        return false;
+    }
+    for (const char *const *name = candle_columns; *name; name++) {
+        if (strcasecmp(*name, bars->columns[column].name) == 0) {
             return true;
         }
     }
-    return false;
+    return follows_the_move(bars, column);
 }
 
 static bool check_rows_ahead(const Bars *bars, Error *error) {
     for (int c = 0; c < bars->column_count; c++) {
-        bool found = !is_known_field(&bars->columns[c]);
+        bool found = !is_known_field(bars, c);
         for (const Series *s = bars->series; s < bars->series + bars->symbols.count; s++) {
             for (int64_t i = s->count; !found && i < s->count + s->ahead; i++) {
                 found |= !cell_is_empty(bars_cell(bars, s, i, c));
             }
         }
         if (!found) {
-            return error_input(
-                error,
-                "the known input %s is a field of the bar itself, and has no value after "
-                "the last bar; move it to observed",
-                bars->columns[c].name);
+            return error_input(error,
+                               "the known input %s comes from the bar itself, and has no value "
+                               "after the last bar; move it to observed",
+                               bars->columns[c].name);
         }
     }
     return true;
@@ -339,7 +367,7 @@ static bool check_rows_ahead(const Bars *bars, Error *error) {
 bool dataset_check_future(const Dataset *d, Time as_of, Error *error) {
     bool any_known = false;
     for (int c = 0; c < d->bars.column_count; c++) {
-        any_known |= is_known_field(&d->bars.columns[c]);
+        any_known |= is_known_field(&d->bars, c);
     }
     if (as_of == AS_OF_NOW || !any_known) {
         return check_rows_ahead(&d->bars, error);

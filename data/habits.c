@@ -146,6 +146,24 @@ static double usual_unchanged_share(const Panel *p, Time until) {
     return share;
 }
 
+static void fit_windows(Fit *fit, const Panel *p, Time until) {
+    g_autofree double *deviations = g_new0(double, p->rows);
+    sweep_cells(deviations, p, NULL, &(Term){.column = &column_window_deviation, .input = -1});
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        if (s->number < 0 || fit->by_symbol[s->number].window > 0) {
+            continue;
+        }
+        int64_t count = 0;
+        for (int64_t row = s->first, end = panel_row_at(p, s, until); row < end; row++) {
+            if (deviations[row] > 0) {
+                deviations[s->first + count++] = deviations[row];
+            }
+        }
+        fit->by_symbol[s->number].window =
+            count > 0 ? quantile_of(deviations + s->first, count, 0.5) : 0;
+    }
+}
+
 void habits_fit_scales(Fit *fit, const Panel *p, Time until) {
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         if (s->number >= 0 && fit->by_symbol[s->number].change == 0) {
@@ -154,5 +172,8 @@ void habits_fit_scales(Fit *fit, const Panel *p, Time until) {
         }
     }
     pool_scales(fit);
+    if (recipe_has(&fit->recipe, INGREDIENT_WIDTH)) {
+        fit_windows(fit, p, until);
+    }
     fit->unchanged_share = usual_unchanged_share(p, until);
 }

@@ -314,6 +314,33 @@ static void choose_recipe(Fit *fit, const Job *job) {
     }
 }
 
+static void add_step_input(Fit *fit, const char *term, const char *label) {
+    g_autofree char *name = g_strconcat(term, label, NULL);
+    if (strlen(name) < sizeof fit->features->name && fit_count_role(fit, ROLE_KNOWN) < MAX_INPUTS) {
+        add(fit, ROLE_KNOWN, &input_step, (Input){.column = name});
+    }
+}
+
+/* In a window's frame, the decoder sees the main terms of the regression, and its forecast. */
+static void add_step_inputs(Fit *fit) {
+    enum { MOST_CHANGES = 4 };
+    static const char *const terms[] = {"anchor_center", "anchor_spread", "days_before(1)",
+                                        "weeks_before(1)"};
+    int count = fit->feature_count;
+    for (int i = 0; i < COUNT_OF(terms); i++) {
+        add_step_input(fit, terms[i], "");
+    }
+    for (int i = 0, taken = 0; i < count && taken < MOST_CHANGES; i++) {
+        const Feature *f = &fit->features[i];
+        if (f->role == ROLE_KNOWN && f->type == INPUT_REAL && f->family->needs_rows) {
+            FeatureLabel label = feature_label(f);
+            add_step_input(fit, "known_over_window@", label.text);
+            add_step_input(fit, "known_since_season@", label.text);
+            taken++;
+        }
+    }
+}
+
 bool resolve_features(Job *job, Fit *fit, const Bars *bars, Error *error) {
     const BarColumn *target = &bars->columns[0];
     if (target->text_count > target->number_count) {
@@ -332,6 +359,9 @@ bool resolve_features(Job *job, Fit *fit, const Bars *bars, Error *error) {
         if (f->family->settle) {
             f->family->settle(f, bars, fit);
         }
+    }
+    if (job->target.anchor && recipe_has(&fit->recipe, INGREDIENT_WIDTH)) {
+        add_step_inputs(fit);
     }
     for (Role role = 0; role < ROLE_COUNT; role++) {
         if (!write_inputs(job, fit, role, error)) {

@@ -54,3 +54,21 @@ Rhythm rhythm_of(const Time *times, int64_t count, Time interval) {
                     .long_season = day > 1 ? week : 0,
                     .per_year = week * (days > 6.5 ? 365.0 / 7 : 252.0 / 5)};
 }
+
+enum { LEAST_WINDOW = 128 };
+
+int rhythm_window_seasons(Rhythm rhythm) {
+    if (rhythm.season <= 1) {
+        return 0;
+    }
+    int bars = MAX(rhythm.long_season, LEAST_WINDOW);
+    return MIN(CEIL_DIV(bars, rhythm.season), SEASON_REACH / rhythm.season);
+}
+
+int rhythm_window(Rhythm rhythm) {
+    int seasons = rhythm_window_seasons(rhythm);
+    if (seasons > 0) {
+        return seasons * rhythm.season;
+    }
+    return rhythm.season > 1 ? SEASON_REACH : LEAST_WINDOW;
+}

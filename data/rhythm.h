@@ -18,3 +18,8 @@ void rhythm_interval(Time *interval, bool *dates_only, const Bars *bars);
 
 /* From one symbol's times. */
 Rhythm rhythm_of(const Time *times, int64_t count, Time interval);
+
+/* The recent window that a series is compared with: a long season if that is 128 to SEASON_REACH
+ * bars, and otherwise as near to that as whole seasons come. */
+int rhythm_window(Rhythm rhythm);
+int rhythm_window_seasons(Rhythm rhythm); /* 0 if there is no season, or the window holds none */

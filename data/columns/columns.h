@@ -63,6 +63,20 @@
     X(close_extremity)                                                                             \
     X(volume_excess)                                                                               \
     X(volume_trend)                                                                                \
+    /* window.c */                                                                                 \
+    X(window_middle)                                                                               \
+    X(window_deviation)                                                                            \
+    X(window_width)                                                                                \
+    X(window_level)                                                                                \
+    X(window_day_before)                                                                           \
+    X(window_week_before)                                                                          \
+    X(window_same_time)                                                                            \
+    X(window_mean)                                                                                 \
+    X(window_day_mean)                                                                             \
+    X(window_day_high)                                                                             \
+    X(window_day_low)                                                                              \
+    X(window_spread)                                                                               \
+    X(window_stretch)                                                                              \
     /* input.c */                                                                                  \
     X(input)                                                                                       \
     X(input_change)                                                                                \

@@ -49,6 +49,7 @@ static bool suits_input_change(const Panel *panel, const Term *term) {
 
 const Column column_input_change = {
     .name = "input_change",
+    .of_level = true,
     .history = SLOW_HISTORY + 8,
     .reads_input = true,
     .input_role = ROLE_OBSERVED,

@@ -27,6 +27,7 @@ static bool has_day_of_week(const Panel *panel, const Term *term) {
 
 const Column column_weekday = {
     .name = "weekday",
+    .of_level = true,
     .fill = fill_weekday,
     .terms = "weekday(1) weekday(2) weekday(3) weekday(4) weekday(5) weekday(6) weekday(7)",
     .suits = has_day_of_week,

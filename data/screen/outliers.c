@@ -10,7 +10,7 @@
 #define UNUSUAL_RANGE 4
 #define ABSURD_RANGE 40
 
-#define FAR_VOLUME 2.1 /* a factor of eight */
+#define FAR_VOLUME 3.0 /* a factor of twenty; block trades in real funds reach ten */
 #define UNUSUAL_VOLUME 5
 #define TELLING_RANGE 1.5
 

@@ -14,10 +14,10 @@ static int64_t window_rows(const Training *run) {
 
 /* A run that ends within its first epoch has labels for no more windows than it can draw. */
 static int64_t labelled_windows(const Training *run) {
-    int64_t most = MAX(run->total_steps * run->model.job.training.batch, LEAST_LABELLED);
+    int64_t most = MAX(run->total_steps * run->batch, LEAST_LABELLED);
     if (window_has_step_inputs(&run->model)) {
         most = MIN(most, MAX(MOST_WINDOW_FLOATS / (window_rows(run) * run->model.fit.feature_count),
-                             run->model.job.training.batch));
+                             run->batch));
     }
     return MIN(run->training.count, most);
 }
@@ -70,7 +70,7 @@ static bool make_trainer(Training *run, const HostSource *host, Error *error) {
     run->origins =
         ops_share(run->ops, tensor_wrap(training_origins(run), DTYPE_I32, SHAPE(host->windows)));
     TrainerOptions options = {
-        .batch = job->training.batch,
+        .batch = run->batch,
         .source = run->source.views,
         .origins = run->origins,
         .anchor = model->anchor,

@@ -10,7 +10,7 @@
 #define MOST_DEFAULT_STEPS 1500
 
 #define WORTHWHILE_GAIN 0.01 /* of the regression's loss */
-enum { DEFAULT_ENSEMBLE = 4 };
+enum { DEFAULT_ENSEMBLE = 3, LEAST_BATCH = 32, LEAST_EPOCH_STEPS = 64 };
 
 enum { VALIDATIONS = 12, VALIDATIONS_PER_EPOCH = 3, LEAST_INTERVAL = 10, LEAST_SAMPLE = 4096 };
 
@@ -30,9 +30,19 @@ static int64_t count_steps(const Job *job, int64_t epoch_steps) {
     return has_max_steps(job) ? MIN(by_epochs, job->training.max_steps) : by_epochs;
 }
 
+/* One origin a day gives few windows, and whole batches of them would be the same few over again.
+ */
+static int64_t choose_batch(const Job *job, int64_t windows) {
+    if (states_length(job) || job->origins.count == 0) {
+        return job->training.batch;
+    }
+    return MIN(job->training.batch, MAX(windows / LEAST_EPOCH_STEPS, LEAST_BATCH));
+}
+
 void training_plan_steps(Training *run) {
     const Job *job = &run->model.job;
-    run->epoch_steps = CEIL_DIV(run->training.count, job->training.batch);
+    run->batch = choose_batch(job, run->training.count);
+    run->epoch_steps = CEIL_DIV(run->training.count, run->batch);
     run->total_steps = count_steps(job, run->epoch_steps);
     run->patience = job->training.patience * run->epoch_steps;
     if (!states_length(job)) {
@@ -42,8 +52,7 @@ void training_plan_steps(Training *run) {
         MAX(MIN(run->total_steps / VALIDATIONS, run->epoch_steps / VALIDATIONS_PER_EPOCH),
             LEAST_INTERVAL);
     run->sample = origins_copy(&run->validation);
-    origins_thin(&run->sample,
-                 MAX(run->validation_interval * job->training.batch / 2, LEAST_SAMPLE));
+    origins_thin(&run->sample, MAX(run->validation_interval * run->batch / 2, LEAST_SAMPLE));
 }
 
 static bool is_worth_more(const Training *run) {

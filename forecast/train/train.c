@@ -73,7 +73,7 @@ static bool check_ranks(Training *run, Error *error) {
 static Workload workload_of(const Training *run) {
     const Job *job = &run->model.job;
     return (Workload){.shape = run->model.network->shape,
-                      .batch = job->training.batch,
+                      .batch = run->batch,
                       .steps = run->total_steps,
                       .validated_windows = run->sample.count,
                       .dropout = (float)job->model.dropout};

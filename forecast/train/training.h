@@ -47,6 +47,7 @@ typedef struct Training {
 
     Origins training, validation, test;
     Origins sample; /* of the validation windows; it picks the weights */
+    int64_t batch;  /* windows in a step */
     int64_t total_steps, epoch_steps, validation_interval;
     int64_t patience;  /* in steps */
     double share_done; /* of the scoring */

@@ -111,5 +111,5 @@ def test_a_terminal_gets_a_bar_and_a_pipe_plain_lines(market):
     )
     assert json.loads(worker.communicate()[0])["verdict"]
     shown = os.read(ours, 1 << 16).decode()
-    assert "\r[#####" in shown and "left, loss" in shown and "windows/s" in shown
+    assert "\r[#####" in shown and "left, validation" in shown and "windows/s" in shown
     assert "\r" not in tft("train", "job.json", "--out", "run").stderr

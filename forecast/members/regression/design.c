@@ -134,8 +134,7 @@ static void take_row(const Sampling *s, const DesignSpan *d, int64_t row, int64_
         }
         sample_extra(sample, h, EXTRA_RESPONSE)[place] =
             isnan(score) ? NAN : (float)CLAMP(score, -MOST_RESPONSE, MOST_RESPONSE) - d->offsets[h];
-        sample_extra(sample, h, EXTRA_SCALE)[place] =
-            (float)(origin->baseline[h].scale / frame_spread(reference));
+        sample_extra(sample, h, EXTRA_SCALE)[place] = (float)outlook_scale(origin, h);
         sample_extra(sample, h, EXTRA_PATH)[place] =
             (float)(sqrt(path / (h + 1)) / panel_unit(panel, row));
     }

@@ -4,6 +4,9 @@
 #include "data/columns/span.h"
 #include "forecast/members/member.h"
 
+#define USUAL_WARPED_SCALE 0.3
+#define MOST_WARPED_SCALE 1.0
+
 struct Outlook {
     const Members *members;
     int horizon;
@@ -29,6 +32,14 @@ static inline Frame outlook_reference(const Origin *origin, int h) {
     }
     return (Frame){.center = origin->baseline[h].center,
                    .scale = panel_step_unit(panel, origin->row)};
+}
+
+/* The baseline's scale in that frame. After a spike it may be many widths, of which a window's
+ * frame takes little notice, since sinh() would make a band of that many absurd. */
+static inline double outlook_scale(const Origin *origin, int h) {
+    Frame reference = outlook_reference(origin, h);
+    double scale = origin->baseline[h].scale / frame_spread(reference);
+    return reference.width > 0 ? sqrt(USUAL_WARPED_SCALE * asinh(scale)) : scale;
 }
 
 /* The bars from the origin back to the same time as step `h`, in the latest whole `seasons` that

@@ -17,9 +17,11 @@ static void forecast(Frame *frames, const MemberFit *self, const Origin *origin)
     for (int h = 0; h < self->all->horizon; h++) {
         Correction correction = regression_correction(self, origin->panel, origin->row, h);
         Frame frame = outlook_reference(origin, h);
-        double scale = frame.scale * origin->baseline[h].scale / frame_spread(frame);
         frame.center += frame.scale * correction.shift;
-        frame.scale = scale * correction.factor;
+        frame.scale *= outlook_scale(origin, h) * correction.factor;
+        if (frame.width > 0) {
+            frame.scale = fmin(frame.scale, MOST_WARPED_SCALE);
+        }
         frames[h] = frame;
     }
 }

@@ -36,7 +36,7 @@ const Column column_baseline_center = {
 static void fill_baseline_scale(double *out, const Outlook *o, const Term *term) {
     (void)term;
     for (int h = 0; h < o->horizon; h++) {
-        out[h] = log(o->origin.baseline[h].scale / frame_spread(outlook_reference(&o->origin, h)));
+        out[h] = log(outlook_scale(&o->origin, h));
     }
 }
 

@@ -12,6 +12,22 @@
     X(long_season_change)                                                                          \
     X(season_level)                                                                                \
     X(season_volatility)                                                                           \
+    /* window_terms.c */                                                                           \
+    X(days_before)                                                                                 \
+    X(weeks_before)                                                                                \
+    X(same_time)                                                                                   \
+    X(anchor_center)                                                                               \
+    X(anchor_spread)                                                                               \
+    /* known_terms.c */                                                                            \
+    X(known)                                                                                       \
+    X(known_path)                                                                                  \
+    X(known_since_origin)                                                                          \
+    X(known_over_window)                                                                           \
+    X(known_since_season)                                                                          \
+    X(known_since_long_season)                                                                     \
+    X(known_over_same_time)                                                                        \
+    X(known_horizon_change)                                                                        \
+    X(known_horizon)                                                                               \
     /* ../garch.c */                                                                               \
     X(garch_scale)
 
