@@ -211,9 +211,9 @@ static Dependence find_dependence(const Portfolio *p, const Job *job, Sample sam
     Dependence d = {.sums = add_up(p, levels),
                     .recent_shift = 1,
                     .scenarios = sample.count,
-                    .tail_moves = g_new(Risk, (size_t)levels * p->count),
-                    .moves = g_new(double, p->count),
-                    .long_moves = g_new(double, p->count)};
+                    .tail_moves = g_new0(Risk, (size_t)levels * p->count),
+                    .moves = g_new0(double, p->count),
+                    .long_moves = g_new0(double, p->count)};
     double profits[SCENARIOS] = {0};
     find_profits(profits, p, sample);
     d.ratio = ratio_or_zero(find_moves(d.moves, p, profits, sample, 1), d.sums.deviation);
@@ -258,7 +258,8 @@ static Blend blend(const Dependence *d, const Measure *m) {
 
 static Risk published_sum(const Portfolio *p, const Job *job, int cell) {
     int level = cell % job->risk.levels.count;
-    double fading = 1 / sqrt(job->risk.steps.items[cell / job->risk.levels.count]);
+    int step = job->risk.steps.items[cell / job->risk.levels.count];
+    double fading = 1 / sqrt(step);
     Risk sum = {0};
     for (int i = 0; i < p->count; i++) {
         Risk move = p->assets[i]->moves[cell];

@@ -290,7 +290,7 @@ static BookFigures figures_create(const Desk *d, const Book *book, int count) {
                      .count = count,
                      .lines = g_new(BookLine, count),
                      .times = g_new(Time, steps),
-                     .statuses = g_new(Status, steps),
+                     .statuses = g_new0(Status, steps),
                      .totals = g_new0(Risk, cells),
                      .parts = g_new0(Risk, cells * count),
                      .losses = g_new(double, steps),

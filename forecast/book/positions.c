@@ -250,16 +250,17 @@ static gboolean has_name(const void *book, const void *name) {
 }
 
 bool positions_choose(Positions *p, const char *const *names, int count, Error *error) {
-    g_autofree bool *is_chosen = g_new0(bool, p->books->len);
     for (int i = 0; i < count; i++) {
-        guint at = 0;
-        if (!g_ptr_array_find_with_equal_func(p->books, names[i], has_name, &at)) {
+        if (!g_ptr_array_find_with_equal_func(p->books, names[i], has_name, NULL)) {
             return error_input(error, "there is no book %s at those times", names[i]);
         }
-        is_chosen[at] = true;
     }
     for (guint at = p->books->len; count > 0 && at-- > 0;) {
-        if (!is_chosen[at]) {
+        bool is_chosen = false;
+        for (int i = 0; i < count; i++) {
+            is_chosen |= has_name(p->books->pdata[at], names[i]);
+        }
+        if (!is_chosen) {
             g_ptr_array_remove_index(p->books, at);
         }
     }

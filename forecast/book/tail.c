@@ -10,7 +10,7 @@ static double half_width(double rank) {
 
 /* By insertion, as few of the profits get in. */
 static void find_worst(TailWeights *t, const double *profits, const int *dates, int count) {
-    double worst[SCENARIOS];
+    double worst[SCENARIOS] = {0};
     for (int i = 0; i < count; i++) {
         if (i >= t->count && profits[i] >= worst[t->count - 1]) {
             continue;
@@ -44,7 +44,7 @@ static void weigh(Risk *weights, int kept, int count, double chance) {
 void tail_find(TailWeights *t, const double *profits, const int *dates, int count,
                const Quantiles *levels) {
     double furthest = (1 - levels->levels[0]) * (count + 1);
-    t->count = MIN((int)(furthest + half_width(furthest)), count);
+    t->count = MAX(MIN((int)(furthest + half_width(furthest)), count), 1);
     find_worst(t, profits, dates, count);
     for (int level = 0; level < levels->count; level++) {
         weigh(t->weights[level], t->count, count, 1 - levels->levels[level]);

@@ -12,7 +12,7 @@ typedef struct TailWeights {
     Risk weights[MAX_RISK_LEVELS][SCENARIOS];
 } TailWeights;
 
-/* `profits[i]` is that of `dates[i]`; there are at most SCENARIOS. */
+/* `profits[i]` is that of `dates[i]`; there are from 1 to SCENARIOS. */
 void tail_find(TailWeights *tail, const double *profits, const int *dates, int count,
                const Quantiles *levels);
 

@@ -67,7 +67,7 @@ static double explained_at(const Loadings *fit, const Backfill *b, int at) {
 }
 
 void backfill(float *own, const Backfill *b) {
-    g_autofree int *dates = g_new(int, b->dates);
+    int *dates = g_new(int, b->dates);
     int count = 0;
     for (int date = 0; date < b->dates; date++) {
         if (!isnan(own[date])) {
@@ -89,4 +89,5 @@ void backfill(float *own, const Backfill *b) {
             own[first + date] = (float)value;
         }
     }
+    g_free(dates);
 }

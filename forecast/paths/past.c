@@ -23,7 +23,7 @@ bool past_residuals(float *residuals, int steps, const Model *model, const Panel
 }
 
 double past_return(const Panel *p, int64_t row) {
-    return isnan(p->bars[row].change) ? 0 : expm1(p->bars[row].change);
+    return isnan(p->bars[row].change) ? 0 : expm1((double)p->bars[row].change);
 }
 
 static bool is_sound(const Panel *p, int64_t row, int64_t last) {

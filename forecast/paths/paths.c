@@ -112,7 +112,7 @@ bool simulation_take(void *simulation, const Forecast *f, Error *error) {
                  .bundle = {.symbol = f->symbol->name,
                             .origin = s->panel->times[f->row],
                             .times = g_memdup2(f->times, sizeof *f->times * horizon),
-                            .statuses = g_new(Status, horizon)}};
+                            .statuses = g_new0(Status, horizon)}};
     for (int h = 0; h < horizon; h++) {
         o.bundle.statuses[h] = published_status(f, h + 1);
     }
