@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from hold import EVERY_STEP, Hold
 from receiver import notices
-from service import LONG, WORSE, add_day, set_clock, stored
+from service import LONG, WORSE, UnixConnection, add_day, set_clock, stored
 from support import metadata, predict, prices, shim, sql, store, tft, wait_for
 
 NIGHTLY = {"at": "18:00", "days": "mon-fri", "wait": "1s"}
@@ -210,6 +210,20 @@ def test_a_writer_holds_up_no_reader(daemon):
         assert len(daemon.ask("forecast", "fx")) == 27 and daemon.ask("logs", 1)
         assert waiting.is_alive()
     waiting.join()
+
+
+def test_a_slow_reading_holds_up_no_other(daemon):
+    daemon.start().train()
+    os.unlink("state/runs/1/report.json")
+    os.mkfifo("state/runs/1/report.json")  # whose reader waits until it is written
+    slow = UnixConnection(daemon.socket)
+    slow.request("GET", "/v1/runs/1/report", headers={"Host": "localhost"})
+    try:
+        assert len(daemon.ask("forecast", "fx")) == 27 and daemon.publish()
+    finally:
+        os.close(os.open("state/runs/1/report.json", os.O_WRONLY))
+    slow.getresponse()
+    slow.close()
 
 
 def test_a_stop_survives_a_restart(daemon):
