@@ -235,7 +235,9 @@ static bool parse_period(Stamp *stamp, const char *text) {
     if (*at || year.digits != 4 || !(letter == 'Q' || letter == 'M' || is_packed)) {
         return false;
     }
-    part.value = letter == 'Q' ? 3 * part.value - 2 : part.value;
+    if (letter == 'Q') {
+        part.value = 3 * part.value - 2;
+    }
     try_order(stamp, ORDER_YMD, year, part, (Part){1, 1});
     settle(stamp);
     return stamp->orders != 0;
