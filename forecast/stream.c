@@ -36,6 +36,10 @@ static bool read_from(Stream *s, Time from, Error *error) {
     Recall recall = {.as_of = s->request.as_of,
                      .from = from,
                      .history = terms_history(&regression_of(model->members)->terms, &model->fit)};
+    if (!is_latest(s) &&
+        recall.as_of != AS_OF_NOW) { /* the last origin may be made of later bars */
+        recall.as_of += 2 * (Time)model->job.data.resample;
+    }
     return dataset_recall(&s->data, &model->job, &model->fit, recall, error);
 }
 

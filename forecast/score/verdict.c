@@ -94,6 +94,10 @@ Verdict verdict_of(const Score *s) {
         }
     }
     Verdict verdict = {.outcome = baseline.outcome};
+    if (verdict.outcome == OUTCOME_BETTER && best == MEMBER_naive &&
+        contest_with(s, best).outcome != OUTCOME_BETTER) {
+        verdict.outcome = OUTCOME_SAME; /* beating a baseline that the last value beats too */
+    }
     g_strlcpy(verdict.text, text->str, sizeof verdict.text);
     return verdict;
 }

@@ -9,7 +9,10 @@
 #define LEAST_DEFAULT_STEPS 600
 #define MOST_DEFAULT_STEPS 1500
 
-#define WORTHWHILE_GAIN 0.01 /* of the regression's loss */
+/* Of the regression's loss. One network on few windows is mostly noise, and shows little of what
+ * the average of several will gain. */
+#define WORTHWHILE_GAIN 0.01
+#define WORTHWHILE_GAIN_ON_FEW 0.001
 enum { DEFAULT_ENSEMBLE = 3, LEAST_BATCH = 32, LEAST_EPOCH_STEPS = 64 };
 
 enum { VALIDATIONS = 12, VALIDATIONS_PER_EPOCH = 3, LEAST_INTERVAL = 10, LEAST_SAMPLE = 4096 };
@@ -46,19 +49,27 @@ void training_plan_steps(Training *run) {
     run->total_steps = count_steps(job, run->epoch_steps);
     run->patience = job->training.patience * run->epoch_steps;
     if (!states_length(job)) {
-        run->patience = MIN(run->patience, run->total_steps * 2 / 3);
+        int64_t most = run->total_steps * 2 / 3;
+        run->patience = training_has_few_windows(run) ? most : MIN(run->patience, most);
     }
-    run->validation_interval =
-        MAX(MIN(run->total_steps / VALIDATIONS, run->epoch_steps / VALIDATIONS_PER_EPOCH),
-            LEAST_INTERVAL);
+    int64_t interval = run->total_steps / VALIDATIONS;
+    if (!training_has_few_windows(run)) {
+        interval = MIN(interval, run->epoch_steps / VALIDATIONS_PER_EPOCH);
+    }
+    run->validation_interval = MAX(interval, LEAST_INTERVAL);
     run->sample = origins_copy(&run->validation);
     origins_thin(&run->sample, MAX(run->validation_interval * run->batch / 2, LEAST_SAMPLE));
 }
 
+bool training_has_few_windows(const Training *run) {
+    return run->batch < run->model.job.training.batch;
+}
+
 static bool is_worth_more(const Training *run) {
     const Job *job = &run->model.job;
+    double least = training_has_few_windows(run) ? WORTHWHILE_GAIN_ON_FEW : WORTHWHILE_GAIN;
     return !states_length(job) && job->training.max_time == 0 &&
-           run->state.best_loss < (1 - WORTHWHILE_GAIN) * run->state.regression_loss;
+           run->state.best_loss < (1 - least) * run->state.regression_loss;
 }
 
 int training_ensemble(const Training *run) {

@@ -49,6 +49,19 @@ def test_a_run_stopped_in_its_refit_ends_with_the_same_bytes(market):
     assert tensors() == tensors("whole/model.safetensors")
 
 
+@pytest.mark.parametrize(("step", "phase"), [(230, "joining"), (700, "refitting")])
+def test_an_ensemble_that_is_stopped_ends_with_the_same_bytes(market, step, phase):
+    settings = {
+        "training": SOME | {"threads": 1},
+        "model": {"ensemble": 3},
+        "target": {"kind": "value", "anchor": False},
+    }
+    assert train(**settings, out="whole")["training"]["ensemble"] == 3
+    interrupt(step=step)
+    assert f"of {phase}" in tft(*AGAIN, "--resume").stderr
+    assert tensors() == tensors("whole/model.safetensors")
+
+
 def test_an_unfinished_run_is_not_lost_by_mistake(market):
     job(training=SOME)
     with training_held(20) as worker:

@@ -151,9 +151,8 @@ def test_noise_is_reported_as_no_skill():
     )
     assert train(training=LEARN, target={"kind": "value"})["outcome"] != "better"
     store(prices("ABCDEF", days=1000).assign(close=lambda f: rng.normal(size=len(f))))
-    assert train(training=LEARN, target={"kind": "value"})["verdict"].startswith(
-        "no better than HAR"
-    )
+    report = train(training=LEARN, target={"kind": "value"})
+    assert report["outcome"] != "better" and "% better" not in report["verdict"]
 
 
 def test_a_noisy_sine_is_learned():
@@ -164,8 +163,10 @@ def test_a_noisy_sine_is_learned():
             + np.random.default_rng(0).normal(0, 0.1, len(frame))
         )
     )
-    report = train(training=LEARN, target={"kind": "value"})
+    alone = {"kind": "value", "anchor": False}  # the regression would find it unaided
+    report = train(training=LEARN, target=alone)
     assert report["test"]["skill"] > 0.1 and "% better than HAR (p < 0.001)" in report["verdict"]
+    assert train(training={"max_steps": 0}, target=alone)["test"]["skill"] < 0
 
 
 @pytest.mark.parametrize(
@@ -200,7 +201,7 @@ def test_a_planted_signal_is_learned_and_ranked_first(role, group):
 
 @pytest.mark.unsanitized
 def test_windows_keep_their_labels_when_over_a_million_are_thinned():
-    """The regression sees no known input, so the gain is the network's."""
+    """The regression gives a price no center, so the gain is the network's."""
     rng = np.random.default_rng(0)
     days = pd.bdate_range("2000-01-03", periods=5000).strftime("%Y-%m-%d")
     frame = prices([f"S{i}" for i in range(240)], times=days)

@@ -112,6 +112,9 @@ static void fit_sample(Regression *r, const Design *design, const Sample *sample
 static void try_learning(Regression *r, const Design *design, const FitDates *dates) {
     const Panel *panel = design->sweep.panel;
     int batch_sets = r->schedule.count;
+    /* What drives a power price shifts over the years, so there learning need only do no harm. */
+    bool drifts = recipe_has(&panel->fit->recipe, INGREDIENT_WIDTH);
+    double least_gain = drifts ? -LEAST_LEARNING_GAIN : LEAST_LEARNING_GAIN;
     int64_t sets = CLAMP(MOST_STORED_WEIGHTS / r->schedule.size, 2, MOST_STORED_SETS);
     Time period = (dates->complete - dates->split.validation) / sets;
     const Time ends[] = {MIN(dates->split.test - 1, dates->complete), dates->complete};
@@ -124,7 +127,7 @@ static void try_learning(Regression *r, const Design *design, const FitDates *da
                          .to_the_end = true,
                          .judged_until = dates->split.test};
         double gain = learner_learn(&r->learner, &r->schedule, &lesson);
-        if (part == 0 && !(gain > LEAST_LEARNING_GAIN)) {
+        if (part == 0 && !(gain > least_gain)) {
             g_clear_pointer(&r->learner.steps, g_free);
             r->schedule.count = batch_sets;
         }

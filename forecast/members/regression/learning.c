@@ -4,6 +4,10 @@
 
 #define HALF_LIFE_ORIGINS 730 /* at most one a day */
 
+/* Huber's threshold follows the residuals, or a lasting change would count as so many outliers. */
+#define THRESHOLD_RATE 0.02f
+#define MOST_RISE 4
+
 /* One step's floats. Its terms are standardised as on the training dates, and end with a 1. */
 typedef struct StepState {
     int size;                     /* the terms and the constant */
@@ -128,6 +132,8 @@ static void add_row(Learning *l, const StepState *s, const float *weights, int h
     const float influences[] = {
         [CENTER] = ridge_influence(RIDGE_HUBER, response, center, *s->threshold),
         [SCALE] = ridge_influence(RIDGE_GAMMA, size, dot(weights + s->size, l->x, s->size), 0)};
+    float wanted = (float)RIDGE_THRESHOLD * fabsf(response - center);
+    *s->threshold += THRESHOLD_RATE * (fminf(wanted, MOST_RISE * *s->threshold) - *s->threshold);
     for (int a = 0; a < s->size; a++) {
         float *products = s->products + (int64_t)a * s->size;
         float own = l->z[a];

@@ -9,9 +9,7 @@
 
 enum { LANES = 16, TILE = 1024, ROUNDS = 5 };
 
-/* Huber's threshold, in mean residuals. The first round chooses the penalty, by nearly least
- * squares. */
-#define THRESHOLD 1.5
+/* The first round chooses the penalty, by nearly least squares. */
 #define FIRST_THRESHOLD 6
 #define MOST_SIZE 15 /* times its mean */
 
@@ -261,7 +259,7 @@ static void solve(Solver *s) {
     }
     for (int round = 0; round < ROUNDS; round++) {
         fit->threshold =
-            (round > 0 ? THRESHOLD : FIRST_THRESHOLD) * mean_residual(r, fit->responses);
+            (round > 0 ? RIDGE_THRESHOLD : FIRST_THRESHOLD) * mean_residual(r, fit->responses);
         s->constant += find_influences(r, fit);
         find_gradients(s);
         if (round == 0) {

@@ -12,6 +12,8 @@
 
 enum { RIDGE_FOLDS = 4 };
 
+#define RIDGE_THRESHOLD 1.5 /* Huber's, in mean residuals */
+
 typedef enum RidgeLoss { RIDGE_HUBER, RIDGE_GAMMA, RIDGE_LOSSES } RidgeLoss;
 
 typedef struct Ridge {
