@@ -1,3 +1,3 @@
 #pragma once
 
-#define TFTD_VERSION "1.1.0" /* CMakeLists.txt reads it here */
+#define TFTD_VERSION "1.2.0" /* CMakeLists.txt reads it here */

@@ -6,5 +6,5 @@ from ._error import Error
 from ._model import Model, load, train
 from ._tune import Tuning, tune
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 __all__ = ["Backtest", "Client", "Error", "Model", "Tuning", "backtest", "load", "train", "tune"]
