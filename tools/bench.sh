@@ -12,7 +12,7 @@ peer-run)
     need_python peers
     build/venv-peers/bin/python bench/peer_run.py "$@"
     ;;
-data | service | live | ranks | accuracy | skill | noise | runs)
+data | service | live | ranks | accuracy | power | skill | noise | runs)
     need_packages python3
     python3 "bench/$kind.py" "$@"
     ;;
