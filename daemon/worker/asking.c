@@ -2,16 +2,6 @@
 
 #include "base/log.h"
 
-/* Forecasting takes moments, so it does not wait for a GPU unless told to. */
-static bool open_device(DeviceChoice *device, const Arguments *a, Error *error) {
-    return worker_open_device(device, a, (OpsOptions){.device = "cpu"}, error) &&
-           (!device->free ||
-            device_choice_take_cpu(device,
-                                   "its forecasts do not depend on what else is asked for; "
-                                   "--device cuda may be faster for a long range",
-                                   error));
-}
-
 static bool read_request(StreamRequest *request, const char *symbols[MAX_OPTIONS_GIVEN],
                          const Arguments *a, Error *error) {
     bool ranged = cli_flag(a, "from") || cli_flag(a, "to");
@@ -65,7 +55,7 @@ bool asking_open(Asking *asking, const Arguments *a, Error *error) {
         (Rows){.stream = stdout, .format = (Format)format, .exact = cli_flag(a, "exact")};
     ok = ok && read_request(&asking->request, asking->symbols, a, error);
     ok = ok && worker_load_model(&asking->model, a, error);
-    return ok && open_device(&asking->device, a, error);
+    return ok && worker_open_for_forecasts(&asking->device, a, error);
 }
 
 bool asking_check_risk(const Asking *asking, Error *error) {

@@ -31,6 +31,9 @@ bool worker_open_device(DeviceChoice *device, const Arguments *arguments, OpsOpt
 bool worker_read_device(OpsOptions *options, const Arguments *arguments, Error *error);
 OpsOptions worker_job_options(const Job *job);
 
+/* The CPU, unless --device names a GPU. */
+bool worker_open_for_forecasts(DeviceChoice *device, const Arguments *arguments, Error *error);
+
 /* Asks for SIGTERM when the parent dies, so that no worker outlives tftd. */
 void worker_follow_parent(void);
 

@@ -67,6 +67,18 @@ bool worker_open_device(DeviceChoice *device, const Arguments *arguments, OpsOpt
            device_choice_open(device, &options, error);
 }
 
+/* Forecasting takes moments, and on the CPU does not depend on what else is asked for. */
+bool worker_open_for_forecasts(DeviceChoice *device, const Arguments *arguments, Error *error) {
+    OpsOptions options = {.device = "cpu"};
+    if (!worker_read_device(&options, arguments, error)) {
+        return false;
+    }
+    if (strcmp(options.device, "auto") == 0) {
+        options.device = "cpu";
+    }
+    return device_choice_open(device, &options, error);
+}
+
 void worker_follow_parent(void) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }

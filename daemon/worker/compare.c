@@ -31,7 +31,7 @@ bool command_compare(const Arguments *a, Error *error) {
     for (int i = 0; ok && i < a->operand_count; i++) {
         ok = worker_load_model_at(&models[i], a->operands[i], a, error);
     }
-    ok = ok && worker_open_device(&device, a, (OpsOptions){.device = "cpu"}, error);
+    ok = ok && worker_open_for_forecasts(&device, a, error);
     if (ok) {
         json_t *result = compare(device.ops, models, a->operand_count, request, error);
         ok = worker_finish(result, a, cli_flag(a, "events") ? print_event : comparison_view, error);

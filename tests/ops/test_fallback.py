@@ -121,6 +121,11 @@ def test_a_timing_is_kept_for_the_same_shape_only_and_a_spoilt_record_does_no_ha
     assert "using the GPU" in check(4)
 
 
+def test_forecasting_under_auto_never_touches_the_gpu(market):
+    train()
+    assert predict("--device", "auto", env={"EMULATOR_ABORT": "cudnnCreate"}).equals(predict())
+
+
 def test_bad_input_is_not_blamed_on_the_gpu(market):
     done = tft("train", job(lookback=5000, training=AUTO), "--out", "run", status=2, env=FAST)
     assert "too little history" in done.stderr and "using the" not in done.stderr
