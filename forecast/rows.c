@@ -1,9 +1,11 @@
 #include "forecast/rows.h"
 
 #include <float.h>
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/decimal.h"
 #include "base/json.h"
 
 enum { USUAL_DIGITS = 10 };
@@ -46,14 +48,23 @@ static void add_to_table(Rows *r, const Cell *cells, int count) {
     grid_end_row(&r->grid);
 }
 
+/* Most names need no guard, which is far quicker to see than to apply. */
+static bool is_plain(const char *name) {
+    while (g_ascii_isalnum(*name)) {
+        name++;
+    }
+    return !*name;
+}
+
 static void put_field(Rows *r, const Cell *cell) {
     if (is_text(cell) ? !cell->text : isnan(cell->number)) {
         return;
     }
-    if (cell->kind == CELL_WORD) {
+    if (cell->kind == CELL_WORD || (cell->kind == CELL_NAME && !r->exact && is_plain(cell->text))) {
         text_append(&r->line, cell->text, strlen(cell->text));
     } else if (cell->kind != CELL_NAME) {
-        text_printf(&r->line, "%.*g", digits_of(r), cell->number);
+        char number[DECIMAL_ROOM];
+        text_append(&r->line, number, (size_t)decimal_format(number, cell->number, digits_of(r)));
     } else if (r->exact) {
         text_quoted(&r->line, cell->text, '"');
     } else {
