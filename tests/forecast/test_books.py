@@ -142,6 +142,22 @@ def test_holdings_move_with_their_prices_until_the_next_rows_replace_them_all(de
     )
 
 
+@pytest.mark.parametrize(
+    ("pace", "zone", "position", "first"),
+    [
+        ("h", "UTC", "2024-06-28 18:40:00", "2024-06-28 18:00:00"),
+        ("D", "America/New_York", "2024-06-27", "2024-06-27 20:00:00"),
+    ],
+)
+def test_a_position_belongs_to_the_bar_that_it_falls_in(pace, zone, position, first):
+    times = pd.date_range(end="2024-06-28 20:00", periods=400, freq=pace).astype(str)
+    store_closes(closes_of(400).set_axis(times))
+    hold(("main", position, {"A": 1000}))
+    train(data={"timezone": zone}, risk=RISK, training=UNTRAINED)
+    row = totals("--from", "2024-06-20").iloc[0]
+    assert (row.origin, row.value, row.status) == (first, 1000, "ok")
+
+
 def test_later_bars_and_positions_and_other_books_change_no_byte(desk):
     def lines(*words):
         text = tft("book", "run", *desk, "--format", "csv", "--exact", *words).stdout
