@@ -31,7 +31,6 @@ void error_write_prefix(Error *error, const char *format, ...) PRINTF_LIKE(2, 3)
 #define error_stopped(error, ...) ERROR_FALSE(error_write(error, ERROR_STOPPED, __VA_ARGS__))
 #define error_passing(error, ...)                                                                  \
     ERROR_FALSE((error_write(error, ERROR_FAILED, __VA_ARGS__), (error)->passing = true))
-#define error_memory(error) error_set(error, "out of memory")
 
 /* Appends the text of errno. A full disk or a failed read is passing, whatever the kind. */
 #define error_errno(error, kind, ...) ERROR_FALSE(error_write_errno(error, kind, __VA_ARGS__))

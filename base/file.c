@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include <glib.h>
 
 bool path_format(Path *path, Error *error, const char *format, ...) {
     va_list arguments;
@@ -180,8 +180,9 @@ static bool read_all(char **bytes, size_t *size, int descriptor, size_t limit, E
         if (*size > limit || (size_t)status.st_size > limit) {
             return error_input(error, "it is larger than the limit of %zu bytes", limit);
         }
-        if (!MEMORY_RESERVE(*bytes, capacity, wanted, error) || !*bytes) {
-            return false;
+        if (wanted > capacity) {
+            capacity = MAX(wanted, 2 * capacity);
+            *bytes = g_renew(char, *bytes, capacity);
         }
         got = read(descriptor, *bytes + *size, (size_t)capacity - *size - 1);
         if (got < 0 && errno != EINTR) {

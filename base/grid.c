@@ -71,8 +71,8 @@ static bool fill(struct libscols_table *table, char *rows) {
 }
 
 bool grid_print(Grid *grid, FILE *stream, Error *error) {
-    if (grid->text.failed || grid->text.length == 0) {
-        return text_check(&grid->text, error);
+    if (grid->text.length == 0) {
+        return true;
     }
     struct libscols_table *table = scols_new_table();
     bool ok =
@@ -87,7 +87,7 @@ bool grid_print(Grid *grid, FILE *stream, Error *error) {
     }
     scols_unref_table(table);
     text_clear(&grid->text);
-    return ok || error_memory(error);
+    return ok || error_set(error, "out of memory for a table");
 }
 
 bool grid_show(Grid *grid, Error *error) {

@@ -5,28 +5,20 @@
 #include <locale.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/log.h"
-#include "base/memory.h"
-
-static void give_up(const char *why) {
-    log_error("%s", why);
-    _exit(ERROR_FAILED);
-}
 
 /* jansson drops characters, or asserts, when some of its allocations fail; so none may. */
 static void *allocate_for_json(size_t size) {
-    Error error;
-    void *memory = memory_array(1, size, &error);
-    if (!memory) {
-        give_up(error.message);
-    }
-    return memory;
+    return g_malloc0(size);
 }
 
+/* GLib's only fatal error is a failed allocation. */
 static void on_glib_error(const char *domain, GLogLevelFlags level, const char *text,
                           void *context) {
     (void)domain, (void)level, (void)context;
-    give_up(text);
+    log_error("out of memory: %s", text);
+    _exit(ERROR_FAILED);
 }
 
 void libraries_start(void) {

@@ -1,22 +1,19 @@
 /* A set of strings that numbers its members 0, 1, 2... in the order they came. Start from {0}. */
 #pragma once
 
-#include <stdint.h>
-
-#include "base/error.h"
+#include <glib.h>
 
 typedef struct Names {
     char **items;
     int count;
-    int *slots; /* open addressing: a member's number plus one, or 0 */
-    int slot_count;
+    GHashTable *numbers; /* from each item to its number plus one */
 } Names;
 
 /* The number of `name`, or -1. */
 int names_find(const Names *names, const char *name);
 
-/* The number of `name`, which is copied in if new; -1 on failure. */
-int names_add(Names *names, const char *name, Error *error);
+/* The number of `name`, which is copied in if new. */
+int names_add(Names *names, const char *name);
 
 /* Renumbers the members in byte order. */
 void names_sort(Names *names);

@@ -9,33 +9,28 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "base/memory.h"
 
-static bool make_room(Text *text, size_t more) {
-    Error ignored;
+static void make_room(Text *text, size_t more) {
     int64_t needed = text->length + (int64_t)more + 1;
-    text->failed = text->failed || !MEMORY_RESERVE(text->data, text->capacity, needed, &ignored);
-    return !text->failed && text->data;
+    if (needed > text->capacity) {
+        text->capacity = MAX(needed, 2 * text->capacity);
+        text->data = g_renew(char, text->data, text->capacity);
+    }
 }
 
 void text_append(Text *text, const void *bytes, size_t size) {
-    if (make_room(text, size)) {
-        memcpy(text->data + text->length, bytes, size);
-        text->length += (int64_t)size;
-        text->data[text->length] = '\0';
-    }
+    make_room(text, size);
+    memcpy(text->data + text->length, bytes, size);
+    text->length += (int64_t)size;
+    text->data[text->length] = '\0';
 }
 
 void text_printf(Text *text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    int size = vsnprintf(NULL, 0, format, arguments);
+    g_autofree char *printed = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    if (size >= 0 && make_room(text, (size_t)size)) {
-        va_start(arguments, format);
-        text->length += vsnprintf(text->data + text->length, (size_t)size + 1, format, arguments);
-        va_end(arguments);
-    }
+    text_append(text, printed, strlen(printed));
 }
 
 void text_list(Text *text, const char *item) {
@@ -61,7 +56,6 @@ void text_csv_field(Text *text, const char *value) {
     } else {
         text_printf(text, "%s", text_string(&safe));
     }
-    text->failed |= safe.failed;
     text_free(&safe);
 }
 
@@ -69,27 +63,13 @@ const char *text_string(const Text *text) {
     return text->length ? text->data : "";
 }
 
-bool text_check(const Text *text, Error *error) {
-    return !text->failed || error_memory(error);
-}
-
 void text_clear(Text *text) {
     text->length = 0;
 }
 
 void text_free(Text *text) {
-    free(text->data);
+    g_free(text->data);
     *text = (Text){0};
-}
-
-bool text_starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-bool text_ends_with(const char *text, const char *suffix) {
-    size_t length = strlen(text);
-    size_t tail = strlen(suffix);
-    return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
 bool text_is_utf8(const char *text, size_t size) {

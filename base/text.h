@@ -1,16 +1,16 @@
 /* A growing string, and small questions about strings. */
 #pragma once
 
+#include <glib.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
 
-/* Start from {0}. A failed allocation sticks, so build the whole text and check once. */
+/* Start from {0}. */
 typedef struct Text {
     char *data;
     int64_t length, capacity;
-    bool failed;
 } Text;
 
 void text_append(Text *text, const void *bytes, size_t size);
@@ -26,12 +26,9 @@ void text_quoted(Text *text, const char *value, char quote);
 void text_csv_field(Text *text, const char *value);
 
 const char *text_string(const Text *text); /* never NULL */
-bool text_check(const Text *text, Error *error);
 void text_clear(Text *text);
 void text_free(Text *text);
 
-bool text_starts_with(const char *text, const char *prefix);
-bool text_ends_with(const char *text, const char *suffix);
 bool text_is_utf8(const char *text, size_t size);
 
 /* Whether a cell, of a file or of a table, is one of the marks for a missing value. */

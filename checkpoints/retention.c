@@ -13,7 +13,7 @@
 
 static int is_checkpoint(const struct dirent *entry) {
     const char *name = entry->d_name;
-    if (!text_starts_with(name, PREFIX)) {
+    if (!g_str_has_prefix(name, PREFIX)) {
         return false;
     }
     name += strlen(PREFIX);

@@ -3,25 +3,27 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/memory.h"
+#include <glib.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the format is little-endian");
 
 #define METADATA "__metadata__"
 
 void tensor_file_add(TensorFile *file, const char *name, Tensor tensor) {
-    if (MEMORY_RESERVE(file->tensors, file->capacity, file->names.count + 1, &file->error)) {
-        int index = names_add(&file->names, name, &file->error);
-        if (index >= 0) {
-            file->tensors[index] = tensor;
-        }
+    int index = names_add(&file->names, name);
+    if (index == file->capacity) {
+        file->capacity = 2 * file->capacity + 16;
+        file->tensors = g_renew(Tensor, file->tensors, file->capacity);
     }
+    file->tensors[index] = tensor;
 }
 
 void tensor_file_set(TensorFile *file, const char *key, const char *text) {
-    file->metadata = file->metadata ? file->metadata : json_object();
+    if (!file->metadata) {
+        file->metadata = json_object();
+    }
     if (json_object_set_new(file->metadata, key, json_string(text)) != 0) {
-        error_memory(&file->error);
+        error_set(&file->error, "the metadata %s is not valid text", key);
     }
 }
 
@@ -79,12 +81,11 @@ bool tensor_file_write(const TensorFile *file, const char *path, Error *error) {
     }
     char *header = format_header(file);
     AtomicFile out;
-    bool ok = header || error_memory(error);
-    ok = ok && (strlen(header) + 8 <= MAX_TENSOR_HEADER_BYTES ||
-                error_input(error,
-                            "the header of %s would pass the limit of 100 MB; use fewer symbols or "
-                            "a shorter horizon",
-                            path));
+    bool ok = strlen(header) + 8 <= MAX_TENSOR_HEADER_BYTES ||
+              error_input(error,
+                          "the header of %s would pass the limit of 100 MB; use fewer symbols or "
+                          "a shorter horizon",
+                          path);
     ok = ok && atomic_file_open(&out, path, error);
     if (ok) {
         size_t length = strlen(header);
@@ -153,9 +154,6 @@ static bool parse_entries(TensorFile *file, json_t *header, int64_t size, Error 
             return error_input(error, "the metadata %.80s is not text", name);
         }
     }
-    if (file->error.kind != ERROR_NONE) {
-        return error_memory(error);
-    }
     return used == size || error_input(error, "it holds bytes that belong to no tensor");
 }
 
@@ -197,7 +195,7 @@ bool tensor_file_read(TensorFile *file, const char *path, Error *error) {
 
 void tensor_file_free(TensorFile *file) {
     names_free(&file->names);
-    free(file->tensors);
+    g_free(file->tensors);
     json_decref(file->metadata);
     free(file->bytes);
     *file = (TensorFile){0};

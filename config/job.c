@@ -203,7 +203,7 @@ static bool complete_risk(Job *job, Error *error) {
 bool job_parse(Job *job, json_t *document, Error *error) {
     *job = (Job){.document = document};
     if (!document) {
-        return error_memory(error);
+        return error_input(error, "the job holds text that is not UTF-8");
     }
     return settings_read(job, job_settings, document, error) && check(job, error) &&
            complete_risk(job, error);
@@ -211,7 +211,7 @@ bool job_parse(Job *job, json_t *document, Error *error) {
 
 bool job_load(Job *job, const char *path, const char *const *assignments, int count, Error *error) {
     *job = (Job){.document = json_read_file(path, MAX_SETTINGS_BYTES, error)};
-    if (!job->document && error->kind == ERROR_INPUT && text_ends_with(path, ".db") &&
+    if (!job->document && error->kind == ERROR_INPUT && g_str_has_suffix(path, ".db") &&
         path_exists(path)) {
         return error_input(error, "%s is a database, not a job; `tft init` prints a job for it",
                            path);
@@ -253,8 +253,7 @@ bool job_replace_key(Job *job, const char *key, json_t *value, Error *error) {
 
 bool job_replace_assigned(Job *job, const char *assignment, Error *error) {
     json_t *document = json_deep_copy(job->document);
-    bool edited = (document || error_memory(error)) &&
-                  settings_assign(document, job_settings, assignment, false, error);
+    bool edited = settings_assign(document, job_settings, assignment, false, error);
     return replace(job, document, edited, error);
 }
 
@@ -277,7 +276,7 @@ bool job_fingerprint(uint64_t *fingerprint, const Job *job, Error *error) {
         json_object_del(section, dot ? dot + 1 : *key);
     }
     char *text = json_dumps(essence, JSON_SORT_KEYS);
-    bool ok = text || error_memory(error);
+    bool ok = text || error_set(error, "the job cannot be written as JSON");
     *fingerprint = ok ? XXH3_64bits(text, strlen(text)) : 0;
     free(text);
     json_decref(essence);

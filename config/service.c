@@ -36,7 +36,7 @@ static bool read_secret_url(void *field, const Setting *setting, json_t *value, 
     (void)setting;
     const char *url = json_is_string(value) ? json_string_value(value) : "";
     *(const char **)field = url;
-    return text_starts_with(url, "https://") || text_starts_with(url, "http://") ||
+    return g_str_has_prefix(url, "https://") || g_str_has_prefix(url, "http://") ||
            error_input(error, "it must start with https:// or http://");
 }
 

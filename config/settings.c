@@ -82,7 +82,7 @@ static const Setting *find(const Setting *table, const char *key) {
 
 static bool is_section(const Setting *table, const char *name) {
     for (; table->key; table++) {
-        if (text_starts_with(table->key, name) && table->key[strlen(name)] == '.') {
+        if (g_str_has_prefix(table->key, name) && table->key[strlen(name)] == '.') {
             return true;
         }
     }
@@ -180,7 +180,8 @@ bool settings_put(json_t *document, const char *key, json_t *value, Error *error
         json_object_setn_new(document, key, length, json_object());
     }
     json_t *holder = key[length] ? json_object_getn(document, key, length) : document;
-    return json_object_set_new(holder, last_part(key), value) == 0 || error_memory(error);
+    return json_object_set_new(holder, last_part(key), value) == 0 ||
+           error_input(error, "%s must be UTF-8 text", key);
 }
 
 static bool read_one(void *out, const Setting *setting, json_t *document, Error *error) {

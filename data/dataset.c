@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "base/macros.h"
-#include "base/memory.h"
 #include "base/sorted.h"
 #include "data/baskets.h"
 #include "data/columns/term.h"
@@ -15,6 +14,7 @@
 #include "data/read/unfinished.h"
 #include "data/resolve.h"
 #include "data/target/kinds.h"
+#include <glib.h>
 #include <inttypes.h>
 
 #define NEGATIVE_SHARE 0.002

@@ -26,7 +26,7 @@ void fit_allocate(Fit *fit) {
 
 SymbolFit *fit_add_symbol(Fit *fit, const char *symbol) {
     int count = fit->symbols.count;
-    int index = names_add(&fit->symbols, symbol, NULL);
+    int index = names_add(&fit->symbols, symbol);
     if (index == count) {
         if ((count & (count - 1)) == 0) { /* room doubles at each power of two */
             fit->by_symbol = g_renew(SymbolFit, fit->by_symbol, MAX(2 * count, 1));

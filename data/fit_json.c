@@ -27,7 +27,7 @@ static json_t *names_to_json(const Names *names) {
 static bool names_from_json(Names *names, const json_t *list) {
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *text = json_string_value(json_array_get(list, i));
-        if (!text || names_add(names, text, NULL) != (int)i) {
+        if (!text || names_add(names, text) != (int)i) {
             return false;
         }
     }

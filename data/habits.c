@@ -79,7 +79,7 @@ void habits_fit_calendars(Fit *fit, Panel *p, Time until) {
         int64_t end = panel_row_at(p, s, until);
         if (!has_enough(p, s, end)) {
             if (s->number < 0 && s->count >= VETTED_BARS && !s->series->changes) {
-                names_add(&fit->vetted, s->name, NULL);
+                names_add(&fit->vetted, s->name);
             }
             continue;
         }

@@ -90,7 +90,7 @@ static bool is_incidental(const char *key) {
     static const char *const keys[] = {"training.device", "training.threads",
                                        "training.checkpoint_every", "training.keep_checkpoints",
                                        NULL};
-    return text_starts_with(key, "schedule.") || g_strv_contains(keys, key);
+    return g_str_has_prefix(key, "schedule.") || g_strv_contains(keys, key);
 }
 
 static json_t *describe_differences(const Job *first, const Job *other) {

@@ -27,9 +27,9 @@ typedef struct Writer {
 static bool insert(sqlite3_stmt *statement, const char *symbol, const char *time,
                    const double *numbers, int count, Error *error) {
     json_t *valid = json_text(symbol);
-    bool ok = (valid && sqlite3_bind_text(statement, 1, json_string_value(valid), -1,
-                                          SQLITE_STATIC) == SQLITE_OK) ||
-              error_memory(error);
+    bool ok =
+        sqlite3_bind_text(statement, 1, json_string_value(valid), -1, SQLITE_STATIC) == SQLITE_OK ||
+        error_set(error, "the name %.40s is too long", symbol);
     sqlite3_bind_text(statement, 2, time, -1, SQLITE_STATIC);
     for (int i = 0; i < count; i++) {
         sqlite3_bind_double(statement, 3 + i, numbers[i]);
@@ -143,7 +143,7 @@ static bool add_about(const Writer *w, const Model *model, const Books *books, E
     char *document =
         json_dumps(job->document, JSON_COMPACT | JSON_SORT_KEYS | JSON_REAL_PRECISION(15));
     Zone zone = {0};
-    bool ok = (document || error_memory(error)) && zone_load(&zone, schedule_zone_name(job), error);
+    bool ok = zone_load(&zone, schedule_zone_name(job), error);
     ok = ok &&
          sql_run(w->db, error,
                  "INSERT INTO about VALUES (%Q, %Q, %Q, %Q, %Q, %Q, %Q, %Q, %lld, %lld, %Q)",

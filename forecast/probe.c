@@ -33,7 +33,7 @@ static json_t *probe_dataset(const Dataset *d, Error *error) {
     }
     json_t *found = describe_probe(d, fingerprint, &zone);
     zone_free(&zone);
-    return found || error_memory(error) ? found : NULL;
+    return found;
 }
 
 json_t *probe(const Job *job, Error *error) {

@@ -1,7 +1,7 @@
 #include "model/network.h"
 
-#include "base/memory.h"
 #include "model/tables.h"
+#include <glib.h>
 
 static const char *const context_names[CONTEXT_COUNT] = {"selection", "enrichment", "hidden",
                                                          "cell"};
@@ -68,25 +68,20 @@ static bool check_shape(const ModelShape *s, Error *error) {
 }
 
 Network *network_create(const ModelShape *shape, Error *error) {
-    Network *network = NULL;
-    if (!check_shape(shape, error) || !MEMORY_NEW(network, 1, error)) {
+    if (!check_shape(shape, error)) {
         return NULL;
     }
+    Network *network = g_new0(Network, 1);
     network->shape = *shape;
     create_inputs(network);
     create_body(network);
-    if (network->params.error.kind != ERROR_NONE) {
-        *error = network->params.error;
-        network_destroy(network);
-        return NULL;
-    }
     return network;
 }
 
 void network_destroy(Network *network) {
     if (network) {
         params_free(&network->params);
-        free(network);
+        g_free(network);
     }
 }
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/macros.h"
-#include "base/memory.h"
 #include "ops/formulas.h"
+#include <glib.h>
 
 enum { PARAM_ALIGNMENT = 16 };
 
@@ -29,9 +29,11 @@ Param params_reserve(Params *params, Region region, int64_t rows, int64_t column
 }
 
 void params_name(Params *params, Name name, Param param, Start start) {
-    if (MEMORY_RESERVE(params->weights, params->capacity, params->count + 1, &params->error)) {
-        params->weights[params->count++] = (Weight){name, param, start};
+    if (params->count == params->capacity) {
+        params->capacity = 2 * params->capacity + 64;
+        params->weights = g_renew(Weight, params->weights, params->capacity);
     }
+    params->weights[params->count++] = (Weight){name, param, start};
 }
 
 Param params_add(Params *params, Name name, Region region, int64_t rows, int64_t columns,
@@ -42,7 +44,7 @@ Param params_add(Params *params, Name name, Region region, int64_t rows, int64_t
 }
 
 void params_free(Params *params) {
-    free(params->weights);
+    g_free(params->weights);
     *params = (Params){0};
 }
 

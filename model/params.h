@@ -35,13 +35,12 @@ typedef struct Weight {
     Start start;
 } Weight;
 
-/* Start from {0}. A failed allocation sticks in `error`. */
+/* Start from {0}. */
 typedef struct Params {
     Weight *weights;
     int64_t count, capacity;
     int64_t sizes[REGION_COUNT];
     uint32_t dropout_sites;
-    Error error;
 } Params;
 
 Name name_of(const char *format, ...) PRINTF_LIKE(1, 2);

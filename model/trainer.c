@@ -1,15 +1,12 @@
 #include "model/trainer.h"
 
-#include "base/memory.h"
+#include <glib.h>
 
 #define CLOCK_SHAPE SHAPE(sizeof(Clock) / sizeof(int32_t))
 
 Trainer *trainer_create(Ops *ops, const Network *network, const TrainerOptions *options,
                         Error *error) {
-    Trainer *t = NULL;
-    if (!MEMORY_NEW(t, 1, error)) {
-        return NULL;
-    }
+    Trainer *t = g_new(Trainer, 1);
     *t = (Trainer){.ops = ops, .options = *options};
     for (int i = 0; i < TRAINER_VECTOR_COUNT; i++) {
         t->vectors[i] = ops_allocate(ops, DTYPE_F32, SHAPE(params_size(&network->params)));
@@ -43,7 +40,7 @@ void trainer_destroy(Trainer *t) {
     }
     ops_release(t->ops, &t->clock);
     ops_release(t->ops, &t->squares);
-    free(t);
+    g_free(t);
 }
 
 void trainer_start(Trainer *t, const float *weights, uint32_t seed) {

@@ -69,7 +69,7 @@ static bool open_first_stream(Ops *first, const OpsOptions *options, Error *erro
         return open_cpu(first, options, error);
     }
     if (strcmp(device, "cuda") != 0 &&
-        !(text_starts_with(device, "cuda:") && text_to_integer(&index, device + 5) && index >= 0 &&
+        !(g_str_has_prefix(device, "cuda:") && text_to_integer(&index, device + 5) && index >= 0 &&
           index < 1024)) {
         return error_input(error, "the device must be auto, cpu, cuda or cuda:N, not \"%s\"",
                            device);

@@ -53,7 +53,7 @@ def main() -> int:
     found += [
         f"{path} allocates; use GLib's g_new0() and its like"
         for path in sources
-        if path != Path("base/memory.c") and RAW_ALLOCATION.search(path.read_text())
+        if RAW_ALLOCATION.search(path.read_text())
     ]
     print("".join(f"{line}\n" for line in found), end="")
     return 1 if found else 0

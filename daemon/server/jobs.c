@@ -83,7 +83,7 @@ void jobs_free(Server *server) {
 
 static int is_job_file(const struct dirent *entry) {
     const char *name = entry->d_name;
-    return name[0] != '.' && text_ends_with(name, SUFFIX) && text_is_utf8(name, strlen(name));
+    return name[0] != '.' && g_str_has_suffix(name, SUFFIX) && text_is_utf8(name, strlen(name));
 }
 
 static bool read_file(JobFile *file, const Service *settings, const char *name, Error *error) {

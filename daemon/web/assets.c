@@ -35,11 +35,10 @@ const Asset *assets_find(const char *path) {
     return NULL;
 }
 
-bool assets_report_page(Text *page, Error *error) {
+void assets_report_page(Text *page) {
     static const char mark[] = "<!-- style and scripts -->";
     const char *at = strstr(report_html, mark);
     text_printf(page, "%.*s<style>%s</style><script>%s</script><script>%s%s%s</script>%s",
                 (int)(at - report_html), report_html, style_css, chart_js, parts_js, risk_js,
                 report_js, at + strlen(mark));
-    return text_check(page, error);
 }

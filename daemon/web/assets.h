@@ -10,4 +10,4 @@ typedef struct Asset {
 const Asset *assets_find(const char *path); /* or NULL */
 
 /* report.html with its style and scripts inside it, and REPORT_MARK where its data goes. */
-bool assets_report_page(Text *page, Error *error);
+void assets_report_page(Text *page);

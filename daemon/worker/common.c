@@ -22,14 +22,14 @@ bool worker_load_model_at(Model *model, const char *path, const Arguments *argum
     const char *database = cli_text(arguments, "database", NULL);
     int count = cli_all(assignments, arguments, "set");
     bool ok = model_load(model, path, error);
-    if (!ok && error->kind == ERROR_INPUT && text_ends_with(path, ".json")) {
+    if (!ok && error->kind == ERROR_INPUT && g_str_has_suffix(path, ".json")) {
         return error_input(error, "%s is a job, not a model; name the folder that training wrote",
                            path);
     }
     for (int i = 0; ok && i < count; i++) {
         ok =
-            (text_starts_with(assignments[i], "data.") ||
-             text_starts_with(assignments[i], "risk.positions=") ||
+            (g_str_has_prefix(assignments[i], "data.") ||
+             g_str_has_prefix(assignments[i], "risk.positions=") ||
              error_input(
                  error,
                  "only keys under data, and risk.positions, can be set once a model is trained")) &&

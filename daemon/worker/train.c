@@ -66,7 +66,8 @@ static bool begin(Work *s, const Arguments *a, Error *error) {
         dup2(nowhere, STDERR_FILENO);
         close(nowhere);
     }
-    ok = ok && assets_report_page(&s->page, error) && worker_load_job(&s->job, a, error);
+    assets_report_page(&s->page);
+    ok = ok && worker_load_job(&s->job, a, error);
     s->options = worker_job_options(&s->job);
     s->options.ranks = s->ranks;
     return ok && worker_read_device(&s->options, a, error);

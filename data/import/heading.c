@@ -128,7 +128,7 @@ bool heading_split(Compound *c, const char *name) {
     size_t number = strspn(name, "0123456789");
     number += number && isalpha((unsigned char)name[number]);
     name +=
-        number && number < 3 && text_starts_with(name + number, ". ") ? number + 2 : 0; /* "1a. " */
+        number && number < 3 && g_str_has_prefix(name + number, ". ") ? number + 2 : 0; /* "1a. " */
     size_t length = strlen(name);
     size_t unit = strcspn(name, "(["); /* as in "NO1 Price (EUR)", but not "Adj Close (USD)" */
     bool has_unit = unit < length && !is_bar_field(name, unit, &c->meaning);

@@ -199,7 +199,7 @@ static bool pairs_with(const Row *fields, const Row *symbols) {
            2 * count_fields(fields) >= fields->count - 1 &&
            2 * count_fields(symbols) < symbols->count &&
            (!*label || heading_sense(label).meaning == MEANS_SYMBOL ||
-            text_starts_with(label, "Symbols"));
+            g_str_has_prefix(label, "Symbols"));
 }
 
 /* A row of units or the like names nothing, under one that names the time. Under no field, it

@@ -41,7 +41,7 @@ static void skip_currency(const char **text) {
                                         "₽", "USD", "EUR", "GBP", "CHF", "JPY", NULL};
     take(text, ' ');
     for (const char *const *sign = signs; *sign && **text && !g_ascii_isdigit(**text); sign++) {
-        if (text_starts_with(*text, *sign)) {
+        if (g_str_has_prefix(*text, *sign)) {
             *text += strlen(*sign);
             break;
         }

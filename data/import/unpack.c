@@ -54,7 +54,7 @@ static void pass_over(Walk *walk, const char *name) {
 
 static bool wants(void *place, const char *path) {
     const char *name = path_name(path);
-    if (name[0] == '.' || text_starts_with(name, "~$") || strncasecmp(name, "readme", 6) == 0) {
+    if (name[0] == '.' || g_str_has_prefix(name, "~$") || strncasecmp(name, "readme", 6) == 0) {
         return false;
     }
     if (!name[unpack_stem(name)]) {
@@ -101,7 +101,7 @@ static bool read_text(Spool *spool, FILE *file, const Walk *walk, Error *error) 
     bool ok = decoder_open(&decoder, file, walk->encoding, walk->remedy, error) &&
               decoder_read(&decoder, MAX_LINE_BYTES, error);
     if (ok) {
-        bool is_json = json_tables_fit(decoder.text->str) || text_ends_with(spool->name, ".json");
+        bool is_json = json_tables_fit(decoder.text->str) || g_str_has_suffix(spool->name, ".json");
         ok = is_json ? json_tables_read(spool, &decoder, error)
                      : delimited_read(spool, &decoder, error);
     }

@@ -132,7 +132,7 @@ static void start_in_workbook(Workbook *w, const char *name) {
                        .is_hidden = strcasestr(attribute(w, "state"), "hidden") != NULL};
         g_array_append_val(w->sheets, sheet);
         g_ptr_array_add(w->links, keep(w, attribute(w, "id")));
-    } else if (is(name, "Relationship") && text_ends_with(attribute(w, "Type"), "/worksheet")) {
+    } else if (is(name, "Relationship") && g_str_has_suffix(attribute(w, "Type"), "/worksheet")) {
         g_hash_table_insert(w->paths, keep(w, attribute(w, "Id")),
                             g_canonicalize_filename(attribute(w, "Target"), "/xl"));
     }

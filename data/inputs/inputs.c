@@ -137,8 +137,7 @@ static bool extend_vocabulary(const Filling *f, Error *error) {
             if (cell_is_empty(f->cells[row]) || (memo && (*memo)++)) {
                 continue;
             }
-            if (names_add(vocabulary, label_of(number, f->cells[row], texts), NULL) >=
-                MAX_CATEGORIES) {
+            if (names_add(vocabulary, label_of(number, f->cells[row], texts)) >= MAX_CATEGORIES) {
                 return error_input(error,
                                    "the input %s has more than %d categories; make it a real",
                                    f->feature->name, MAX_CATEGORIES);

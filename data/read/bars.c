@@ -86,9 +86,7 @@ Series *bars_series(Bars *bars, const char *symbol, Error *error) {
                     MAX_SYMBOLS);
         return NULL;
     }
-    if (names_add(&bars->symbols, symbol, error) < 0) {
-        return NULL;
-    }
+    names_add(&bars->symbols, symbol);
     if (count == bars->series_capacity) {
         bars->series_capacity = 2 * bars->series_capacity + 1;
         bars->series = g_renew(Series, bars->series, bars->series_capacity);

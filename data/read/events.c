@@ -6,6 +6,7 @@
 #include "base/zone.h"
 #include "data/calendar.h"
 #include "data/import/heading.h"
+#include "data/read/cell.h"
 #include "data/read/reader.h"
 
 typedef struct Event {
@@ -148,7 +149,7 @@ static bool read_rows(Events *e, sqlite3_stmt *rows, const Job *job, Time until,
         ok = read_time(&event.time, &is_date, e, rows, error);
         all_are_dates &= time_of_day(event.time) == 0;
         if (ok && event.time <= until) {
-            ok = reader_cell(&event.cell, &column, false, rows, FIRST_CELL, error);
+            ok = cell_read(&event.cell, &column, false, rows, FIRST_CELL, error);
         }
         if (!cell_is_empty(event.cell)) {
             Diary *diary = diary_of(e, sql_text(rows, SYMBOL_COLUMN));

@@ -40,9 +40,5 @@ bool reader_wants(Time *time, Reader *reader, sqlite3_stmt *row);
 bool reader_series(Series **series, Reader *reader, const char *symbol, Error *error);
 bool reader_add(Reader *reader, Series *series, Time time, sqlite3_stmt *row, Error *error);
 
-/* Leaves `*cell` as it is for an empty one; in a target, such words as "none" are empty too. */
-bool reader_cell(double *cell, BarColumn *column, bool is_target, sqlite3_stmt *row, int index,
-                 Error *error);
-
 /* Everything from about `since` on, in whatever order the table has it. */
 bool reader_scan(Reader *reader, Time since, Error *error);

@@ -8,7 +8,7 @@ static bool bears_on_step(const char *assignment, Error *error) {
         "lookback=",       "horizon=",         "quantiles=",          "observed=",        "model.",
         "training.batch=", "training.device=", "training.precision=", "training.threads="};
     for (int i = 0; i < COUNT_OF(keys); i++) {
-        if (text_starts_with(assignment, keys[i])) {
+        if (g_str_has_prefix(assignment, keys[i])) {
             return true;
         }
     }

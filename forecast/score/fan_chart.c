@@ -2,19 +2,18 @@
 
 #include "base/text.h"
 
-bool fan_chart_add(void *context, const Forecast *f, Error *error) {
-    FanChart *fan_chart = context;
+void fan_chart_add(FanChart *fan_chart, const Forecast *f) {
     const Panel *panel = f->panel;
     const char *name = f->symbol->name;
     int64_t end = f->symbol->first + f->symbol->count;
     if (f->author == BY_NOBODY || f->row < end - 1 - FAN_POINTS) {
-        return true;
+        return;
     }
     double outcome = panel_outcome(panel, f->row, 1, end);
     json_t *points = json_object_get(fan_chart->by_symbol, name);
     if (isnan(outcome) || !text_is_utf8(name, strlen(name)) ||
         (!points && json_object_size(fan_chart->by_symbol) == FAN_SYMBOLS)) {
-        return true;
+        return;
     }
     if (!points) {
         fan_chart->by_symbol = fan_chart->by_symbol ? fan_chart->by_symbol : json_object();
@@ -27,5 +26,5 @@ bool fan_chart_add(void *context, const Forecast *f, Error *error) {
     for (int q = 0; q < panel->job->quantiles.count; q++) {
         json_push(&point, json_figure(panel_value(panel, f->row, f->levels[q])));
     }
-    return json_array_append_new(points, point) == 0 || error_memory(error);
+    json_array_append_new(points, point);
 }

@@ -9,6 +9,6 @@ typedef struct FanChart {
     json_t *by_symbol;
 } FanChart;
 
-/* A ForecastSink. It keeps each symbol's last points, as [time, outcome, quantiles...] at step 1.
+/* Keeps each symbol's last points, as [time, outcome, quantiles...] at step 1.
  */
-bool fan_chart_add(void *fan_chart, const Forecast *forecast, Error *error);
+void fan_chart_add(FanChart *fan_chart, const Forecast *forecast);

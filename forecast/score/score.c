@@ -207,7 +207,7 @@ static void trade(DateTally *day, double position[TRADERS], const Score *s, cons
 }
 
 static SymbolTally *tally_of_symbol(Score *s, const char *symbol) {
-    int index = names_add(&s->symbols, symbol, NULL);
+    int index = names_add(&s->symbols, symbol);
     g_array_set_size(s->by_symbol, (guint)s->symbols.count);
     return &g_array_index(s->by_symbol, SymbolTally, index);
 }

@@ -5,12 +5,12 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/macros.h"
-#include "base/memory.h"
 #include "base/sorted.h"
 #include "base/text.h"
 #include "forecast/score/report.h"
 #include "forecast/train/train.h"
 #include "forecast/train/walk.h"
+#include <glib.h>
 
 /* Counted from the first, and in whole years by the calendar, so that the starts do not drift. */
 static Time start_of(Time from, double every, int64_t ticks) {
@@ -36,9 +36,7 @@ static bool choose_folds(Backtest *b, Error *error) {
                            "--from",
                            time_brief(b->whole.newest).text, time_brief(from).text);
     }
-    if (!MEMORY_NEW(b->starts, MAX_FOLDS + 1, error)) {
-        return false;
-    }
+    b->starts = g_new0(Time, MAX_FOLDS + 1);
     from = MAX(from, p->grid[0]);
     for (int64_t at = first, ticks = 0; at < p->grid_count - 1;) {
         if (b->folds == MAX_FOLDS) {
@@ -89,8 +87,7 @@ static bool claim_folder(const Backtest *b, Error *error) {
     char *before = NULL;
     size_t size = 0;
     Path path;
-    bool ok = (text || error_memory(error)) &&
-              path_format(&path, error, "%s/plan.json", b->request->folder);
+    bool ok = path_format(&path, error, "%s/plan.json", b->request->folder);
     if (ok && path_exists(path.text)) {
         ok = file_read(&before, &size, path.text, MAX_SETTINGS_BYTES * 2, error) &&
              (strcmp(text, before) == 0 ||
@@ -197,7 +194,7 @@ json_t *backtest(DeviceChoice *device, const Job *job, const BacktestRequest *re
     if (lock >= 0) {
         close(lock);
     }
-    free(b.starts);
+    g_free(b.starts);
     dataset_free(&b.whole);
     if (!ok) {
         json_decref(report);

@@ -9,10 +9,7 @@
 #define LEAST_DEFAULT_STEPS 600
 #define MOST_DEFAULT_STEPS 1500
 
-/* Of the regression's loss. One network on few windows is mostly noise, and shows little of what
- * the average of several will gain. */
-#define WORTHWHILE_GAIN 0.01
-#define WORTHWHILE_GAIN_ON_FEW 0.001
+#define WORTHWHILE_GAIN 0.01 /* of the regression's loss */
 enum { DEFAULT_ENSEMBLE = 3, LEAST_BATCH = 32, LEAST_EPOCH_STEPS = 64 };
 
 enum { VALIDATIONS = 12, VALIDATIONS_PER_EPOCH = 3, LEAST_INTERVAL = 10, LEAST_SAMPLE = 4096 };
@@ -42,6 +39,10 @@ static int64_t choose_batch(const Job *job, int64_t windows) {
     return MIN(job->training.batch, MAX(windows / LEAST_EPOCH_STEPS, LEAST_BATCH));
 }
 
+static bool has_few_windows(const Training *run) {
+    return run->batch < run->model.job.training.batch;
+}
+
 void training_plan_steps(Training *run) {
     const Job *job = &run->model.job;
     run->batch = choose_batch(job, run->training.count);
@@ -50,10 +51,10 @@ void training_plan_steps(Training *run) {
     run->patience = job->training.patience * run->epoch_steps;
     if (!states_length(job)) {
         int64_t most = run->total_steps * 2 / 3;
-        run->patience = training_has_few_windows(run) ? most : MIN(run->patience, most);
+        run->patience = has_few_windows(run) ? most : MIN(run->patience, most);
     }
     int64_t interval = run->total_steps / VALIDATIONS;
-    if (!training_has_few_windows(run)) {
+    if (!has_few_windows(run)) {
         interval = MIN(interval, run->epoch_steps / VALIDATIONS_PER_EPOCH);
     }
     run->validation_interval = MAX(interval, LEAST_INTERVAL);
@@ -61,15 +62,15 @@ void training_plan_steps(Training *run) {
     origins_thin(&run->sample, MAX(run->validation_interval * run->batch / 2, LEAST_SAMPLE));
 }
 
-bool training_has_few_windows(const Training *run) {
-    return run->batch < run->model.job.training.batch;
-}
-
 static bool is_worth_more(const Training *run) {
     const Job *job = &run->model.job;
-    double least = training_has_few_windows(run) ? WORTHWHILE_GAIN_ON_FEW : WORTHWHILE_GAIN;
-    return !states_length(job) && job->training.max_time == 0 &&
-           run->state.best_loss < (1 - least) * run->state.regression_loss;
+    if (states_length(job) || job->training.max_time > 0) {
+        return false;
+    }
+    if (has_few_windows(run)) { /* one network shows little of what the mean of several will gain */
+        return run->state.best_step > 0;
+    }
+    return run->state.best_loss < (1 - WORTHWHILE_GAIN) * run->state.regression_loss;
 }
 
 int training_ensemble(const Training *run) {

@@ -98,8 +98,7 @@ static bool choose_share(double *loss, Validation *v, Error *error) {
         return false;
     }
     bool is_weak = *loss > (1 - STRONG_GAIN) * score_loss(&v->score, MEMBER_regression);
-    if (!is_weak || !model->job.target.anchor || run->state.clock.step == 0 ||
-        training_has_few_windows(run)) { /* where an ensemble takes out the noise instead */
+    if (!is_weak || !model->job.target.anchor || run->state.clock.step == 0) {
         return true;
     }
     double of_half = NAN;

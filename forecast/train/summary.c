@@ -31,8 +31,10 @@ static bool add_and_tell(void *context, const Forecast *f, Error *error) {
     if (!score_add(is_test ? &r->test : &r->validation, f, error)) {
         return false;
     }
-    return (!is_test ||
-            (fan_chart_add(&r->fan_chart, f, error) && ledger_add(&r->ledger, f, error))) &&
+    if (is_test) {
+        fan_chart_add(&r->fan_chart, f);
+    }
+    return (!is_test || ledger_add(&r->ledger, f, error)) &&
            training_tell(r->run, "scoring", false, error);
 }
 

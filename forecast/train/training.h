@@ -93,7 +93,6 @@ bool training_steps(Training *run, Error *error);
 /* plan.c. How long the first network trains; and, once it has, what else is worth doing. */
 void training_plan_steps(Training *run);
 int training_ensemble(const Training *run);
-bool training_has_few_windows(const Training *run); /* so few that its batches are smaller */
 bool training_refits(const Training *run);
 
 static inline uint32_t training_seed(const Training *run) {

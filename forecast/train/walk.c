@@ -81,10 +81,10 @@ static bool watch(void *walk, const Forecast *f, Error *error) {
     if (!check_stop(w, error)) {
         return false;
     }
+    fan_chart_add(&w->fan_chart, f);
     Publisher publisher = {.sink = write_rows, .context = w};
     return publisher_add(&publisher, f, error) && score_add(&w->score, f, error) &&
-           score_add(&w->fold_score, f, error) && fan_chart_add(&w->fan_chart, f, error) &&
-           ledger_add(&w->ledger, f, error);
+           score_add(&w->fold_score, f, error) && ledger_add(&w->ledger, f, error);
 }
 
 static bool forecast(Walk *w, int fold, Error *error) {
@@ -148,7 +148,7 @@ static bool open_csv(CsvFile *csv, const Backtest *b, const char *name, Error *e
     if (!csv->rows.stream) {
         atomic_file_abandon(&csv->file);
     }
-    return csv->rows.stream || error_memory(error);
+    return csv->rows.stream || error_errno(error, ERROR_FAILED, "cannot write %s", path.text);
 }
 
 static bool close_csv(CsvFile *csv, bool ok, Error *error) {

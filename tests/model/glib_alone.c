@@ -18,6 +18,14 @@ gpointer g_malloc0_n(gsize count, gsize size) {
     return calloc(count, size);
 }
 
+gpointer g_realloc(gpointer memory, gsize size) {
+    return realloc(memory, size);
+}
+
+gpointer g_realloc_n(gpointer memory, gsize count, gsize size) {
+    return realloc(memory, count * size);
+}
+
 void(g_free)(gpointer memory) {
     free(memory);
 }

@@ -50,7 +50,7 @@ def test_neon_gives_the_same_results_under_qemu():
     ]
     shared += [
         ROOT / f"base/{name}.c"
-        for name in ("error", "memory", "date", "system", "text", "file", "log")
+        for name in ("error", "date", "system", "text", "file", "log")
     ]
     shared += [
         ROOT / name
