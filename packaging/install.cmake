@@ -5,13 +5,14 @@ install(DIRECTORY config/examples/ data/example/ DESTINATION share/tftd/examples
 install(DIRECTORY examples/ DESTINATION share/tftd/examples PATTERN __pycache__ EXCLUDE)
 install(FILES systemd/alerts.yml systemd/grafana.json config/job.schema.json DESTINATION share/tftd)
 install(DIRECTORY docs DESTINATION share/doc/tftd)
-install(FILES README.md packaging/copyright ${PROJECT_BINARY_DIR}/changelog.gz DESTINATION share/doc/tftd)
+install(FILES README.md CHANGELOG.md packaging/copyright ${PROJECT_BINARY_DIR}/changelog.gz
+        DESTINATION share/doc/tftd)
 
-# Debian asks for a changelog. The history is git's, so this one only names the version.
+# Debian asks for a changelog. This one only names the version, and points to ours.
 set(contact "The tftd project <tftd@packages.invalid>")
 string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
 file(WRITE ${PROJECT_BINARY_DIR}/changelog "tftd (${PROJECT_VERSION}) unstable; urgency=medium\n\n"
-           "  * The manual describes this version.\n\n -- ${contact}  ${now}\n")
+           "  * See CHANGELOG.md.\n\n -- ${contact}  ${now}\n")
 execute_process(COMMAND gzip -9nf ${PROJECT_BINARY_DIR}/changelog)
 install(FILES systemd/tftd.socket systemd/tftd-gpu.service systemd/tft-train@.timer
         DESTINATION lib/systemd/system)
