@@ -1,0 +1,102 @@
+/* Terms against their definitions, summed the slow way. */
+#include "data/columns/columns.h"
+#include "data/columns/sweep.h"
+#include "data/columns/term.h"
+#include "forecast/members/regression/regression.h"
+#include "tests/fitted.h"
+
+enum { DAYS = 400, DAY_SEEN = 300 };
+
+static Fitted *open_prices(void) {
+    return fitted_open(DAYS, "100 + u AS close, (i * i + k) % 17 AS size",
+                       "\"observed\": [\"market\", \"size\"]");
+}
+
+static double term_at(const Fitted *f, const char *name, int symbol, int day) {
+    const Panel *p = &f->data.panel;
+    Term term;
+    Market market;
+    assert_true(term_parse(&term, name, all_columns, p->fit));
+    g_autofree double *cells = g_new0(double, p->rows);
+    sweep_market(&market, p, &term, 1, true);
+    sweep_cells(cells, p, &market, &term);
+    market_free(&market);
+    return cells[p->symbols[symbol].first + day];
+}
+
+static double return_at(const Fitted *f, int day) {
+    const Bar *bars = f->data.panel.bars;
+    return log(bars[day].value / bars[day - 1].value);
+}
+
+/* The root of the mean of symbol A's squared returns, with these weights over so many bars. */
+static double size_at(const Fitted *f, int day, double factor, int bars) {
+    double sum = 0;
+    double weights = 0;
+    for (int back = 0; back < bars; back++) {
+        sum += pow(factor, back) * pow(return_at(f, day - back), 2);
+        weights += pow(factor, back);
+    }
+    return sqrt(sum / weights);
+}
+
+TEST(a_shock_is_a_return_over_the_usual_size_before_it) {
+    Fitted *f = open_prices();
+    for (int day = DAY_SEEN; day < DAY_SEEN + 8; day++) {
+        double shock = return_at(f, day) / size_at(f, day - 1, 0.94, 128);
+        assert_near(term_at(f, "shock", 0, day), shock, 1e-5);
+        assert_near(term_at(f, "fall", 0, day), fmin(shock, 0), 1e-5);
+    }
+    fitted_close(f);
+}
+
+TEST(the_excess_of_variance_compares_two_half_lives) {
+    Fitted *f = open_prices();
+    double ratio = size_at(f, DAY_SEEN, M_SQRT1_2, 16) / size_at(f, DAY_SEEN, 0.94, 128);
+    assert_near(term_at(f, "variance_excess(2)", 0, DAY_SEEN), log(ratio), 1e-5);
+    fitted_close(f);
+}
+
+TEST(the_markets_term_is_the_mean_over_the_symbols) {
+    Fitted *f = open_prices();
+    double sum = term_at(f, "shock(2)", 0, DAY_SEEN) + term_at(f, "shock(2)", 1, DAY_SEEN);
+    assert_near(term_at(f, "market.shock(2)", 0, DAY_SEEN), sum / 2, 1e-4);
+    fitted_close(f);
+}
+
+TEST(an_inputs_change_is_from_its_mean_up_to_the_bar_before) {
+    Fitted *f = open_prices();
+    double sum = 0;
+    double weights = 0;
+    for (int back = 0; back < 32; back++) {
+        sum += exp2(-back / 3.0) * term_at(f, "input@size", 0, DAY_SEEN - 1 - back);
+        weights += exp2(-back / 3.0);
+    }
+    assert_near(term_at(f, "input_change(3)@size", 0, DAY_SEEN),
+                term_at(f, "input@size", 0, DAY_SEEN) - sum / weights, 1e-6);
+    fitted_close(f);
+}
+
+TEST(every_term_comes_back_from_its_name) {
+    Fitted *f = open_prices();
+    const Terms *terms = &regression_of(f->model.members)->terms;
+    json_t *names = terms_to_json(terms, &f->model.fit);
+    Terms read = {0};
+    assert_true(terms_from_json(&read, names, &f->model.fit));
+    assert_true(read.count == terms->count && read.shared == terms->shared && read.count > 0);
+    for (int k = 0; k < read.count; k++) {
+        const Term *a = &read.items[k];
+        const Term *b = &terms->items[k];
+        assert_true(a->column == b->column && a->argument == b->argument && a->input == b->input);
+        assert_true(a->of_market == b->of_market && a->times_link == b->times_link);
+    }
+    g_free(read.items);
+    json_decref(names);
+    fitted_close(f);
+}
+
+RUN_TESTS(CASE(a_shock_is_a_return_over_the_usual_size_before_it),
+          CASE(the_excess_of_variance_compares_two_half_lives),
+          CASE(the_markets_term_is_the_mean_over_the_symbols),
+          CASE(an_inputs_change_is_from_its_mean_up_to_the_bar_before),
+          CASE(every_term_comes_back_from_its_name))
