@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 #include "forecast/forecaster.h"
+#include "forecast/term_effects.h"
 #include "forecast/window.h"
 #include "model/predictor.h"
 #include <glib.h>
@@ -163,8 +164,8 @@ static json_t *describe(Explainer *e) {
     return out;
 }
 
-json_t *explain(Ops *ops, const Model *model, const float *weights, const Panel *panel,
-                const Origins *origins, Error *error) {
+json_t *explain_network(Ops *ops, const Model *model, const float *weights, const Panel *panel,
+                        const Origins *origins, Error *error) {
     const Job *job = &model->job;
     Explainer e = {.ops = ops,
                    .model = model,
@@ -198,5 +199,14 @@ json_t *explain(Ops *ops, const Model *model, const float *weights, const Panel 
     g_free(e.origins);
     g_free(e.blanked);
     g_free(e.windows);
+    return out;
+}
+
+json_t *explain(Ops *ops, const Model *model, const float *weights, const Panel *panel,
+                const Origins *origins, Error *error) {
+    json_t *out = explain_network(ops, model, weights, panel, origins, error);
+    if (out) {
+        json_put(&out, "terms", term_effects(model, panel, origins));
+    }
     return out;
 }

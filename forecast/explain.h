@@ -12,5 +12,9 @@ enum { EXPLAINED_WINDOWS = 1024 }; /* enough to average over */
  *   importance  that, as a share of its group's;
  *   selection   the mean weight that the network's variable selection gives it.
  * And "attention": the mean weight at each lag, where 0 is the origin and -1 the step after it. */
+json_t *explain_network(Ops *ops, const Model *model, const float *weights, const Panel *panel,
+                        const Origins *origins, Error *error);
+
+/* That, and the regression's "terms": see term_effects(). */
 json_t *explain(Ops *ops, const Model *model, const float *weights, const Panel *panel,
                 const Origins *origins, Error *error);

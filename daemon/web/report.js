@@ -108,13 +108,26 @@ function groupCards(test) {
   ];
 }
 
+function termsCard(terms) {
+  const size = (term) => Math.hypot(term.center, term.scale);
+  const movesCenter = terms.some((term) => term.center);
+  return card("The regression's terms", "What a rise of one deviation does, as a share of the scale",
+    table(terms.slice(0, 12), [
+      ["Term", (term) => term.term],
+      ["Effect", (term) => bar(size(term) / size(terms[0]), term.term)],
+      ...(movesCenter ? [["Center", (term) => format.skill(term.center), "number"]] : []),
+      ["Scale", (term) => format.skill(Math.expm1(term.scale)), "number"],
+    ]));
+}
+
 function explanationCards(explanation) {
   const inputs = ["past", "future", "static"].flatMap((group) => explanation[group].map((input) => ({ group, ...input })));
   inputs.sort((a, b) => b.effect - a.effect);
   const largest = Math.max(...inputs.map((input) => input.effect));
   const lags = explanation.attention.filter((point) => point.lag >= 0).reverse();
   return [
-    card("Inputs", largest ? "How far the forecast moves without each" : "None moves the network, so the forecast is the regression's",
+    explanation.terms && explanation.terms.length > 0 && termsCard(explanation.terms),
+    card("Inputs", largest ? "How far the network's output moves without each" : "None moves the network, so the forecast is the regression's",
       table(inputs, [
         ["Input", (input) => input.input],
         ["As", (input) => input.group],

@@ -9,7 +9,8 @@ typedef bool CommandFunction(const Arguments *arguments, Error *error);
 
 CommandFunction command_import, command_init, command_check, command_schema; /* prepare.c */
 CommandFunction command_train, command_backtest;                             /* train.c */
-CommandFunction command_predict, command_risk, command_explain;              /* predict.c */
+CommandFunction command_predict, command_risk;                               /* predict.c */
+CommandFunction command_explain;                                             /* explain.c */
 CommandFunction command_book;                                                /* book.c */
 CommandFunction command_simulate;                                            /* simulate.c */
 CommandFunction command_compare;                                             /* compare.c */

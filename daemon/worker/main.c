@@ -71,7 +71,7 @@ static const Command commands[] = {
      "database on from to set device threads events json",
      "Score models against the first, on the same dates", command_compare},
     {"explain", "MODEL", 1, 1, "database symbol as-of from to set device threads json",
-     "Show which inputs and lags the forecasts rest on", command_explain},
+     "Show what each input is worth, and what the forecasts rest on", command_explain},
     {"backtest", "JOB", 1, 1, "out* from to every folds exact set device threads events json",
      "Retrain and forecast through the past, as live runs would have", command_backtest},
     {"schema", "", 0, 0, "json", "Print the JSON Schema of jobs", command_schema},

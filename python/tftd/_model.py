@@ -176,7 +176,7 @@ class Model(Work):
             return source.frame(rows)
 
     def explain(self, data: Any = None, **request: Unpack[Request]) -> Json:
-        """The inputs and lags that the forecasts rest on."""
+        """What each input is worth, and the terms, inputs and lags that the forecasts rest on."""
         with self._reading(data, request) as source:
             return dict(self._ask(["explain", "--json"], source, request, program.read_json))
 

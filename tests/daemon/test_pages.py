@@ -71,6 +71,7 @@ def test_reports_stand_alone(browser):
         "Coverage by year",
         "Skill by symbol",
         "day_of_week",
+        "The regression's terms",
         "Attention",
     )
     assert_sound(browser, charts=5)
