@@ -6,7 +6,7 @@
 enum { LEAST_HORIZONS = 30, LEAST_EXCEPTIONS = 5, RECENT_BARS = 22 };
 
 #define MEDIAN_SIZE_OF_NORMAL 0.6745
-#define FAR_BELOW 0.55
+#define FAR_BELOW 0.45
 
 void forecast_settle(double *levels, const Panel *panel, int64_t row) {
     int quantiles = panel->job->quantiles.count;
