@@ -18,7 +18,8 @@ typedef struct Returns {
     const double *values;
     int64_t count, present;
     double variance;
-    double freedom; /* of the t distribution */
+    double freedom;            /* of the t distribution */
+    double trades[PARAMETERS]; /* how much of omega stands for a unit of each parameter */
 } Returns;
 
 /* The mean size of a t variable over its deviation rises with its degrees of freedom. */
@@ -72,17 +73,27 @@ static void find_step(double step[PARAMETERS], Returns *r, Garch g) {
         information[a * PARAMETERS + a] += 1;
         step[a] *= (r->freedom + 3) / r->freedom;
     }
+    for (int a = 0; a < PARAMETERS; a++) {
+        r->trades[a] = information[a * PARAMETERS + OMEGA] / information[OMEGA];
+    }
     linear_solve(step, information, PARAMETERS);
     r->freedom = match_freedom(sizes / sqrt(squares * (double)r->present));
 }
 
-static Garch take_step(Garch g, const double step[PARAMETERS], double variance) {
-    double least_omega = fmax(g.omega / 3, 1e-4 * variance);
-    g.omega = CLAMP(g.omega + DAMPING * step[OMEGA] * variance, least_omega, variance);
+/* Omega makes up for what the bounds keep the others from doing, or the variance would drift. */
+static Garch take_step(Garch from, const double step[PARAMETERS], const Returns *r) {
+    Garch g = from;
     g.alpha = CLAMP(g.alpha + DAMPING * step[ALPHA], 0, 0.5);
     g.gamma = CLAMP(g.gamma + DAMPING * step[GAMMA], -g.alpha, 0.6);
     g.beta = CLAMP(g.beta + DAMPING * step[BETA], 0.3, MOST_BETA);
     g.beta -= fmax(garch_persistence(g) - MOST_PERSISTENCE, 0);
+    const double moves[] = {0, g.alpha - from.alpha, g.gamma - from.gamma, g.beta - from.beta};
+    double move = 0;
+    for (int a = 0; a < PARAMETERS; a++) {
+        move += r->trades[a] * (DAMPING * step[a] - moves[a]);
+    }
+    double least_omega = fmax(g.omega / 3, 1e-4 * r->variance);
+    g.omega = CLAMP(g.omega + move * r->variance, least_omega, r->variance);
     return g;
 }
 
@@ -108,7 +119,7 @@ Garch garch_fit(const double *returns, int64_t count) {
         double step[PARAMETERS];
         Garch before = g;
         find_step(step, &r, g);
-        g = take_step(g, step, r.variance);
+        g = take_step(g, step, &r);
         if (distance(g, before, r.variance) < CONVERGED) {
             break;
         }

@@ -69,6 +69,14 @@ TEST(missing_returns_are_skipped_and_do_not_count) {
     free(returns);
 }
 
-RUN_TESTS(CASE(a_long_series_gives_back_the_parameters_that_made_it),
+TEST(returns_that_do_not_cluster_keep_their_variance) {
+    double *returns = simulate((Garch){.omega = 1}, 5, 4000);
+    Garch g = garch_fit(returns, 4000);
+    assert_near(g.omega / (1 - garch_persistence(g)), 1, 0.1);
+    free(returns);
+}
+
+RUN_TESTS(CASE(returns_that_do_not_cluster_keep_their_variance),
+          CASE(a_long_series_gives_back_the_parameters_that_made_it),
           CASE(the_fit_is_that_of_the_arch_package), CASE(only_omega_depends_on_the_unit),
           CASE(missing_returns_are_skipped_and_do_not_count))
