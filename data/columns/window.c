@@ -8,6 +8,7 @@
 #include "data/panel.h"
 
 #define DEVIATION_OVER_MEAN_SIZE 1.25
+#define DEVIATIONS_IN_WIDTH 1.4
 #define LEAST_SHARE_OF_USUAL 0.05
 
 static void fill_carried_level(double *out, Span *span, const Term *term) {
@@ -79,14 +80,15 @@ static void fill_window_deviation(double *out, Span *span, const Term *term) {
 const Column column_window_deviation = {
     .name = "window_deviation", .history = SLOW_HISTORY, .fill = fill_window_deviation};
 
-/* Halfway, in logarithms, between the window's deviation and the training dates' usual one. */
+/* From the geometric mean of the window's deviation and the training dates' usual one. */
 static void fill_window_width(double *out, Span *span, const Term *term) {
     (void)term;
     const double *middle = span_column(span, &column_window_middle, 0);
     const double *deviation = span_column(span, &column_window_deviation, 0);
     for (int64_t i = 0; i < span->count; i++) {
         double usual = span->fit->window > 0 ? span->fit->window : deviation[i];
-        double width = sqrt(fmax(deviation[i], LEAST_SHARE_OF_USUAL * usual) * usual);
+        double width =
+            DEVIATIONS_IN_WIDTH * sqrt(fmax(deviation[i], LEAST_SHARE_OF_USUAL * usual) * usual);
         out[i] = fmax(width, 1e-6 * fabs(middle[i]) + 1e-30); /* the middle is kept as a float */
     }
 }
@@ -220,7 +222,7 @@ static void fill_window_spread(double *out, Span *span, const Term *term) {
     (void)term;
     for (int64_t i = 0; i < span->count; i++) {
         double width = panel_kept(span->panel, INGREDIENT_WIDTH, span->first + i);
-        out[i] = span->fit->window > 0 ? log(width / span->fit->window) : 0;
+        out[i] = span->fit->window > 0 ? log(width / (DEVIATIONS_IN_WIDTH * span->fit->window)) : 0;
     }
 }
 

@@ -112,9 +112,9 @@ static void fit_sample(Regression *r, const Design *design, const Sample *sample
 static void try_learning(Regression *r, const Design *design, const FitDates *dates) {
     const Panel *panel = design->sweep.panel;
     int batch_sets = r->schedule.count;
-    /* What drives a power price shifts over the years, so there learning need only do no harm. */
-    bool drifts = recipe_has(&panel->fit->recipe, INGREDIENT_WIDTH);
-    double least_gain = drifts ? -LEAST_LEARNING_GAIN : LEAST_LEARNING_GAIN;
+    /* Where drift is expected, learning need only do no harm. */
+    double least_gain =
+        learner_expects_drift(panel->fit) ? -LEAST_LEARNING_GAIN : LEAST_LEARNING_GAIN;
     int64_t sets = CLAMP(MOST_STORED_WEIGHTS / r->schedule.size, 2, MOST_STORED_SETS);
     Time period = (dates->complete - dates->split.validation) / sets;
     const Time ends[] = {MIN(dates->split.test - 1, dates->complete), dates->complete};

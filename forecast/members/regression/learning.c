@@ -2,7 +2,9 @@
 
 #include "base/linear.h"
 
-#define HALF_LIFE_ORIGINS 730 /* at most one a day */
+/* In bars, of which at most one a day counts. */
+#define HALF_LIFE 730
+#define HALF_LIFE_IF_DRIFTING 400
 
 /* Huber's threshold follows the residuals, or a lasting change would count as so many outliers. */
 #define THRESHOLD_RATE 0.02f
@@ -181,7 +183,9 @@ static void learn_block(Learning *l, Learner *learner, Schedule *schedule, int64
     const Design *design = l->lesson->design;
     Time time = l->lesson->sample->times[end - 1];
     Time spacing = MAX(design->sweep.panel->fit->interval, DAY);
-    double forgetting = exp2(-(double)(time - learner->through) / spacing / HALF_LIFE_ORIGINS);
+    double half_life =
+        learner_expects_drift(design->sweep.panel->fit) ? HALF_LIFE_IF_DRIFTING : HALF_LIFE;
+    double forgetting = exp2(-(double)(time - learner->through) / spacing / half_life);
     float *set = schedule_add(schedule, MAX(time, schedule->from[schedule->count - 1]));
     for (int h = 0; h < design->members->horizon; h++) {
         StepState s = step_of(learner, l->terms, h);
