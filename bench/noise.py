@@ -13,11 +13,16 @@ from pathlib import Path
 from common import table, tft
 
 SIZES = ((1, 260), (3, 260), (2, 500), (5, 1000))  # symbols and bars
-SMALL = {"lookback": 8, "model": {"hidden": 16}, "training": {"max_steps": 200, "batch": 64}}
+SMALL = {
+    "known": ["day_of_week", "outlook", "flag"],
+    "lookback": 8,
+    "model": {"hidden": 16},
+    "training": {"max_steps": 200, "batch": 64},
+}
 
 
 def noise(folder: Path, seed: int) -> Path:
-    """Independent draws, or a random walk, whose baseline is the true model."""
+    """Independent draws, or a random walk, whose baseline is the true model; and useless inputs."""
     rng = random.Random(seed)
     symbols, bars = SIZES[seed % len(SIZES)]
     kind, memory = [("volatility", 0), ("value", 0), ("value", 1)][seed % 3]
@@ -27,10 +32,11 @@ def noise(folder: Path, seed: int) -> Path:
         for day in range(bars):
             level = memory * level + rng.gauss(0, 1)
             date = datetime.date(2015, 1, 1) + datetime.timedelta(day)
-            rows.append((f"S{symbol}", str(date), math.exp(level) if kind != "value" else level))
+            close = math.exp(level) if kind != "value" else level
+            rows.append((f"S{symbol}", str(date), close, rng.gauss(0, 1), rng.random() < 0.1))
     with closing(sqlite3.connect(folder / f"{seed}.db")) as db, db:
-        db.execute("CREATE TABLE bars (symbol, time, close)")
-        db.executemany("INSERT INTO bars VALUES (?, ?, ?)", rows)
+        db.execute("CREATE TABLE bars (symbol, time, close, outlook, flag)")
+        db.executemany("INSERT INTO bars VALUES (?, ?, ?, ?, ?)", rows)
     job = {"data": {"database": f"{seed}.db"}, "target": {"kind": kind, "column": "close"}}
     (folder / "job.json").write_text(json.dumps(job | SMALL))
     return folder / "job.json"
@@ -41,10 +47,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         reports = [tft("train", noise(folder, i), "--out", folder / str(i)) for i in range(sets)]
-    better = sum(report["outcome"] == "better" for report in reports)
+    better = sum("% better" in report["verdict"] for report in reports)
     adds = sum("% to the regression" in report["verdict"] for report in reports)
     table(
-        ["Sets", "Better than the baseline", "The network adds"],
+        ["Sets", "Better than any rival", "The network adds"],
         [[str(sets), str(better), str(adds)]],
     )
 

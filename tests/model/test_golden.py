@@ -49,8 +49,7 @@ def test_neon_gives_the_same_results_under_qemu():
         if f.name != "op_cases.c"
     ]
     shared += [
-        ROOT / f"base/{name}.c"
-        for name in ("error", "date", "system", "text", "file", "log")
+        ROOT / f"base/{name}.c" for name in ("error", "date", "system", "text", "file", "log")
     ]
     shared += [
         ROOT / name
