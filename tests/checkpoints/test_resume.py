@@ -3,6 +3,7 @@ import os
 import pty
 import signal
 import subprocess
+import termios
 from pathlib import Path
 
 import numpy as np
@@ -119,6 +120,7 @@ def test_patience_and_a_time_limit_each_end_a_run(market):
 
 def test_a_terminal_gets_a_bar_and_a_pipe_plain_lines(market):
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 200))
     worker = subprocess.Popen(
         ["tft", "train", job(), "--out", "run", "--json"], stderr=theirs, stdout=subprocess.PIPE
     )

@@ -41,3 +41,7 @@ gpointer g_aligned_alloc0(gsize count, gsize size, gsize alignment) {
 void g_aligned_free(gpointer memory) {
     free(memory);
 }
+
+gboolean(g_str_has_prefix)(const gchar *text, const gchar *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
