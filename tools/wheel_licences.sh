@@ -15,6 +15,33 @@ packages_in() {
     done
 }
 
+# copy_first FILE TEXT...: a toolkit keeps its licence in one of several places.
+copy_first() {
+    local text
+    for text in "${@:2}"; do
+        if [[ -f $text ]]; then
+            install -m 644 "$text" "$1"
+            return
+        fi
+    done
+    say "the CUDA toolkit's licence was not found; put it in $2"
+    return 1
+}
+
+# add_cuda_licences STAGE. Each module has its own toolkit's runtime linked into it.
+add_cuda_licences() {
+    local package toolkit
+    if [[ -f $1/tftd/lib/tft-cuda12.so ]]; then # conda leaves a package's licence in its cache
+        package=$(grep -ohP '"extracted_package_dir": "\K[^"]+' build/cuda12-kit/conda-meta/cuda-cudart-static_*.json)
+        copy_first "$1/licenses/tft-cuda12.EULA" build/cuda12-kit/EULA.txt "$package/info/licenses/LICENSE"
+    fi
+    if [[ -f $1/tftd/lib/tft-cuda.so ]]; then # from NVIDIA's installer, or from its wheels
+        toolkit=$(dirname "$(grep -oP '^CUDAToolkit_BIN_DIR:\w+=\K.*' build/wheel/CMakeCache.txt)")
+        copy_first "$1/licenses/tft-cuda.EULA" "$toolkit/EULA.txt" \
+            "$toolkit"/dist-info/nvidia_cuda_runtime*/licenses/License.txt
+    fi
+}
+
 # add_licences STAGE. Debian's copyright files only point to the common licences, so those come too.
 add_licences() {
     local folder=$1/licenses licences=(Apache-2.0) package source version common
@@ -37,6 +64,7 @@ add_licences() {
         fi
     done
     if [[ -d $1/tftd/lib ]]; then
+        add_cuda_licences "$1"
         licences+=(LicenseRef-NVIDIA-CUDA-EULA)
     fi
     sed -i -e "s/^license = .*/license = \"$(printf '%s\n' "${licences[@]}" | sort -u | xargs | sed 's/ / AND /g')\"/" \
