@@ -141,6 +141,16 @@ void notifier_advance(Server *server) {
     }
 }
 
+void notifier_forget(Server *server) {
+    if (!notice_has_receiver(&server->settings)) {
+        return;
+    }
+    for (JobState *job = server->jobs; job; job = job->next) {
+        g_strlcpy(job->told, "unknown", sizeof job->told);
+        job->dirty = true;
+    }
+}
+
 static void on_tested(void *request, const Receipt *receipt) {
     Request *r = request;
     Server *server = r->context;

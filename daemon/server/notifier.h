@@ -8,6 +8,9 @@
 
 void notifier_advance(Server *server);
 
+/* For when what was last delivered may not have been saved: each job's answer is sent again. */
+void notifier_forget(Server *server);
+
 /* Sends a notice that says it is a test, and replies with what the receiver said. */
 void notifier_test(Server *server, Request *request);
 

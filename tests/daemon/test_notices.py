@@ -1,11 +1,13 @@
 """Notices, and receivers that do not take them."""
 
 import json
+import signal
 from pathlib import Path
 
+import pytest
 from receiver import notices
-from service import add_day
-from support import prices, store, wait_for
+from service import add_day, set_clock
+from support import prices, shim, store, wait_for
 
 
 def test_a_dead_receiver_is_seen_harms_nothing_and_its_secret_is_never_shown(daemon, by_url):
@@ -74,3 +76,19 @@ def test_a_symbol_stays_text_in_a_notice(daemon, by_command):
     assert "&lt;!channel&gt; is stale" in notice["text"]
     assert not any(name in notice["text"] for name in odd)
     assert all(name in notice["reasons"][-1]["text"] for name in odd)
+
+
+@pytest.mark.unsanitized
+def test_recovery_is_told_after_a_kill_while_the_disk_was_full(daemon, by_url):
+    clock, disk = set_clock("2021-07-13 19:00:00"), shim("flag:0", "tftd")
+    both = {"LD_PRELOAD": f"{clock['LD_PRELOAD']} {disk['LD_PRELOAD']}"}
+    daemon.start(by_url, env=clock | disk | both).train()
+    Path("full").touch()
+    daemon.ctl("unpin", "fx", status=1)
+    wait_for(notices)
+    daemon.stop(signal.SIGKILL)
+    Path("full").unlink()
+    daemon.start(by_url, env=clock)
+    wait_for(lambda: len(notices()) > 1)
+    assert [notice["event"] for notice in notices()] == ["failing", "recovered"]
+    wait_for(lambda: not Path("state/unsaved").exists())  # or every start would tell it again

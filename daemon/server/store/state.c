@@ -1,7 +1,12 @@
 #include "daemon/server/store/state.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
 #include "base/log.h"
 #include "daemon/server/jobs.h"
+#include "daemon/server/notifier.h"
 #include "daemon/server/runs.h"
 #include "daemon/server/store/database.h"
 #include "daemon/server/store/folders.h"
@@ -65,6 +70,24 @@ static void load_run(void *server, sqlite3_stmt *row) {
     runs_adopt(jobs_add(server, run->job_name), run);
 }
 
+/* This file is there from a save that fails until one that succeeds, so that a later tftd knows
+ * that tftd.db is behind. It is empty, and so needs no block of a full disk. */
+static char *unsaved_path(const Service *settings) {
+    return g_build_filename(settings->state, "unsaved", NULL);
+}
+
+static void mark_unsaved(const Service *settings, bool is_unsaved) {
+    g_autofree char *path = unsaved_path(settings);
+    if (!is_unsaved) {
+        unlink(path);
+        return;
+    }
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0640);
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+}
+
 static bool load(Server *server, sqlite3 *db, Error *error) {
     if (!query_visit(db, "SELECT * FROM jobs", NO_VALUES, load_job, server, error)) {
         return false;
@@ -76,6 +99,10 @@ static bool load(Server *server, sqlite3 *db, Error *error) {
         if (!newest_read(&job->publication, db, job->name, error)) {
             return false;
         }
+    }
+    g_autofree char *unsaved = unsaved_path(&server->settings);
+    if (path_exists(unsaved)) {
+        notifier_forget(server);
     }
     return folders_survey(server, db, error);
 }
@@ -189,6 +216,7 @@ static bool write_changes(void *data, sqlite3 *db, Error *error) {
                      (long long)g_array_index(retired, int64_t, i));
     }
     ok = ok && sql_run(db, error, "COMMIT");
+    mark_unsaved(changes->tidying.settings, !ok);
     return ok && folders_tidy(&changes->tidying, db, error);
 }
 
