@@ -276,3 +276,14 @@ def test_minutes_meant_as_months_are_refused(market, key):
 
 def test_a_split_with_no_test_window_is_refused(market):
     assert "on the test dates" in refusal("check", job(split={"test": "2021-07-13"}))
+
+
+def test_future_rows_give_a_half_days_end_to_a_job_with_no_known_column():
+    hours = pd.bdate_range("2021-01-04", "2021-06-01").repeat(6)
+    hours += pd.to_timedelta(np.arange(len(hours)) % 6 + 10, unit="h")
+    store(prices(times=hours.strftime("%F %T")))
+    sql("DELETE FROM bars WHERE time BETWEEN '2021-05-31 13:00:00' AND '2021-06-01'")
+    sql("UPDATE bars SET close = NULL WHERE time > '2021-06-01'")
+    train()
+    first = predict().iloc[0]
+    assert (first.origin, first.time) == ("2021-05-31 12:00:00", "2021-06-01 10:00:00")

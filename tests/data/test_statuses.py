@@ -81,3 +81,22 @@ def test_a_repeated_symbol_keeps_every_value(market):
 def test_a_useless_target_is_refused_for_its_true_cause(market, value, words):
     sql("UPDATE bars SET close = ?", value)
     assert words in tft("check", job(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("deleted", "status"), [("symbol != 'A'", "stale"), ("time < '2021-06-01'", "short_history")]
+)
+def test_a_part_of_the_table_that_was_trained_on_is_not_ok(market, deleted, status):
+    train()
+    sql(f"DELETE FROM bars WHERE {deleted}")
+    assert statuses(predict())["A"] == status
+
+
+def test_a_basket_with_other_weights_is_new_whatever_its_name(market):
+    train(data={"baskets": {"book": {"A": 0.1, "B": 0.1}}})
+    renamed, reweighted = (
+        predict("--symbol", name, f'--set=data.baskets={{"{name}": {{"B": 1, "C": 2}}}}')
+        for name in ("other", "book")
+    )
+    assert statuses(reweighted) == {"book": "new_symbol"}
+    assert reweighted.value.tolist() == renamed.value.tolist()
