@@ -127,7 +127,7 @@ function explanationCards(explanation) {
   const lags = explanation.attention.filter((point) => point.lag >= 0).reverse();
   return [
     explanation.terms && explanation.terms.length > 0 && termsCard(explanation.terms),
-    card("Inputs", largest ? "How far the network's output moves without each" : "None moves the network, so the forecast is the regression's",
+    card("Inputs", largest ? "How far the network's output moves without each; tft explain gives what each is worth" : "None moves the network, so the forecast is the regression's",
       table(inputs, [
         ["Input", (input) => input.input],
         ["As", (input) => input.group],
