@@ -288,7 +288,12 @@ static Reach reach_of(const Job *job, const Fit *fit, Recall recall) {
                    .together = true};
 }
 
-bool dataset_recall(Dataset *d, const Job *job, const Fit *fit, Recall recall, Error *error) {
+int64_t dataset_reach(const Job *job, const Fit *fit, int history) {
+    Reach reach = reach_of(job, fit, (Recall){.history = history});
+    return reach.window + reach.depth;
+}
+
+bool dataset_read(Dataset *d, const Job *job, const Fit *fit, Recall recall, Error *error) {
     Reach reach = reach_of(job, fit, recall);
     Time as_of = recall.as_of;
     SourceTable table;
@@ -298,8 +303,15 @@ bool dataset_recall(Dataset *d, const Job *job, const Fit *fit, Recall recall, E
                               : read_recent(&d->bars, &table, job, &reach, error));
     ok = ok && read_shared(&d->bars, &table, job, as_of, error);
     ok = close_table(&table, ok, error);
-    if (!ok || !build_bars(d, as_of, error) || !finish_reading(d, job, fit, as_of, error) ||
-        !lay_out(d, fit, error)) {
+    return ok && build_bars(d, as_of, error) && finish_reading(d, job, fit, as_of, error);
+}
+
+bool dataset_recall(Dataset *d, const Job *job, const Fit *fit, Recall recall, Error *error) {
+    if (!dataset_read(d, job, fit, recall, error)) {
+        return false;
+    }
+    d->bars.keeps_rows = recall.keeps_rows;
+    if (!lay_out(d, fit, error)) {
         return false;
     }
     derive_apply(&d->panel, fit);

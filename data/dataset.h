@@ -36,11 +36,16 @@ bool dataset_load_recent(Dataset *dataset, const Job *job, Time as_of, Error *er
 /* What forecasts from some origins depend on. */
 typedef struct Recall {
     Time as_of;
-    Time from;   /* the first origin; TIME_MAX for each symbol's last */
-    int history; /* the bars before an origin that the forecasters look at */
+    Time from;       /* the first origin; TIME_MAX for each symbol's last */
+    int history;     /* the bars before an origin that the forecasters look at */
+    bool keeps_rows; /* as they were read, beside the panel */
 } Recall;
 
-/* Reads and fills that much, for a model's job and fit. */
+/* The bars of each symbol that are read up to the first origin, at least, if it has so many. */
+int64_t dataset_reach(const Job *job, const Fit *fit, int history);
+
+/* Reads that much, for a model's job and fit. The second also fills the panel. */
+bool dataset_read(Dataset *dataset, const Job *job, const Fit *fit, Recall recall, Error *error);
 bool dataset_recall(Dataset *dataset, const Job *job, const Fit *fit, Recall recall, Error *error);
 
 /* The last origin that every active symbol has reached, so that a late bar still counts. */

@@ -109,7 +109,7 @@ static bool is_read_later(const Panel *p) {
             return true;
         }
     }
-    return false;
+    return p->source->keeps_rows;
 }
 
 static void fill_part(Panel *p, void *context) {

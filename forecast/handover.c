@@ -11,6 +11,7 @@
 #include "config/schedule.h"
 #include "data/future.h"
 #include "forecast/book/book_table.h"
+#include "forecast/bookmark.h"
 #include "forecast/published.h"
 #include "forecast/score/score.h"
 
@@ -158,19 +159,35 @@ static bool add_about(const Writer *w, const Model *model, const Books *books, E
     return ok;
 }
 
-bool handover_write(const char *path, Ops *ops, const Model *model, bool baseline_only, Time since,
-                    Error *error) {
+static bool open_books(Books *books, Bookmark *bookmark, Ops *ops, const Handover *handover,
+                       Error *error) {
     StreamRequest request = {.as_of = AS_OF_NOW,
                              .from = TIME_MAX,
                              .to = TIME_MAX,
-                             .history_from = since,
-                             .baseline_only = baseline_only};
+                             .history_from = handover->since,
+                             .baseline_only = handover->baseline_only,
+                             .keeps_rows = bookmark->path != NULL};
+    bookmark_resume(bookmark, handover->scans);
+    bool ok = books_open(books, ops, bookmark->model, &request, NULL, error);
+    if (ok && !bookmark_confirm(bookmark, &books->stream)) {
+        books_close(books);
+        ok = books_open(books, ops, bookmark->model, &request, NULL, error);
+    }
+    if (ok) {
+        bookmark_prepare(bookmark, &books->stream);
+    }
+    return ok;
+}
+
+bool handover_write(const Handover *handover, Ops *ops, Model *model, Error *error) {
+    Bookmark bookmark = {.path = handover->baseline_only ? NULL : handover->bookmark,
+                         .model = model};
     Books books;
-    Writer w = {.since = since};
+    Writer w = {.since = handover->since};
     Publisher publisher = {.sink = add_forecast, .context = &w};
     const Panel *panel = &books.stream.data.panel;
-    bool ok = books_open(&books, ops, model, &request, NULL, error);
-    ok = ok && open_writer(&w, path, error);
+    bool ok = open_books(&books, &bookmark, ops, handover, error);
+    ok = ok && open_writer(&w, handover->path, error);
     ok = ok && books_forecast(&books, publisher_add, &publisher, error);
     ok = ok && book_table_write(&w.fingerprint, w.db, &books, error);
     for (const PanelSymbol *s = panel->symbols; ok && s < panel->symbols + panel->symbol_count;
@@ -183,6 +200,10 @@ bool handover_write(const char *path, Ops *ops, const Model *model, bool baselin
     sqlite3_finalize(w.outcome);
     sqlite3_finalize(w.bar);
     sqlite3_close(w.db);
+    if (ok) {
+        bookmark_save(&bookmark, &books.stream);
+    }
     books_close(&books);
+    bookmark_free(&bookmark);
     return ok;
 }

@@ -130,6 +130,10 @@ void model_update(const Model *model, Panel *panel) {
     supply_inputs(model, panel, NULL);
 }
 
+int model_history(const Model *model) {
+    return terms_history(&regression_of(model->members)->terms, &model->fit);
+}
+
 static Name prefix_of(const char *prefix, int network) {
     return network == 0 ? name_of("%s", prefix) : name_of("%snetwork%d.", prefix, network + 1);
 }
@@ -255,7 +259,7 @@ void model_free(Model *model) {
     g_free(model->scored_weights);
     g_free(model->anchor);
     g_free(model->correction);
-    g_free(model->calibration.offsets);
+    calibration_state_free(&model->calibration);
     json_decref(model->about.ancestry);
     *model = (Model){0};
 }

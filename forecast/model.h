@@ -63,6 +63,9 @@ bool model_fit(Model *model, Dataset *dataset, Error *error);
 /* Makes a panel that has been derived with the model's fit ready to forecast from. */
 void model_update(const Model *model, Panel *panel);
 
+/* The bars before an origin that the regression looks at. */
+int model_history(const Model *model);
+
 /* Zeroed room for the weights of so many networks. */
 float *model_new_weights(const Model *model, int networks);
 

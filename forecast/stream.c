@@ -21,13 +21,18 @@ static bool is_asked_for(const Stream *s, const PanelSymbol *symbol) {
     return false;
 }
 
-/* The first origin that a forecast from this one depends on, through all that goes on learning. */
+static Time learner_start_of(const Model *model, Time origin) {
+    const Learner *learner = &regression_of(model->members)->learner;
+    return learner->steps ? MIN(origin, learner->through) : origin;
+}
+
+Time stream_start(const Model *model, Time origin) {
+    return learner_start_of(model, online_start(&model->calibration, origin));
+}
+
 static Time first_needed(const Stream *s, Time origin) {
-    const Learner *learner = &regression_of(s->model->members)->learner;
-    Time first = s->request.baseline_only ? origin : online_start(&s->model->calibration, origin);
-    if (learner->steps) {
-        first = MIN(first, learner->through);
-    }
+    Time first = s->request.baseline_only ? learner_start_of(s->model, origin)
+                                          : stream_start(s->model, origin);
     return s->request.history_from ? MIN(first, s->request.history_from) : first;
 }
 
@@ -35,7 +40,8 @@ static bool read_from(Stream *s, Time from, Error *error) {
     const Model *model = s->model;
     Recall recall = {.as_of = s->request.as_of,
                      .from = from,
-                     .history = terms_history(&regression_of(model->members)->terms, &model->fit)};
+                     .history = model_history(model),
+                     .keeps_rows = s->request.keeps_rows};
     if (!is_latest(s) &&
         recall.as_of != AS_OF_NOW) { /* the last origin may be made of later bars */
         recall.as_of += 2 * (Time)model->job.data.resample;
@@ -189,7 +195,8 @@ static bool forecast_origins(Delivery *d, const Origins *origins, Error *error) 
         forecaster_create(s->ops, s->model, panel, views, MAX(origins->count, 64), error);
     bool ok = forecaster != NULL;
     if (ok && views) {
-        ok = online_run(s->model, forecaster, panel, origins, deliver, d, error);
+        ok = online_run(s->next_calibration, s->model, forecaster, panel, origins, deliver, d,
+                        error);
     } else if (ok) {
         ok = forecaster_run(forecaster, origins, deliver, d, error);
     }

@@ -9,6 +9,7 @@ typedef struct StreamRequest {
     Time from, to;     /* a range of origins; `from` is TIME_MAX for each active symbol's last */
     Time history_from; /* the bars and the members are right from here on too; or 0 */
     bool baseline_only;
+    bool keeps_rows;            /* see Recall */
     const char *const *symbols; /* none stands for all */
     int symbol_count;
 } StreamRequest;
@@ -19,7 +20,11 @@ typedef struct Stream {
     const Model *model;
     StreamRequest request;
     Dataset data;
+    CalibrationState *next_calibration; /* for its forecasts to fill in, as online_run() does */
 } Stream;
+
+/* The first origin that a forecast from this one depends on, through all that goes on learning. */
+Time stream_start(const Model *model, Time origin);
 
 /* Reads what the request needs. Close the stream whether or not this succeeds. */
 bool stream_open(Stream *stream, Ops *ops, const Model *model, const StreamRequest *request,

@@ -49,6 +49,12 @@ GPtrArray *publish_command(const JobState *job) {
     if (attempt->baseline_only) {
         words_add(words, "--baseline");
     }
+    words_add(words, "--bookmark");
+    g_ptr_array_add(
+        words, server_run_file(&job->server->settings, attempt->model, "bookmark.safetensors"));
+    if (!attempt->scans) {
+        words_add(words, "--no-scan");
+    }
     if (run && *run->result.checksum) {
         words_add(words, "--checksum=%s", run->result.checksum);
     }

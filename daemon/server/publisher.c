@@ -14,6 +14,26 @@
 /* How long a tick waits for the rest of a time's bars, before it publishes with some stale. */
 #define PATIENCE_SECONDS 2.0
 
+/* A scan for revisions of old rows follows a publication, as the next bar is then furthest off. A
+ * tick waits for one only if the last is much older. Any other attempt makes its own. */
+#define SCAN_SECONDS 600.0
+#define MOST_UNSCANNED_SECONDS 900.0
+
+static bool was_scanned_within(const JobState *job, double seconds) {
+    return job->attempt.scanned_at > 0 && clock_monotonic() - job->attempt.scanned_at < seconds;
+}
+
+static void plan_scan(JobState *job) {
+    if (job->publishing.purpose == PURPOSE_SETTLE) {
+        return;
+    }
+    if (job->attempt.scans) {
+        job->attempt.scanned_at = clock_monotonic();
+    } else if (!was_scanned_within(job, SCAN_SECONDS)) {
+        publishing_ask(&job->publishing, PURPOSE_SERVE);
+    }
+}
+
 /* A refused candidate has a model that can be promoted by hand, but the next run does not count on
  * it. */
 static void conclude_candidate(Run *run, Decision decision, const Error *why, bool was_refused) {
@@ -104,6 +124,7 @@ static void on_stored(void *data, const Error *error) {
     } else {
         take_newest(job, g_steal_pointer(&append->newest));
         finish(job, NULL, false);
+        plan_scan(job);
     }
     append_free(append);
 }
@@ -217,6 +238,7 @@ static void choose_model(JobState *job) {
     Purpose purpose = job->publishing.purpose;
     attempt->model = serving_model(standing);
     attempt->baseline_only = standing->baseline != 0;
+    attempt->scans = purpose != PURPOSE_TICK || !was_scanned_within(job, MOST_UNSCANNED_SECONDS);
     g_clear_pointer(&attempt->former_baskets, g_free);
     if (purpose == PURPOSE_CANDIDATE) {
         choose_candidate(job);

@@ -47,7 +47,9 @@ typedef struct Attempt {
     int64_t model;
     bool baseline_only;
     char *former_baskets; /* if it is to settle them */
+    bool scans;           /* for revisions of old rows */
     Child *worker;
+    double scanned_at;    /* by the monotonic clock: when the last that did so was stored; or 0 */
     double retry_at;      /* by the monotonic clock, while a retry is waiting */
     double patient_until; /* the same, while some symbols lack the newest bar; or 0 */
 } Attempt;

@@ -4,20 +4,24 @@
 #include "forecast/probe.h"
 
 bool command_publish(const Arguments *a, Error *error) {
-    Time since = TIME_MAX;
+    Handover handover = {.path = cli_text(a, "out", NULL),
+                         .since = TIME_MAX,
+                         .baseline_only = cli_flag(a, "baseline"),
+                         .bookmark = cli_text(a, "bookmark", NULL),
+                         .scans = !cli_flag(a, "no-scan")};
     Model model = {0};
     Ops *ops = NULL;
     worker_follow_parent();
     const char *checksum = cli_text(a, "checksum", NULL);
-    bool ok = cli_time(&since, a, "from", false, error) && worker_load_model(&model, a, error);
+    bool ok =
+        cli_time(&handover.since, a, "from", false, error) && worker_load_model(&model, a, error);
     if (ok && checksum && strcmp(checksum, model.checksum) != 0) {
         ok = error_input(
             error, "%s is not the model that its run made (%s, not %s); restore it, or train again",
             a->operands[0], model.checksum, checksum);
     }
     ok = ok && (ops = ops_open(&(OpsOptions){.device = "cpu", .threads = 1}, error));
-    ok = ok && handover_write(cli_text(a, "out", NULL), ops, &model, cli_flag(a, "baseline"), since,
-                              error);
+    ok = ok && handover_write(&handover, ops, &model, error);
     ops_close(ops);
     model_free(&model);
     return worker_conclude(ok, error);

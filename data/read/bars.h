@@ -61,6 +61,7 @@ typedef struct Events Events;
 
 typedef struct Bars {
     bool reads_ahead; /* rows ahead are kept even with no known column; later bars count as such */
+    bool keeps_rows;  /* once they are in a panel */
     BarColumn columns[MAX_COLUMNS]; /* the first is the target, or a part of it */
     int column_count;
     Names symbols;

@@ -28,7 +28,8 @@ bool books_open(Books *b, Ops *ops, const Model *model, const StreamRequest *ask
         return stream_open(&b->stream, ops, model, asked, error);
     }
     StreamRequest request = *asked;
-    Time likely = first_origin(b, model, MIN(asked->as_of, model->about.data_through) - WEEK);
+    Time last_known = MAX(model->about.data_through, model->calibration.through);
+    Time likely = first_origin(b, model, MIN(asked->as_of, last_known) - WEEK);
     Time history = desk_history(model, NULL, likely);
     request.history_from = asked->history_from ? MIN(asked->history_from, history) : history;
     if (!is_latest(b)) {

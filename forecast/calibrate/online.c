@@ -17,12 +17,14 @@ enum { MOST_POOLED = 48, MOST_PENDING = 1 << 24 };
 typedef struct Offsets {
     float *values;
     float *stored; /* its place in the state; NULL for a symbol that was not trained on */
+    float *next;   /* its place in the next state, until it has been put there; or NULL */
     bool has_crossed;
 } Offsets;
 
 typedef struct Online {
     const Model *model;
     const CalibrationState *state;
+    const CalibrationState *next; /* or NULL */
     const Panel *panel;
     bool stores;  /* the state is being learned */
     bool replays; /* from the state's `from`, rather than from its `through` */
@@ -53,9 +55,10 @@ static size_t set_size(const Online *o) {
     return sizeof(float) * (size_t)o->state->width;
 }
 
-static void begin(Online *o, float *stored) {
+static void begin(Online *o, float *stored, float *next) {
     memset(o->offsets.values, 0, set_size(o));
     o->offsets.stored = stored;
+    o->offsets.next = next;
     o->offsets.has_crossed = false;
 }
 
@@ -72,6 +75,14 @@ static void cross(Online *o) {
         memcpy(offsets->stored, offsets->values, set_size(o));
     } else {
         memcpy(offsets->values, offsets->stored, set_size(o));
+    }
+}
+
+/* Before the origins of `time`, once it has crossed. */
+static void hand_on(Online *o, Time time) {
+    if (o->offsets.next && time > o->next->through) {
+        memcpy(o->offsets.next, o->offsets.values, set_size(o));
+        o->offsets.next = NULL;
     }
 }
 
@@ -114,6 +125,7 @@ static bool add_to_pool(void *online, const Forecast *f, Error *error) {
     Time time = o->panel->times[f->row];
     if (time > o->state->through) {
         cross_pool(o);
+        hand_on(o, time);
     }
     advance(o, &o->pendings[f->symbol->number / o->stride], f, NULL, POOL_RATE / o->pooled);
     note_pool(o, time);
@@ -153,10 +165,11 @@ static bool run_pool(Online *o, Forecaster *forecaster, const Origins *origins, 
         qsort_r(in_time.rows, (size_t)in_time.count, sizeof *in_time.rows, compare_by_time,
                 o->panel->times);
     }
-    begin(o, o->state->offsets);
+    begin(o, o->state->offsets, o->next ? o->next->offsets : NULL);
     note_pool(o, TIME_MIN);
     bool ok = forecaster_run(forecaster, &in_time, add_to_pool, o, error);
     cross_pool(o);
+    hand_on(o, TIME_MAX);
     origins_free(&in_time);
     return ok;
 }
@@ -166,14 +179,17 @@ static bool add_to_symbol(void *online, const Forecast *f, Error *error) {
     const CalibrationState *state = o->state;
     Time time = o->panel->times[f->row];
     if (f->symbol != o->symbol) {
-        int number = f->symbol->number;
+        const PanelSymbol *s = f->symbol;
         cross(o);
-        begin(o, number < 0 ? NULL : state->offsets + (1 + number) * state->width);
+        hand_on(o, TIME_MAX);
+        begin(o, calibration_state_of(state, s->name, s->number),
+              o->next ? calibration_state_of(o->next, s->name, s->number) : NULL);
         o->symbol = f->symbol;
     }
     const float *pool = pool_at(o, time);
     if (time > state->through) {
         cross(o);
+        hand_on(o, time);
     }
     advance(o, &o->pendings[o->pooled], f, pool, OWN_RATE);
     if (time == state->through) {
@@ -188,16 +204,20 @@ static bool add_to_symbol(void *online, const Forecast *f, Error *error) {
     return o->sink(o->context, &calibrated, error);
 }
 
-/* The wanted origins, and for each of their symbols all those that lead up to them. */
+/* The wanted origins, those of the next state, and all that lead up to them. */
 static Origins leading_origins(const Online *o) {
     const Origins *wanted = o->wanted;
+    const Panel *p = o->panel;
     Origins origins = {0};
-    for (int64_t first = 0; first < wanted->count;) {
-        const PanelSymbol *s = panel_symbol_of(o->panel, wanted->rows[first]);
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        int64_t first = origins_before(wanted, s->first);
         int64_t end = origins_before(wanted, s->first + s->count);
-        origins_add(&origins, o->panel, MIN(first_row(o, s), wanted->rows[first]),
-                    wanted->rows[end - 1] + 1);
-        first = end;
+        if (first < end) {
+            origins_add(&origins, p, MIN(first_row(o, s), wanted->rows[first]),
+                        wanted->rows[end - 1] + 1);
+        } else if (o->next && p->times[panel_last_row(s)] > o->state->through) {
+            origins_add(&origins, p, first_row(o, s), panel_row_at(p, s, o->next->through + 1));
+        }
     }
     return origins;
 }
@@ -238,6 +258,7 @@ static bool run(Online *o, Forecaster *forecaster, Error *error) {
     ok = ok && forecaster_run(forecaster, &leading, add_to_symbol, o, error);
     if (ok) {
         cross(o);
+        hand_on(o, TIME_MAX);
     }
     forecaster_remember(forecaster, NULL, error);
     origins_free(&of_pool);
@@ -246,8 +267,20 @@ static bool run(Online *o, Forecaster *forecaster, Error *error) {
     return ok;
 }
 
-bool online_run(const Model *model, Forecaster *forecaster, const Panel *panel,
-                const Origins *origins, ForecastSink *sink, void *context, Error *error) {
+static void start_next(CalibrationState *next, const CalibrationState *state, const Panel *p) {
+    Names others = {0};
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        if (s->number < 0) {
+            names_add(&others, s->name);
+        }
+    }
+    calibration_state_copy(next, state, &others);
+    names_free(&others);
+}
+
+bool online_run(CalibrationState *next, const Model *model, Forecaster *forecaster,
+                const Panel *panel, const Origins *origins, ForecastSink *sink, void *context,
+                Error *error) {
     const CalibrationState *state = &model->calibration;
     Time earliest = TIME_MAX; /* that is calibrated */
     Time latest = TIME_MIN;
@@ -261,8 +294,12 @@ bool online_run(const Model *model, Forecaster *forecaster, const Panel *panel,
     if (!state->offsets || earliest == TIME_MAX) {
         return forecaster_run(forecaster, origins, sink, context, error);
     }
+    if (next) {
+        start_next(next, state, panel);
+    }
     Online o = {.model = model,
                 .state = state,
+                .next = next,
                 .panel = panel,
                 .replays = earliest < state->through,
                 .end = latest,

@@ -13,9 +13,11 @@
 /* The time from which the panel must hold origins, and a horizon before, for one at `origin`. */
 Time online_start(const CalibrationState *state, Time origin);
 
-/* As forecaster_run(), with the model's offsets applied if it has any. */
-bool online_run(const Model *model, Forecaster *forecaster, const Panel *panel,
-                const Origins *origins, ForecastSink *sink, void *context, Error *error);
+/* As forecaster_run(), with the model's offsets applied if it has any. `next`, unless it is
+ * NULL, becomes the state at its own `through`, which lies between the model's and the origins. */
+bool online_run(CalibrationState *next, const Model *model, Forecaster *forecaster,
+                const Panel *panel, const Origins *origins, ForecastSink *sink, void *context,
+                Error *error);
 
 /* Replays every origin from `from` on, and gives the model the offsets at `through`. */
 bool online_learn(Model *model, Forecaster *forecaster, const Panel *panel, Time from, Time through,

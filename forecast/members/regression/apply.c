@@ -136,21 +136,36 @@ static void apply_span(void *applying, Span *span, int64_t from) {
     design_span_close(&d);
 }
 
-static void carry_on(Schedule *schedule, const Regression *r, const Design *design) {
+static void learn(Learner *learner, Schedule *schedule, const Design *design, Time until) {
     const Panel *panel = design->sweep.panel;
-    Learner learner = r->learner;
-    int64_t floats = design->members->horizon * learner_step_size(&r->terms);
-    learner.steps = g_memdup2(learner.steps, sizeof(float) * (size_t)floats);
-    Origins origins = learner_origins(&learner, panel, TIME_MAX - 1);
+    Origins origins = learner_origins(learner, panel, until);
     Sample sample = sample_take(design, &origins, TIME_MAX);
-    learner_learn(&learner, schedule,
+    learner_learn(learner, schedule,
                   &(Lesson){.design = design,
                             .sample = &sample,
                             .period = regression_period(panel->fit),
                             .judged_until = TIME_MIN});
     sample_free(&sample);
     origins_free(&origins);
+}
+
+static void carry_on(Schedule *schedule, const Regression *r, const Design *design) {
+    Learner learner = r->learner;
+    int64_t floats = design->members->horizon * learner_step_size(&r->terms);
+    learner.steps = g_memdup2(learner.steps, sizeof(float) * (size_t)floats);
+    learn(&learner, schedule, design, TIME_MAX - 1);
     g_free(learner.steps);
+}
+
+void regression_advance(MemberFit *self, const Panel *panel, Time until) {
+    Regression *r = self->state;
+    if (!r->learner.steps || until - r->learner.through < regression_period(panel->fit)) {
+        return;
+    }
+    Design design;
+    design_open(&design, self->all, &r->terms, panel);
+    learn(&r->learner, &r->schedule, &design, until);
+    design_close(&design);
 }
 
 void regression_apply(const MemberFit *self, Panel *panel) {

@@ -13,7 +13,10 @@ enum {
     ROWS_PER_TERM = 200, /* with more, a row hardly moves its own fit */
 };
 
-#define LEAST_LEARNING_GAIN 0.002
+/* Of the loss on the validation dates. One turbulent year can give a percent by chance. Where drift
+ * is expected, learning need only do no harm. */
+#define LEAST_LEARNING_GAIN 0.02
+#define LEAST_GAIN_IF_DRIFTING (-0.002)
 
 /* Folds are spans of dates, with about as many rows each. */
 static void find_folds(int64_t starts[RIDGE_FOLDS + 1], const Sample *sample) {
@@ -112,9 +115,8 @@ static void fit_sample(Regression *r, const Design *design, const Sample *sample
 static void try_learning(Regression *r, const Design *design, const FitDates *dates) {
     const Panel *panel = design->sweep.panel;
     int batch_sets = r->schedule.count;
-    /* Where drift is expected, learning need only do no harm. */
     double least_gain =
-        learner_expects_drift(panel->fit) ? -LEAST_LEARNING_GAIN : LEAST_LEARNING_GAIN;
+        learner_expects_drift(panel->fit) ? LEAST_GAIN_IF_DRIFTING : LEAST_LEARNING_GAIN;
     int64_t sets = CLAMP(MOST_STORED_WEIGHTS / r->schedule.size, 2, MOST_STORED_SETS);
     Time period = (dates->complete - dates->split.validation) / sets;
     const Time ends[] = {MIN(dates->split.test - 1, dates->complete), dates->complete};

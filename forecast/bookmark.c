@@ -1,0 +1,178 @@
+#include "forecast/bookmark.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/version.h"
+#include "checkpoints/checksum.h"
+#include "data/read/digest.h"
+#include "forecast/members/regression/apply.h"
+
+enum { UNSETTLED_BARS = 4 }; /* of each symbol, whose revision costs no replay */
+
+static MemberFit *regression_in(Model *model) {
+    return &model->members->fits[MEMBER_regression];
+}
+
+/* All that the states depend on, other than the rows. */
+static char *key_of(const Model *model) {
+    struct stat database = {0};
+    stat(model->job.data.database, &database);
+    char *job = json_dumps(model->job.document, JSON_SORT_KEYS);
+    char *key = g_strdup_printf("%s %s %ju %s", TFTD_VERSION, model->checksum,
+                                (uintmax_t)database.st_ino, job ? job : "");
+    free(job);
+    return key;
+}
+
+static int64_t reach_of(const Model *model) {
+    return dataset_reach(&model->job, &model->fit, model_history(model));
+}
+
+static uint64_t digest_recent(const Model *model, const Bars *bars, Time settled) {
+    return digest_rows(bars, settled, settled, reach_of(model)) + digest_beside(bars, settled);
+}
+
+static bool read_states(Bookmark *b, const TensorFile *file) {
+    g_autofree char *key = key_of(b->model);
+    if (g_strcmp0(tensor_file_get(file, "key"), key) != 0) {
+        return false;
+    }
+    json_auto_t *digests = tensor_file_get_json(file, "digests");
+    b->digests = (Digests){.settled = json_integer_at(digests, "settled"),
+                           .recent = (uint64_t)json_integer_at(digests, "recent"),
+                           .whole = (uint64_t)json_integer_at(digests, "whole")};
+
+    MemberFit regression = *regression_in(b->model);
+    json_auto_t *state = tensor_file_get_json(file, "regression");
+    bool ok = regression.member->load(&regression, state, file, &b->model->fit);
+    b->regression = regression.state;
+
+    json_auto_t *tracking = tensor_file_get_json(file, "tracking");
+    b->calibration.width = b->model->calibration.width;
+    b->calibration.sets = b->model->calibration.sets;
+    return ok && calibration_state_restore(&b->calibration, file, tracking, &(Error){0});
+}
+
+static bool passes_scan(const Bookmark *b) {
+    const Model *model = b->model;
+    Recall recall = {.as_of = AS_OF_NOW, .from = b->start, .history = model_history(model)};
+    Dataset all = {0};
+    bool ok = dataset_read(&all, &model->job, &model->fit, recall, &(Error){0});
+    if (ok) {
+        uint64_t whole = digest_rows(&all.bars, b->start, b->digests.settled, reach_of(model));
+        ok = whole == b->digests.whole;
+    }
+    dataset_free(&all);
+    return ok;
+}
+
+static void exchange_states(Bookmark *b) {
+    CalibrationState calibration = b->model->calibration;
+    void *regression = regression_in(b->model)->state;
+    b->model->calibration = b->calibration;
+    regression_in(b->model)->state = b->regression;
+    b->calibration = calibration;
+    b->regression = regression;
+    b->is_in_use = !b->is_in_use;
+}
+
+void bookmark_resume(Bookmark *b, bool scans) {
+    b->start = stream_start(b->model, TIME_MAX);
+    if (!b->path) {
+        return;
+    }
+    TensorFile file = {0};
+    bool is_sound = checksum_read(&file, b->path, &(Error){0}) && read_states(b, &file);
+    tensor_file_free(&file);
+    if (is_sound && (!scans || passes_scan(b))) {
+        exchange_states(b);
+    } else {
+        unlink(b->path);
+    }
+}
+
+/* The least, over the active symbols, of the time that is `back` bars before a row: the last one,
+ * or if that is earlier the last origin, and the last by `limit`. */
+static Time time_behind_all(const Dataset *d, Time limit, int back) {
+    const Panel *p = &d->panel;
+    Time time = TIME_MAX;
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        int64_t origin = origins_last(p, s, s->first + s->count);
+        if (origin >= 0 && dataset_is_active(d, s)) {
+            int64_t row = MIN(origin, panel_row_at(p, s, limit + 1) - 1) - back;
+            time = MIN(time, row >= s->first ? p->times[row] : p->times[s->first] - 1);
+        }
+    }
+    return time;
+}
+
+bool bookmark_confirm(Bookmark *b, const Stream *stream) {
+    const Dataset *d = &stream->data;
+    if (!b->is_in_use) {
+        return true;
+    }
+    if (time_behind_all(d, d->newest, 0) >= b->digests.settled &&
+        digest_recent(b->model, &d->bars, b->digests.settled) == b->digests.recent) {
+        return true;
+    }
+    exchange_states(b);
+    unlink(b->path);
+    return false;
+}
+
+/* A forecast reads the known inputs of its horizon, so the states stop that far short of the rows
+ * that are settled. */
+void bookmark_prepare(Bookmark *b, Stream *stream) {
+    const Dataset *d = &stream->data;
+    const Model *model = b->model;
+    if (!b->path || b->start == TIME_MAX) {
+        return;
+    }
+    Time settled = time_behind_all(d, d->newest, UNSETTLED_BARS);
+    if (settled == TIME_MAX || (b->is_in_use && settled <= b->digests.settled)) {
+        return;
+    }
+    Time through = time_behind_all(d, settled, model->job.horizon);
+    if (through <= MAX(model->calibration.through, b->start)) {
+        return;
+    }
+    b->next.through = through;
+    b->next_digests =
+        (Digests){.settled = settled, .recent = digest_recent(model, &d->bars, settled)};
+    if (b->is_in_use) {
+        b->next_digests.whole =
+            b->digests.whole + digest_rows(&d->bars, b->digests.settled, settled, 0);
+    } else {
+        b->next_digests.whole = digest_rows(&d->bars, b->start, settled, reach_of(model));
+    }
+    stream->next_calibration = &b->next;
+}
+
+void bookmark_save(Bookmark *b, const Stream *stream) {
+    if (b->next.through == 0) {
+        return;
+    }
+    MemberFit *regression = regression_in(b->model);
+    regression_advance(regression, &stream->data.panel, b->next.through);
+    g_autofree char *key = key_of(b->model);
+    TensorFile file = {0};
+    tensor_file_set(&file, "key", key);
+    tensor_file_set_json(&file, "digests",
+                         json_pack("{sI sI sI}", "settled", (json_int_t)b->next_digests.settled,
+                                   "recent", (json_int_t)b->next_digests.recent, "whole",
+                                   (json_int_t)b->next_digests.whole));
+    tensor_file_set_json(&file, "regression",
+                         regression->member->save(&file, regression, &b->model->fit));
+    calibration_state_store(&file, &b->next);
+    checksum_write(&file, "bookmark", b->path, &(Error){0});
+    tensor_file_free(&file);
+}
+
+void bookmark_free(Bookmark *b) {
+    if (b->regression) {
+        regression_in(b->model)->member->free(b->regression);
+    }
+    calibration_state_free(&b->calibration);
+    calibration_state_free(&b->next);
+}
