@@ -180,7 +180,7 @@ static bool read_all(char **bytes, size_t *size, int descriptor, size_t limit, E
         if (*size > limit || (size_t)status.st_size > limit) {
             return error_input(error, "it is larger than the limit of %zu bytes", limit);
         }
-        if (wanted > capacity) {
+        if (!*bytes || wanted > capacity) {
             capacity = MAX(wanted, 2 * capacity);
             *bytes = g_renew(char, *bytes, capacity);
         }

@@ -86,7 +86,7 @@ bool future_fill(const Future *future, const Panel *p, const PanelSymbol *symbol
 
 static Time next_origin(const Panel *p, const PanelSymbol *s) {
     int steps = p->job->origins.count > 0 ? (int)MIN(DAY / p->fit->interval + 1, DAY) : 1;
-    Time *times = g_new(Time, steps);
+    Time *times = g_new0(Time, steps + 1);
     future_times(times, steps, p, s, panel_last_row(s));
     int step = 0;
     while (step + 1 < steps && !calendar_is_origin(&p->calendar, p->job, times[step])) {

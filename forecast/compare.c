@@ -215,9 +215,12 @@ json_t *compare(Ops *ops, const Model *models, int count, CompareRequest request
     g_autoptr(GHashTable) kept =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     g_autoptr(GArray) moves = g_array_new(false, false, sizeof(double));
-    g_autofree double *levels = g_new(double, model_outputs(models));
-    Comparison c = {
-        .outputs = model_outputs(models), .kept = kept, .moves = moves, .levels = levels};
+    g_autoptr(GArray) levels =
+        g_array_sized_new(false, false, sizeof(double), (guint)model_outputs(models));
+    Comparison c = {.outputs = model_outputs(models),
+                    .kept = kept,
+                    .moves = moves,
+                    .levels = (double *)levels->data};
     if (!run(&c, ops, models, request, keep, error)) {
         return NULL;
     }

@@ -21,7 +21,7 @@ static bool read_request(CompareRequest *request, const Arguments *a, Error *err
 }
 
 bool command_compare(const Arguments *a, Error *error) {
-    g_autofree Model *models = g_new0(Model, a->operand_count);
+    Model *models = g_new0(Model, a->operand_count);
     DeviceChoice device = {0};
     CompareRequest request;
     if (cli_flag(a, "events")) {
@@ -40,5 +40,6 @@ bool command_compare(const Arguments *a, Error *error) {
     for (int i = 0; i < a->operand_count; i++) {
         model_free(&models[i]);
     }
+    g_free(models);
     return ok;
 }

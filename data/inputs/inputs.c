@@ -129,22 +129,21 @@ static bool extend_vocabulary(const Filling *f, Error *error) {
     const Panel *p = f->panel;
     const Names *texts = texts_of(p, f->feature);
     Names *vocabulary = &f->fitting->fit->features[f->index].vocabulary;
-    g_autofree int *seen = g_new0(int, SMALL_NUMBERS + texts->count);
+    int *seen = g_new0(int, SMALL_NUMBERS + texts->count);
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        for (int64_t row = s->first, end = training_end(f, s); row < end; row++) {
+        int64_t end = training_end(f, s);
+        for (int64_t row = s->first; row < end && vocabulary->count <= MAX_CATEGORIES; row++) {
             char number[32];
             int *memo = memo_of(seen, f->cells[row]);
-            if (cell_is_empty(f->cells[row]) || (memo && (*memo)++)) {
-                continue;
-            }
-            if (names_add(vocabulary, label_of(number, f->cells[row], texts)) >= MAX_CATEGORIES) {
-                return error_input(error,
-                                   "the input %s has more than %d categories; make it a real",
-                                   f->feature->name, MAX_CATEGORIES);
+            if (!cell_is_empty(f->cells[row]) && !(memo && (*memo)++)) {
+                names_add(vocabulary, label_of(number, f->cells[row], texts));
             }
         }
     }
-    return true;
+    g_free(seen);
+    return vocabulary->count <= MAX_CATEGORIES ||
+           error_input(error, "the input %s has more than %d categories; make it a real",
+                       f->feature->name, MAX_CATEGORIES);
 }
 
 static int category_of(const Feature *feature, const Names *texts, double cell) {
@@ -239,11 +238,12 @@ static bool fill_one(const Filling *f, Error *error) {
 }
 
 bool inputs_fill(Panel *panel, InputStage stage, const InputFitting *fitting, Error *error) {
-    g_autofree double *cells = g_new0(double, panel->rows);
+    double *cells = g_new0(double, panel->rows);
     if (!panel->inputs) {
         panel->inputs = g_new0(float, panel->rows * panel->fit->feature_count);
     }
-    for (int i = 0; i < panel->fit->feature_count; i++) {
+    bool ok = true;
+    for (int i = 0; ok && i < panel->fit->feature_count; i++) {
         const Feature *feature = &panel->fit->features[i];
         if (feature->family->stage != stage) {
             continue;
@@ -251,14 +251,13 @@ bool inputs_fill(Panel *panel, InputStage stage, const InputFitting *fitting, Er
         Filling f = {
             .panel = panel, .fitting = fitting, .index = i, .feature = feature, .cells = cells};
         find_cells(cells, panel, feature);
-        if (!fill_one(&f, error)) {
-            return false;
-        }
-        if (feature->family->inspect) {
+        ok = fill_one(&f, error);
+        if (ok && feature->family->inspect) {
             feature->family->inspect(panel, feature);
         }
     }
-    return true;
+    g_free(cells);
+    return ok;
 }
 
 void inputs_supply(Panel *panel, int feature, const double *cells, const InputFitting *fitting) {

@@ -179,7 +179,7 @@ static void screen_part(Panel *part, void *context) {
     (void)context;
     int64_t room = part->longest;
     Screening s = {
-        .panel = part, .marks = g_new(BarMarks, 2 * room), .changes = g_new(float, 3 * room)};
+        .panel = part, .marks = g_new0(BarMarks, 2 * room), .changes = g_new(float, 3 * room)};
     s.candle_marks = s.marks + room;
     s.ranges = s.changes + room;
     s.volumes = s.ranges + room;

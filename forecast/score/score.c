@@ -277,7 +277,7 @@ double score_loss(const Score *score, int contestant) {
 }
 
 double score_sharpe(const Score *s, int trader) {
-    g_autofree double *returns = g_new(double, s->date_count + 1);
+    double *returns = g_new(double, s->date_count + 1);
     int64_t count = 0;
     Time first = TIME_MAX;
     Time last = TIME_MIN;
@@ -289,5 +289,7 @@ double score_sharpe(const Score *s, int trader) {
         }
     }
     double years = (double)(last - first) / (365.25 * DAY);
-    return count > 2 ? statistics_sharpe(returns, count, (double)(count - 1) / years) : NAN;
+    double sharpe = count > 2 ? statistics_sharpe(returns, count, (double)(count - 1) / years) : NAN;
+    g_free(returns);
+    return sharpe;
 }

@@ -32,7 +32,7 @@ static json_t *with_coverage(json_t *object, const Score *s, Tally t) {
 /* Breaches come together on a date, so the test is on each date's share of them. Its variance is at
  * least that of independent outcomes, which matters when a far quantile is never breached. */
 static json_t *test_breaches(const Score *s, int q, bool first_step, int hour) {
-    g_autofree double *shares = g_new(double, s->date_count + 1);
+    double *shares = g_new(double, s->date_count + 1);
     int quantiles = s->job->quantiles.count;
     double level = s->job->quantiles.levels[q];
     double outcomes = 0;
@@ -49,6 +49,7 @@ static json_t *test_breaches(const Score *s, int q, bool first_step, int hour) {
     }
     MeanTest test = statistics_test_mean(shares, count, first_step ? 0 : score_overlap(s),
                                          level * (1 - level) / outcomes);
+    g_free(shares);
     return json_pack("{so so sI}", "rate", json_figure(breaches / outcomes), "p",
                      json_figure(test.p), "outcomes", (json_int_t)outcomes);
 }

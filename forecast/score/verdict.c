@@ -19,7 +19,7 @@ int64_t score_overlap(const Score *s) {
 }
 
 Contest contest_with(const Score *s, int rival) {
-    g_autofree double *differences = g_new(double, s->date_count + 1);
+    double *differences = g_new(double, s->date_count + 1);
     Tally all = score_sum(s, ALL, ALL);
     int64_t count = 0;
     for (int64_t i = 0; i < s->date_count; i++) {
@@ -31,6 +31,7 @@ Contest contest_with(const Score *s, int rival) {
     Contest c = {.skill = tally_skill(&all, rival),
                  .test = statistics_test_mean(differences, count, score_overlap(s), 0),
                  .outcome = OUTCOME_SAME};
+    g_free(differences);
     if (c.test.p < SIGNIFICANCE && fabs(c.skill) >= LEAST_SKILL &&
         (c.skill > 0) == (c.test.mean < 0)) {
         c.outcome = c.skill > 0 ? OUTCOME_BETTER : OUTCOME_WORSE;
