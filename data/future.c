@@ -57,12 +57,24 @@ int future_times(Time *times, int steps, const Panel *p, const PanelSymbol *s, i
     return from_rows;
 }
 
+/* A day has 23 to 25 hours, so a day's rows may end two hours short of a day's horizon. */
+static bool overruns_the_day(const Future *future, const Panel *p, int from_rows) {
+    int missing = p->job->horizon - from_rows;
+    if (p->job->origins.count == 0 || from_rows == 0 || missing == 0 ||
+        missing * p->fit->interval > 2 * HOUR) {
+        return false;
+    }
+    Time local = zone_to_local(&p->calendar.zone, future->times[from_rows]);
+    return local == time_midnight(local);
+}
+
 bool future_fill(const Future *future, const Panel *p, const PanelSymbol *symbol, int64_t row) {
     const Fit *fit = p->fit;
     int horizon = p->job->horizon;
     int first = seasons_first_known(fit);
     int count = fit->feature_count - first;
     int from_rows = future_times(future->times, horizon, p, symbol, row);
+    bool overruns = overruns_the_day(future, p, from_rows);
     bool is_whole = true;
     for (int h = 0; h < horizon; h++) {
         Time time = future->times[h];
@@ -71,13 +83,15 @@ bool future_fill(const Future *future, const Panel *p, const PanelSymbol *symbol
             const InputFamily *family = fit->features[first + i].family;
             if (h < from_rows) {
                 known[i] = panel_input(p, row + h + 1, first + i);
+            } else if (family->needs_rows && overruns) {
+                known[i] = panel_input(p, row + from_rows, first + i);
             } else if (family->needs_rows || family->stage == STAGE_FORECASTER) {
                 known[i] = 0;
             } else {
                 known[i] = inputs_at(p, symbol, first + i, time);
             }
         }
-        is_whole &= h < from_rows && !(p->bars[row + h + 1].marks & MARK_UNFILLED);
+        is_whole &= h < from_rows ? !(p->bars[row + h + 1].marks & MARK_UNFILLED) : overruns;
         int slot = calendar_slot(&p->calendar, time, h > 0 ? future->times[h - 1] : p->times[row]);
         future->seasons[h] = seasons_of(p, symbol, slot, known);
     }
