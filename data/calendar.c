@@ -72,7 +72,7 @@ int calendar_slot(const Calendar *c, Time time, Time previous) {
     return (int)(time_of_day(zone_to_local(&c->zone, time)) / (15 * MINUTE));
 }
 
-static bool is_holiday(const Calendar *c, Time local) {
+bool calendar_is_holiday(const Calendar *c, Time local) {
     for (int list = 0; list < HOLIDAY_LISTS; list++) {
         if (holidays_have(c->holidays[list], time_midnight(local))) {
             return true;
@@ -125,9 +125,9 @@ static Time vote(const Pattern *p, Time mark) {
         mark = candidate;
         for (int back = 1; votes > 0 && back <= p->periods; back++) {
             /* A listed holiday is no sign that the market is closed at such times. */
-            votes += is_holiday(p->calendar, mark - (whole_periods + back) * p->period);
+            votes += calendar_is_holiday(p->calendar, mark - (whole_periods + back) * p->period);
         }
-        if (votes >= (p->periods > 2 ? 2 : 1) && !is_holiday(p->calendar, mark)) {
+        if (votes >= (p->periods > 2 ? 2 : 1) && !calendar_is_holiday(p->calendar, mark)) {
             return mark;
         }
     }
@@ -202,7 +202,7 @@ void calendar_next(Time *next, int steps, const Calendar *c, const Time *times, 
 }
 
 Time calendar_gap_limit(const Time *times, int64_t count) {
-    g_autofree double *longest = g_new(double, count + 1); /* of each week */
+    double *longest = g_new(double, count + 1); /* of each week */
     int64_t weeks = 0;
     for (int64_t i = 1; i < count; i++) {
         double gap = (double)(times[i] - times[i - 1]);
@@ -211,5 +211,7 @@ Time calendar_gap_limit(const Time *times, int64_t count) {
         }
         longest[weeks - 1] = MAX(longest[weeks - 1], gap);
     }
-    return weeks ? MAX(5 * (Time)quantile_of(longest, weeks, 0.5), DAY) : DAY;
+    Time closure = weeks ? (Time)quantile_of(longest, weeks, 0.5) : 0;
+    g_free(longest);
+    return MAX(5 * closure, DAY);
 }

@@ -34,6 +34,9 @@ static inline bool interval_is_intraday(Time interval) {
     return interval < 20 * HOUR;
 }
 
+/* Whether the day of a local time is on any of its lists. */
+bool calendar_is_holiday(const Calendar *calendar, Time local);
+
 int calendar_slot(const Calendar *calendar, Time time, Time previous);
 
 /* Estimates the `steps` times that follow the last of a symbol's `count` times. */

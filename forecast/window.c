@@ -27,6 +27,7 @@ static void fill_step_inputs(const Window *window, const Model *model, const Ori
     Outlook outlook = {.members = model->members,
                        .horizon = model->job.horizon,
                        .origin = *origin,
+                       .times = window->future.times,
                        .known = window->future.known,
                        .anchor = anchor};
     for (int i = first; i < fit->feature_count; i++) {

@@ -21,6 +21,7 @@ typedef struct TargetKind {
     bool prices;        /* levels are log prices, so that their changes are returns */
     bool relative;      /* outcomes are returns, which can be traded on */
     bool own_unit;      /* levels of different symbols cannot be compared, or pooled */
+    bool drifts;        /* what drives it shifts from year to year, as for rates or power */
     bool zero_is_quiet; /* a zero is a very small value, and not a missing one */
     bool is_volatility; /* it is scored by QLIKE too, and a bar with next to none is a halt */
     ScreenRules screen;

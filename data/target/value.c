@@ -20,6 +20,7 @@ const TargetKind target_value = {
     .encode = bounded,
     .decode = unchanged,
     .own_unit = true,
+    .drifts = true,
     .screen = {.may_rest = true},
     .ingredients = {[INGREDIENT_UNIT] = "recent_change",
                     [INGREDIENT_SLOW_UNIT] = "slow_change",

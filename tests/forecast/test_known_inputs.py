@@ -123,3 +123,29 @@ def test_a_volume_is_never_forecast_as_zero():
     report = train(target={"kind": "volume"})
     assert (volume == 0).any() and (predict("--from", "2021-02-20").value > 0).all()
     assert report["test"]["coverage"] == pytest.approx(0.8, abs=0.06)
+
+
+def test_a_days_rows_are_enough_for_a_horizon_that_allows_for_the_clocks():
+    bars = power(days=200)
+    store(bars)
+    train(**DAY_AHEAD | {"horizon": 25}, training={"max_steps": 5})
+    bars.loc[len(bars) - 24 :, "close"] = np.nan
+    store(bars)
+    assert set(predict().status) == {"ok"}
+    store(bars[:-1])
+    assert set(predict().status) == {"baseline"}
+
+
+def test_the_regression_learns_quiet_eves_of_holidays_and_busy_turns_of_the_month():
+    days = pd.bdate_range("2005-01-03", "2020-12-31")
+    is_holiday = days.strftime("%m-%d").isin(["01-15", "03-10", "05-20", "07-04", "10-09"])
+    is_eve = np.roll(is_holiday, -1)
+    starts = days.month != np.roll(days.month, 1)
+    noise = np.random.default_rng(0).normal(0, 0.2, len(days))
+    bars = pd.DataFrame({"symbol": "A", "time": days.astype(str)})
+    store(bars.assign(close=np.exp(noise - 0.5 * is_eve + 0.4 * starts))[~is_holiday])
+    train(target={"kind": "volatility", "column": "close"}, training={"max_steps": 0})
+    forecasts = predict("--from", "2019-01-01", "--to", "2020-12-01").query("step == 2")
+    median = np.log(forecasts[forecasts["quantile"] == 0.5].set_index("time").value)
+    assert median[median.index.isin(bars.time[is_eve])].mean() == pytest.approx(-0.5, abs=0.12)
+    assert median[median.index.isin(bars.time[starts])].mean() == pytest.approx(0.4, abs=0.12)

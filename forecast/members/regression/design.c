@@ -28,7 +28,7 @@ DesignSpan design_span_open(const Design *design, Span *span) {
     DesignSpan d = {.design = design,
                     .span = span,
                     .shared = g_new(float, terms->shared * span->count),
-                    .by_step = g_new(float, horizon *(terms->count - terms->shared)),
+                    .by_step = g_new0(float, horizon *(terms->count - terms->shared)),
                     .offsets = g_new0(float, horizon)};
     for (int k = 0; k < terms->shared; k++) {
         const double *x = span_term(span, &terms->items[k]);
@@ -66,6 +66,7 @@ void design_span_move(const DesignSpan *d, int64_t row) {
                                   .row = row,
                                   .seasons = seasons,
                                   .baseline = baseline},
+                       .times = d->future.times,
                        .known = d->future.known,
                        .span = d->span,
                        .at = row - d->span->first};

@@ -115,8 +115,7 @@ static void fit_sample(Regression *r, const Design *design, const Sample *sample
 static void try_learning(Regression *r, const Design *design, const FitDates *dates) {
     const Panel *panel = design->sweep.panel;
     int batch_sets = r->schedule.count;
-    double least_gain =
-        learner_expects_drift(panel->fit) ? LEAST_GAIN_IF_DRIFTING : LEAST_LEARNING_GAIN;
+    double least_gain = panel->kind->drifts ? LEAST_GAIN_IF_DRIFTING : LEAST_LEARNING_GAIN;
     int64_t sets = CLAMP(MOST_STORED_WEIGHTS / r->schedule.size, 2, MOST_STORED_SETS);
     Time period = (dates->complete - dates->split.validation) / sets;
     const Time ends[] = {MIN(dates->split.test - 1, dates->complete), dates->complete};

@@ -4,7 +4,7 @@
 
 /* In bars, of which at most one a day counts. */
 #define HALF_LIFE 730
-#define HALF_LIFE_IF_DRIFTING 400
+#define HALF_LIFE_IN_WINDOW 400 /* for a value in a window's frame, such as a power price */
 
 /* Huber's threshold follows the residuals, or a lasting change would count as so many outliers. */
 #define THRESHOLD_RATE 0.02f
@@ -183,8 +183,8 @@ static void learn_block(Learning *l, Learner *learner, Schedule *schedule, int64
     const Design *design = l->lesson->design;
     Time time = l->lesson->sample->times[end - 1];
     Time spacing = MAX(design->sweep.panel->fit->interval, DAY);
-    double half_life =
-        learner_expects_drift(design->sweep.panel->fit) ? HALF_LIFE_IF_DRIFTING : HALF_LIFE;
+    bool has_window = recipe_has(&design->sweep.panel->fit->recipe, INGREDIENT_WIDTH);
+    double half_life = has_window ? HALF_LIFE_IN_WINDOW : HALF_LIFE;
     double forgetting = exp2(-(double)(time - learner->through) / spacing / half_life);
     float *set = schedule_add(schedule, MAX(time, schedule->from[schedule->count - 1]));
     for (int h = 0; h < design->members->horizon; h++) {

@@ -12,11 +12,6 @@
 
 #include "forecast/members/regression/design.h"
 
-/* What drives a value in a window's frame, such as a power price, shifts from year to year. */
-static inline bool learner_expects_drift(const Fit *fit) {
-    return recipe_has(&fit->recipe, INGREDIENT_WIDTH);
-}
-
 /* Floats for each step. */
 int64_t learner_step_size(const Terms *terms);
 

@@ -11,7 +11,10 @@ struct Outlook {
     const Members *members;
     int horizon;
     Origin origin;
-    const float *known; /* [horizon, known inputs]; there if some term reads a known input */
+
+    /* These are there if some term's role is ROLE_KNOWN. */
+    const Time *times;  /* [horizon], as they are expected at the origin */
+    const float *known; /* [horizon, known inputs] */
 
     /* For the regression's own terms: the symbol's columns, and the origin's place among them. The
      * origin's baseline is then for bars that all have the origin's season. */

@@ -28,6 +28,13 @@
     X(known_over_same_time)                                                                        \
     X(known_horizon_change)                                                                        \
     X(known_horizon)                                                                               \
+    /* calendar_terms.c */                                                                         \
+    X(before_holiday)                                                                              \
+    X(after_holiday)                                                                               \
+    X(month_start)                                                                                 \
+    X(month_end)                                                                                   \
+    X(week_of_month)                                                                               \
+    X(year_end)                                                                                    \
     /* ../garch.c */                                                                               \
     X(garch_scale)
 
