@@ -75,7 +75,7 @@ const Setting job_settings[] = {
 
     {KEY(model.hidden, integer), "32", "The network's width.", 4, 2048, TUNING},
     {KEY(model.heads, integer), "4", "Attention heads; they divide the width.", 1, 64, TUNING},
-    {KEY(model.dropout, real), "0.1", "The dropout rate.", 0, 0.9, TUNING},
+    {KEY(model.dropout, real), "0", "The dropout rate.", 0, 0.9, TUNING},
 
     {KEY(model.ensemble, integer), NULL,
      "Networks to average. Default: 1, or more if the first gains and no length is given.", 1,

@@ -28,7 +28,7 @@ SMALL = {
     "data": {"database": "market.db"},
     "lookback": 8,
     "horizon": 3,
-    "model": {"hidden": 8, "heads": 2},
+    "model": {"hidden": 8, "heads": 2, "dropout": 0.1},
     "training": {
         "max_steps": 30,
         "batch": 16,

@@ -289,7 +289,8 @@ double score_sharpe(const Score *s, int trader) {
         }
     }
     double years = (double)(last - first) / (365.25 * DAY);
-    double sharpe = count > 2 ? statistics_sharpe(returns, count, (double)(count - 1) / years) : NAN;
+    double sharpe =
+        count > 2 ? statistics_sharpe(returns, count, (double)(count - 1) / years) : NAN;
     g_free(returns);
     return sharpe;
 }

@@ -9,6 +9,11 @@
 #define LEAST_DEFAULT_STEPS 600
 #define MOST_DEFAULT_STEPS 1500
 
+/* By so many steps it must have taken this share off the regression's loss, or it is set aside.
+ * Within a day there is more to find, and it may take longer to show. */
+#define LEAST_GAIN 0.001
+enum { TRIAL_STEPS = 500, INTRADAY_TRIAL_STEPS = 1000 };
+
 #define WORTHWHILE_GAIN 0.01 /* of the regression's loss */
 enum { DEFAULT_ENSEMBLE = 3, LEAST_BATCH = 32, LEAST_EPOCH_STEPS = 64 };
 
@@ -60,6 +65,16 @@ void training_plan_steps(Training *run) {
     run->validation_interval = MAX(interval, LEAST_INTERVAL);
     run->sample = origins_copy(&run->validation);
     origins_thin(&run->sample, MAX(run->validation_interval * run->batch / 2, LEAST_SAMPLE));
+}
+
+bool training_adds_nothing(const Training *run) {
+    const Model *model = &run->model;
+    const TrainingState *s = &run->state;
+    if (states_length(&model->job) || has_few_windows(run) || !model->job.target.anchor) {
+        return false;
+    }
+    int64_t trial = interval_is_intraday(model->fit.interval) ? INTRADAY_TRIAL_STEPS : TRIAL_STEPS;
+    return s->validated_step >= trial && s->best_loss > (1 - LEAST_GAIN) * s->regression_loss;
 }
 
 static bool is_worth_more(const Training *run) {

@@ -182,7 +182,7 @@ static bool take_steps(Training *run, Error *error) {
 static bool is_over(const Training *run) {
     const TrainingState *s = &run->state;
     bool tired = s->phase == PHASE_TRAINING && s->validated_step == s->clock.step &&
-                 s->clock.step - s->best_step >= run->patience;
+                 (s->clock.step - s->best_step >= run->patience || training_adds_nothing(run));
     return s->clock.step >= training_last_step(run) || tired;
 }
 
@@ -299,6 +299,13 @@ static void begin_refit(Training *run) {
     }
 }
 
+/* Its output becomes zero, so the forecasts are the regression's, and it need never be run. */
+static void set_network_aside(Training *run) {
+    network_scale_output(run->model.weights, run->model.network, 0);
+    run->state.best_step = 0;
+    run->state.best_loss = run->state.regression_loss;
+}
+
 /* A network that time cut short is dropped, and a refit with it: it is not like the others. */
 static bool end_network(Training *run, Error *error) {
     TrainingState *s = &run->state;
@@ -306,6 +313,9 @@ static bool end_network(Training *run, Error *error) {
     bool is_whole = s->phase == PHASE_TRAINING || s->clock.step >= training_refit_steps(run);
     s->skipped += s->clock.skipped;
     s->clock.skipped = 0;
+    if (s->phase == PHASE_TRAINING && training_adds_nothing(run)) {
+        set_network_aside(run);
+    }
     if (s->phase == PHASE_TRAINING) {
         s->steps_taken = s->clock.step;
     } else {

@@ -92,6 +92,7 @@ bool training_steps(Training *run, Error *error);
 
 /* plan.c. How long the first network trains; and, once it has, what else is worth doing. */
 void training_plan_steps(Training *run);
+bool training_adds_nothing(const Training *run);
 int training_ensemble(const Training *run);
 bool training_refits(const Training *run);
 

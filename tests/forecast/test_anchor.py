@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import check, predict, prices, sql, statuses, store, tft, train
+from support import check, predict, prices, sql, statuses, store, tensors, tft, train
 
 FEAR = {"observed": ["market", "bar", {"symbol": "VIX"}]}
 
@@ -118,3 +118,11 @@ def test_symbols_stamped_at_other_hours_share_their_dates(market):
     apart = train(training={"max_steps": 0}, observed=[], known=[])["test"]
     assert apart["diebold_mariano"]["lags"] == same["diebold_mariano"]["lags"]
     assert apart["baseline_sharpe"] == pytest.approx(same["baseline_sharpe"], rel=0.25)
+
+
+def test_a_default_run_sets_aside_a_network_that_adds_nothing():
+    store(prices("ABCDEFGH", days=2000))
+    report = train(training={"max_steps": None, "learning_rate": 1e-5})
+    assert 500 <= report["training"]["steps"] < 700 < report["training"]["total_steps"]
+    assert report["training"]["best_step"] == 0 and not tensors()["head.weight"].any()
+    assert report["test"]["loss"]["model"] == pytest.approx(report["test"]["loss"]["regression"])
