@@ -82,8 +82,8 @@ tftd_library(data TREE data
 tftd_library(forecast TREE forecast USES model checkpoints data)
 # Vectors that keep the order of every sum, and so change no result.
 if(NOT TFTD_SANITIZE)
-  target_compile_options(data PRIVATE -O3 -fno-math-errno)
-  target_compile_options(forecast PRIVATE -O3 -fno-math-errno)
+  target_compile_options(data PRIVATE -O3 -fno-math-errno -fno-trapping-math)
+  target_compile_options(forecast PRIVATE -O3 -fno-math-errno -fno-trapping-math)
 endif()
 tftd_library(cli FOLDERS daemon USES config)
 

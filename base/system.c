@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -91,6 +92,9 @@ int system_cores(void) {
 int64_t system_memory_limit(void) {
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     Path group = own_group("memory:");
+    struct rlimit data = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_DATA, &data);
+    installed = fmin(installed, (double)data.rlim_cur);
     return (int64_t)fmin(installed, system_cgroup_memory(CGROUP_ROOT, group.text));
 }
 
@@ -100,7 +104,7 @@ static int64_t status_bytes(const char *field) {
 }
 
 int64_t system_memory_used(void) {
-    return status_bytes("VmRSS:");
+    return status_bytes("RssAnon:");
 }
 
 int64_t system_memory_peak(void) {

@@ -1,4 +1,4 @@
-/* What this process may use of the machine, allowing for its affinity and its cgroup's limits. */
+/* What this process may use of the machine, allowing for its affinity, ulimit and cgroup. */
 #pragma once
 
 #include <stdint.h>
@@ -7,7 +7,8 @@ int system_cores(void);
 double system_quota(void); /* the cgroup's, in cores, which its processes share; or INFINITY */
 int64_t system_memory_limit(void);
 
-/* This process's resident memory in bytes: now, and at its highest. */
+/* This process's resident memory in bytes: now, less files that the system can page out; and in
+ * all, at its highest. */
 int64_t system_memory_used(void);
 int64_t system_memory_peak(void);
 

@@ -11,11 +11,19 @@ Decay averages_half_life(double bars) {
     return decay;
 }
 
-/* By doubling: the sum over 2n bars is that over n, plus factor^n times the same n bars earlier. */
+enum { TILE = 256 };
+
+/* By doubling: the sum over 2n bars is that over n, plus factor^n times the same n bars earlier.
+ * Tiles go from the end back, so that each reads only what has not yet changed. */
 void averages_sum(double *x, int64_t count, Decay decay) {
+    double tile[TILE];
     for (int n = 1; n < decay.bars; n *= 2) {
-        for (int64_t i = count - 1; i >= n; i--) {
-            x[i] += decay.factor * x[i - n];
+        for (int64_t end = count; end > n; end -= TILE) {
+            int64_t first = MAX(end - TILE, n);
+            for (int64_t i = first; i < end; i++) {
+                tile[i - first] = x[i] + decay.factor * x[i - n];
+            }
+            memcpy(x + first, tile, sizeof *x * (size_t)(end - first));
         }
         decay.factor *= decay.factor;
     }

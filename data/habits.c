@@ -147,7 +147,7 @@ static double usual_unchanged_share(const Panel *p, Time until) {
 }
 
 static void fit_windows(Fit *fit, const Panel *p, Time until) {
-    g_autofree double *deviations = g_new0(double, p->rows);
+    double *deviations = panel_new_column(p, sizeof(double));
     sweep_cells(deviations, p, NULL, &(Term){.column = &column_window_deviation, .input = -1});
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         if (s->number < 0 || fit->by_symbol[s->number].window > 0) {
@@ -162,6 +162,7 @@ static void fit_windows(Fit *fit, const Panel *p, Time until) {
         fit->by_symbol[s->number].window =
             count > 0 ? quantile_of(deviations + s->first, count, 0.5) : 0;
     }
+    panel_free_column(p, deviations);
 }
 
 void habits_fit_scales(Fit *fit, const Panel *p, Time until) {

@@ -4,10 +4,14 @@
 #include <inttypes.h>
 #include <malloc.h>
 
+#include "base/log.h"
 #include "base/macros.h"
+#include "base/scratch.h"
 #include "base/system.h"
 #include "data/origins.h"
 #include "data/parts.h"
+
+#define MEMORY_SHARE 0.7 /* that a panel may take; the rest is for what is made of it */
 
 enum { QUIET_BARS = 128 };
 enum { TRIM_ROWS = 1 << 18 }; /* freed before their memory is given back to the system */
@@ -133,7 +137,7 @@ static void fill_part(Panel *p, void *context) {
 }
 
 /* Pages are taken only as they are filled, so the system would refuse nothing, and kill later. */
-static bool check_memory(const Panel *p, Error *error) {
+static bool choose_room(Panel *p, Error *error) {
     const Recipe *recipe = &p->fit->recipe;
     int64_t floats = p->fit->feature_count + 4 +
                      (recipe_has(recipe, INGREDIENT_GUESS) ? 2 : 1) * (int64_t)p->job->horizon;
@@ -141,13 +145,18 @@ static bool check_memory(const Panel *p, Error *error) {
         floats += recipe_has(recipe, i);
     }
     double each = (double)(sizeof(Time) + sizeof(Bar)) + (double)floats * sizeof(float);
-    double needed = each * (double)p->rows + (is_read_later(p) ? (double)system_memory_used() : 0);
-    double limit = (double)system_memory_limit();
-    return needed <= limit ||
-           error_input(error,
-                       "%" PRId64 " bars need about %.0f MB, and this process may use %.0f MB; "
-                       "keep fewer with data.history or data.symbols, or lower horizon",
-                       p->rows, needed / 1e6, limit / 1e6);
+    if (fit_has_candles(p->fit)) {
+        each += sizeof(Candle);
+    }
+    double needed = each * (double)p->rows;
+    double kept = is_read_later(p) ? (double)system_memory_used() : 0;
+    p->is_on_disk = needed + kept > MEMORY_SHARE * (double)system_memory_limit();
+    if (!p->is_on_disk) {
+        return true;
+    }
+    log_info("%" PRId64 " bars need about %.0f MB, which go to scratch files", p->rows,
+             needed / 1e6);
+    return scratch_check(needed, error);
 }
 
 bool lay_out_panel(Panel *p, Bars *bars, Error *error) {
@@ -178,13 +187,13 @@ bool lay_out_panel(Panel *p, Bars *bars, Error *error) {
                            "data.history",
                            p->rows, INT32_MAX);
     }
-    if (!check_memory(p, error)) {
+    if (!choose_room(p, error)) {
         return false;
     }
-    p->times = g_new0(Time, p->rows);
-    p->bars = g_new0(Bar, p->rows);
+    p->times = panel_new_column(p, sizeof(Time));
+    p->bars = panel_new_column(p, sizeof(Bar));
     if (fit_has_candles(fit)) {
-        p->candles = g_new0(Candle, p->rows);
+        p->candles = panel_new_column(p, sizeof(Candle));
     }
     parts_run(p, fill_part, NULL);
     Times grid = unite(p, p->symbols, p->symbol_count);

@@ -17,7 +17,7 @@ static double *find_leads(const Panel *panel) {
     bool has_returns = recipe_has(&panel->fit->recipe, INGREDIENT_RETURNS);
     Term source = {
         .column = has_returns ? &column_shock : &column_change, .input = -1, .of_market = true};
-    double *leads = g_new0(double, panel->rows);
+    double *leads = panel_new_column(panel, sizeof(double));
     Market market;
     sweep_market(&market, panel, &source, 1, true);
     sweep_cells(leads, panel, &market, &(Term){.column = &column_market_lead, .input = -1});
@@ -52,7 +52,7 @@ void lead_fit(Fit *fit, const Panel *panel, Time until) {
             fit->by_symbol[s->number].market_lag = MARKET_LAGGED;
         }
     }
-    g_free(leads);
+    panel_free_column(panel, leads);
 }
 
 void lead_mark(Panel *panel) {
@@ -71,5 +71,5 @@ void lead_mark(Panel *panel) {
             }
         }
     }
-    g_free(leads);
+    panel_free_column(panel, leads);
 }

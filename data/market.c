@@ -32,7 +32,7 @@ void market_start(Market *m, const Panel *panel) {
 }
 
 /* Where the grid reaches `time`. That is most often at or just after `near`. */
-static int64_t seek(const Panel *p, int64_t near, Time time) {
+static inline int64_t seek(const Panel *p, int64_t near, Time time) {
     for (int64_t at = near; at <= near + 1 && at < p->grid_count; at++) {
         if (p->grid[at] == time) {
             return at;
@@ -48,7 +48,7 @@ void market_add(Market *m, const Panel *p, const PanelSymbol *s, int64_t row,
     m->at = seek(p, m->at, p->times[row]);
     int64_t stop = seek(p, m->at, MIN(next, p->times[row] + panel_fit(p, s)->gap_limit + 1));
     for (int i = 0; i <= m->width; i++) {
-        int64_t grains = i < m->width ? llround(values[i] / GRAIN) : 1;
+        int64_t grains = i < m->width ? llrint(values[i] / GRAIN) : 1;
         m->totals[m->at * (m->width + 1) + i] += grains;
         m->totals[stop * (m->width + 1) + i] -= grains;
     }
@@ -60,10 +60,13 @@ void market_settle(Market *m, const Panel *panel) {
     }
 }
 
-double market_mean(Market *m, int place, const Panel *panel, int64_t row) {
-    m->at = seek(panel, m->at, panel->times[row]);
-    const int64_t *totals = m->totals + m->at * (m->width + 1);
-    return totals[m->width] ? (double)totals[place] * GRAIN / (double)totals[m->width] : NAN;
+void market_means(double *out, const Market *m, int place, const Panel *panel, int64_t first,
+                  int64_t count) {
+    for (int64_t i = 0, at = 0; i < count; i++) {
+        at = seek(panel, at, panel->times[first + i]);
+        const int64_t *totals = m->totals + at * (m->width + 1);
+        out[i] = totals[m->width] ? (double)totals[place] * GRAIN / (double)totals[m->width] : NAN;
+    }
 }
 
 void market_free(Market *market) {

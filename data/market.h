@@ -22,6 +22,9 @@ void market_add(Market *market, const Panel *panel, const PanelSymbol *symbol, i
 void market_settle(Market *market, const Panel *panel);
 
 int market_find(const Market *market, const Term *term); /* its place, or -1 */
-double market_mean(Market *market, int place, const Panel *panel, int64_t row); /* or NaN */
+
+/* At so many rows of one symbol; NaN where no symbol counts. */
+void market_means(double *out, const Market *market, int place, const Panel *panel, int64_t first,
+                  int64_t count);
 
 void market_free(Market *market);

@@ -2,23 +2,37 @@
 
 #include <glib.h>
 
+#include "base/scratch.h"
 #include "base/sorted.h"
+
+void *panel_new_column(const Panel *panel, size_t row_bytes) {
+    size_t bytes = (size_t)panel->rows * row_bytes;
+    return panel->is_on_disk ? scratch_new(bytes) : g_malloc0(bytes);
+}
+
+void panel_free_column(const Panel *panel, void *column) {
+    if (panel->is_on_disk) {
+        scratch_free(column);
+    } else {
+        g_free(column);
+    }
+}
 
 void panel_free(Panel *panel) {
     calendar_close(&panel->calendar);
     for (int i = 0; i < KEPT_COUNT; i++) {
-        g_free(panel->kept[i]);
+        panel_free_column(panel, panel->kept[i]);
     }
     for (int i = 0; i < MAX_MEMBERS; i++) {
-        g_free(panel->members[i]);
+        panel_free_column(panel, panel->members[i]);
     }
     g_free(panel->symbols);
     g_free(panel->grid);
-    g_free(panel->times);
-    g_free(panel->bars);
-    g_free(panel->candles);
-    g_free(panel->squares);
-    g_free(panel->inputs);
+    panel_free_column(panel, panel->times);
+    panel_free_column(panel, panel->bars);
+    panel_free_column(panel, panel->candles);
+    panel_free_column(panel, panel->squares);
+    panel_free_column(panel, panel->inputs);
     *panel = (Panel){0};
 }
 

@@ -47,7 +47,8 @@ struct Panel {
     Calendar calendar;
     PanelSymbol *symbols;
     int symbol_count, trained_symbols; /* the second are those of them that the fit has */
-    int threads;                       /* see data/parts.h; 0 is one */
+    bool is_on_disk;       /* its columns are in scratch files, as they would not fit in memory */
+    int threads;           /* see data/parts.h; 0 is one */
     int64_t rows, longest; /* in all, with a horizon of padding at the end; of one symbol */
     Time *grid;            /* every time at which some symbol has a bar, rising */
     int64_t grid_count;
@@ -63,6 +64,10 @@ struct Panel {
 };
 
 void panel_free(Panel *panel);
+
+/* A zeroed column with so many bytes for each row. */
+void *panel_new_column(const Panel *panel, size_t row_bytes);
+void panel_free_column(const Panel *panel, void *column);
 
 static inline const SymbolFit *panel_fit(const Panel *panel, const PanelSymbol *symbol) {
     return symbol->number < 0 ? &panel->fit->pooled : &panel->fit->by_symbol[symbol->number];

@@ -79,7 +79,7 @@ static void sum_add(Sum *sum, double x, double weight) {
 
 /* What a bar shows of its season: the size of its change, or the distance of its level. */
 static double *find_signs(const Panel *p) {
-    double *signs = g_new0(double, p->rows);
+    double *signs = panel_new_column(p, sizeof(double));
     bool scales = p->fit->recipe.season_scales;
     sweep_cells(signs, p, NULL,
                 &p->fit->recipe.ingredients[scales ? INGREDIENT_MOVE : INGREDIENT_HALF_YEAR]);
@@ -174,7 +174,7 @@ static void refine(Fit *fit, const Panel *p, Time until, bool can_pool) {
         }
     }
     g_free(sums);
-    g_free(signs);
+    panel_free_column(p, signs);
 }
 
 void seasons_fit(Fit *fit, Panel *panel, Time until) {

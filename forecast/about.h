@@ -7,7 +7,7 @@
 
 typedef struct About {
     Outcome outcome;   /* unknown until it is scored, like the next three */
-    char verdict[200]; /* in words */
+    char verdict[256]; /* in words */
     Time data_through, test_from;
     json_t *ancestry;      /* of a warm start, the nearest first; or NULL */
     char cold_start[1024]; /* why a warm start was not possible; or "" */

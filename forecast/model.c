@@ -93,7 +93,7 @@ static bool build(Model *m, int ensemble, Error *error) {
 
 /* What the regression expects of each next bar. */
 static void supply_inputs(const Model *m, Panel *panel, const InputFitting *fitting) {
-    double *cells = g_new(double, panel->rows);
+    double *cells = panel_new_column(panel, sizeof(double));
     for (int i = 0; i < m->fit.feature_count; i++) {
         const InputFamily *family = m->fit.features[i].family;
         if (family != &input_anchor_move && family != &input_anchor_scale) {
@@ -108,7 +108,7 @@ static void supply_inputs(const Model *m, Panel *panel, const InputFitting *fitt
         }
         inputs_supply(panel, i, cells, fitting);
     }
-    g_free(cells);
+    panel_free_column(panel, cells);
 }
 
 bool model_fit(Model *m, Dataset *data, Error *error) {

@@ -46,11 +46,15 @@ static double *add_entry(Span *span, const Term *term) {
 static void fill_from_market(double *out, Span *span, const Term *term) {
     int source = market_find(&span->market, term);
     int lag = span->fit->market_lag == MARKET_LAGGED;
-    for (int64_t i = 0; i < span->count; i++) {
-        int64_t row = span->first + i - lag;
-        bool is_known = source >= 0 && row >= span->symbol->first;
-        out[i] = is_known ? market_mean(&span->market, source, span->panel, row) : NAN;
+    int64_t unknown = span->first == span->symbol->first ? lag : 0;
+    if (source < 0) {
+        unknown = span->count;
     }
+    for (int64_t i = 0; i < unknown; i++) {
+        out[i] = NAN;
+    }
+    market_means(out + unknown, &span->market, source, span->panel, span->first + unknown - lag,
+                 span->count - unknown);
 }
 
 static void fill_linked(double *out, Span *span, const Term *term) {

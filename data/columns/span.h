@@ -42,5 +42,6 @@ void span_decay(double *out, const Span *span, const double *x, double half_life
 
 /* A value as the regression takes it: within limits, and zero where it is not known. */
 static inline float term_bounded(double x) {
-    return isfinite(x) ? (float)CLAMP(x, -TERM_LIMIT, TERM_LIMIT) : 0;
+    double bounded = MIN(MAX(x, -TERM_LIMIT), TERM_LIMIT);
+    return fabs(x) < INFINITY ? (float)bounded : 0;
 }

@@ -74,9 +74,9 @@ static void copy_kept(void *kept, Span *span, int64_t from) {
 void sweep_keep(Panel *panel) {
     float *kept[KEPT_COUNT] = {0};
     for (Ingredient i = 0; i < KEPT_COUNT; i++) {
-        g_clear_pointer(&panel->kept[i], g_free);
+        panel_free_column(panel, g_steal_pointer(&panel->kept[i]));
         if (panel->fit->recipe.ingredients[i].column) {
-            kept[i] = g_new0(float, panel->rows);
+            kept[i] = panel_new_column(panel, sizeof(float));
         }
     }
     Sweep sweep = sweep_of(panel, NULL);

@@ -238,9 +238,9 @@ static bool fill_one(const Filling *f, Error *error) {
 }
 
 bool inputs_fill(Panel *panel, InputStage stage, const InputFitting *fitting, Error *error) {
-    double *cells = g_new0(double, panel->rows);
+    double *cells = panel_new_column(panel, sizeof(double));
     if (!panel->inputs) {
-        panel->inputs = g_new0(float, panel->rows * panel->fit->feature_count);
+        panel->inputs = panel_new_column(panel, sizeof(float) * panel->fit->feature_count);
     }
     bool ok = true;
     for (int i = 0; ok && i < panel->fit->feature_count; i++) {
@@ -256,7 +256,7 @@ bool inputs_fill(Panel *panel, InputStage stage, const InputFitting *fitting, Er
             feature->family->inspect(panel, feature);
         }
     }
-    g_free(cells);
+    panel_free_column(panel, cells);
     return ok;
 }
 

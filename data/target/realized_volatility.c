@@ -14,7 +14,7 @@ enum { MOST_TRAILING = 512 };
 
 static void sum_squares(Panel *panel) {
     uint64_t sum = 0;
-    panel->squares = g_new(uint64_t, panel->rows);
+    panel->squares = panel_new_column(panel, sizeof(uint64_t));
     for (int64_t row = 0; row < panel->rows; row++) {
         double change = panel->bars[row].change;
         if (!isnan(change)) {

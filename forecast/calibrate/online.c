@@ -309,27 +309,21 @@ bool online_run(CalibrationState *next, const Model *model, Forecaster *forecast
     return run(&o, forecaster, error);
 }
 
-bool online_learn(Model *model, Forecaster *forecaster, const Panel *panel, Time from, Time through,
-                  ForecastSink *sink, void *context, Error *error) {
+bool online_learn(Model *model, Forecaster *forecaster, const Panel *panel, const Origins *origins,
+                  Time from, Time through, ForecastSink *sink, void *context, Error *error) {
     CalibrationState *state = &model->calibration;
     g_free(state->offsets);
     state->offsets = g_new0(float, state->sets * state->width);
     state->from = from;
     state->through = through;
-    Origins all = {0};
-    for (const PanelSymbol *s = panel->symbols; s < panel->symbols + panel->symbol_count; s++) {
-        origins_add(&all, panel, panel_row_at(panel, s, from), s->first + s->count);
-    }
     Online o = {.model = model,
                 .state = state,
                 .panel = panel,
                 .stores = true,
                 .replays = true,
                 .end = panel->grid[panel->grid_count - 1],
-                .wanted = &all,
+                .wanted = origins,
                 .sink = sink,
                 .context = context};
-    bool ok = run(&o, forecaster, error);
-    origins_free(&all);
-    return ok;
+    return run(&o, forecaster, error);
 }

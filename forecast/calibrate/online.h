@@ -19,6 +19,7 @@ bool online_run(CalibrationState *next, const Model *model, Forecaster *forecast
                 const Panel *panel, const Origins *origins, ForecastSink *sink, void *context,
                 Error *error);
 
-/* Replays every origin from `from` on, and gives the model the offsets at `through`. */
-bool online_learn(Model *model, Forecaster *forecaster, const Panel *panel, Time from, Time through,
-                  ForecastSink *sink, void *context, Error *error);
+/* Replays the origins, which are all those of their symbols from `from` on, and gives the model the
+ * offsets at `through`. Any other symbol's own are zero. */
+bool online_learn(Model *model, Forecaster *forecaster, const Panel *panel, const Origins *origins,
+                  Time from, Time through, ForecastSink *sink, void *context, Error *error);

@@ -31,11 +31,11 @@ static void fit_part(Panel *part, void *fitting) {
 }
 
 static void fit(MemberFit *self, const Panel *panel, const FitDates *dates) {
-    double *changes = g_new0(double, panel->rows);
+    double *changes = panel_new_column(panel, sizeof(double));
     sweep_cells(changes, panel, NULL, &(Term){.column = &column_change, .input = -1});
     parts_run(panel, fit_part,
               &(Fitting){.self = self, .changes = changes, .until = dates->split.validation});
-    g_free(changes);
+    panel_free_column(panel, changes);
 }
 
 static Garch garch_at(const MemberFit *self, const Panel *panel, const PanelSymbol *symbol,
@@ -66,7 +66,7 @@ static void update_span(void *member, Span *span, int64_t from) {
 
 static void update(const MemberFit *self, Panel *panel) {
     Sweep sweep = sweep_of(panel, NULL);
-    panel->members[self->index] = g_new0(float, panel->rows);
+    panel->members[self->index] = panel_new_column(panel, sizeof(float));
     sweep_visit(&sweep, update_span, (void *)self);
 }
 

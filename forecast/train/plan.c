@@ -15,6 +15,8 @@
 enum { TRIAL_STEPS = 500, INTRADAY_TRIAL_STEPS = 1000 };
 
 #define WORTHWHILE_GAIN 0.01 /* of the regression's loss */
+#define AMPLE_WINDOWS                                                                              \
+    (1 << 20) /* one network sees none of so many twice, and has no noise to learn */
 enum { DEFAULT_ENSEMBLE = 3, LEAST_BATCH = 32, LEAST_EPOCH_STEPS = 64 };
 
 enum { VALIDATIONS = 12, VALIDATIONS_PER_EPOCH = 3, LEAST_INTERVAL = 10, LEAST_SAMPLE = 4096 };
@@ -80,6 +82,9 @@ bool training_adds_nothing(const Training *run) {
 static bool is_worth_more(const Training *run) {
     const Job *job = &run->model.job;
     if (states_length(job) || job->training.max_time > 0) {
+        return false;
+    }
+    if (run->training.count >= AMPLE_WINDOWS) {
         return false;
     }
     if (has_few_windows(run)) { /* one network shows little of what the mean of several will gain */

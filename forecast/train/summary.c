@@ -12,6 +12,8 @@
 #include "forecast/score/score_json.h"
 #include "forecast/train/training.h"
 
+enum { MOST_SCORED = 1 << 18 }; /* origins; more tell no more of a model */
+
 typedef struct Reporter {
     Training *run;
     Forecaster *forecaster;
@@ -38,20 +40,39 @@ static bool add_and_tell(void *context, const Forecast *f, Error *error) {
            training_tell(r->run, "scoring", false, error);
 }
 
+/* Every so many symbols are scored. A risk report is about each of them, so it has all. */
+static int scoring_stride(const Training *run) {
+    int64_t stride = CEIL_DIV(run->validation.count + run->test.count, MOST_SCORED);
+    return run->model.job.risk.levels.count > 0 ? 1 : (int)MAX(stride, 1);
+}
+
+static Origins origins_of_report(const Training *run) {
+    const Panel *p = &run->data.panel;
+    Origins origins = {0};
+    for (int i = 0; i < p->symbol_count; i += scoring_stride(run)) {
+        const PanelSymbol *s = &p->symbols[i];
+        origins_add(&origins, p, panel_row_at(p, s, run->data.split.validation),
+                    s->first + s->count);
+    }
+    return origins;
+}
+
 static bool forecast_all(Reporter *r, Error *error) {
     Training *run = r->run;
     const Dataset *data = &run->data;
     Calibration calibration = run->model.job.training.calibrate;
-    if (calibration == CALIBRATE_AUTO) {
-        return online_learn(&run->model, r->forecaster, &data->panel, data->split.validation,
-                            dataset_complete_through(data), add_and_tell, r, error);
-    }
     if (calibration == CALIBRATE_ALWAYS &&
         !conformal_fit(&run->model, r->forecaster, &run->validation, data->split.test, error)) {
         return false;
     }
-    return forecaster_run(r->forecaster, &run->validation, add_and_tell, r, error) &&
-           forecaster_run(r->forecaster, &run->test, add_and_tell, r, error);
+    Origins origins = origins_of_report(run);
+    bool ok = calibration == CALIBRATE_AUTO
+                  ? online_learn(&run->model, r->forecaster, &data->panel, &origins,
+                                 data->split.validation, dataset_complete_through(data),
+                                 add_and_tell, r, error)
+                  : forecaster_run(r->forecaster, &origins, add_and_tell, r, error);
+    origins_free(&origins);
+    return ok;
 }
 
 static bool add_scores(Reporter *r, Error *error) {
@@ -114,7 +135,15 @@ static bool add_all(Reporter *r, Error *error) {
 static void add_verdict(Reporter *r) {
     About *about = &r->run->model.about;
     about->outcome = r->verdict.outcome;
-    snprintf(about->verdict, sizeof about->verdict, "%s", r->verdict.text);
+    int symbols = r->run->data.panel.symbol_count;
+    int scored = CEIL_DIV(symbols, scoring_stride(r->run));
+    if (scored < symbols) {
+        snprintf(about->verdict, sizeof about->verdict, "%s; scored on %d of %d symbols",
+                 r->verdict.text, scored, symbols);
+    } else {
+        snprintf(about->verdict, sizeof about->verdict, "%s", r->verdict.text);
+    }
+    json_put(&r->report, "scored_symbols", json_integer(scored));
     about->data_through = r->run->data.newest;
     about->test_from = r->run->data.split.test;
     json_put(&r->report, "verdict", json_string(about->verdict));

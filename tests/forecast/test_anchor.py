@@ -94,7 +94,9 @@ def test_a_value_that_was_never_negative_is_not_forecast_so():
 
 
 @pytest.mark.parametrize("kind", ["price", "value"])
-def test_a_tick_that_reverses_is_named_and_moves_no_band(market, kind):
+def test_a_tick_that_reverses_is_named_and_moves_no_band(kind):
+    store(prices("ABCDEFGH"))
+
     def width():
         return predict("--symbol", "A").query("step == 1").value.diff().sum()
 
@@ -124,5 +126,5 @@ def test_a_default_run_sets_aside_a_network_that_adds_nothing():
     store(prices("ABCDEFGH", days=2000))
     report = train(training={"max_steps": None, "learning_rate": 1e-5})
     assert 500 <= report["training"]["steps"] < 700 < report["training"]["total_steps"]
-    assert report["training"]["best_step"] == 0 and not tensors()["head.weight"].any()
+    assert report["training"]["best_step"] == 0 and not any(tensors()["head.weight"])
     assert report["test"]["loss"]["model"] == pytest.approx(report["test"]["loss"]["regression"])

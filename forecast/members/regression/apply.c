@@ -180,7 +180,7 @@ void regression_apply(const MemberFit *self, Panel *panel) {
                          .schedule = &schedule,
                          .design = &design,
                          .parts = regression_has_center(panel->fit) ? 2 : 1};
-    applying.out = g_new0(float, panel->rows * self->all->horizon * applying.parts);
+    applying.out = panel_new_column(panel, sizeof(float) * self->all->horizon * applying.parts);
     panel->members[self->index] = applying.out;
     sweep_visit(&design.sweep, apply_span, &applying);
     design_close(&design);

@@ -1,0 +1,31 @@
+"""Panels with more origins than a report needs, and with more bars than memory holds."""
+
+import resource
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import job, predict, prices, refusal, statuses, store, tft, train
+
+SYMBOLS = [f"S{i:03}" for i in range(300)]
+LIGHT = {"observed": [], "horizon": 1, "training": {"max_steps": 3}}
+
+
+def test_a_report_scores_a_spread_of_symbols_and_says_so():
+    store(prices(SYMBOLS, days=1200), indexed=False)
+    report = train(**LIGHT, split={"validation": 0.4, "test": 0.4})
+    assert report["verdict"].endswith("scored on 150 of 300 symbols")
+    assert report["scored_symbols"] == 150 and report["test"]["windows"] < 150 * 480
+    assert len(forecasts := predict()) == 3 * 300 and set(statuses(forecasts).values()) == {"ok"}
+
+
+@pytest.mark.unsanitized
+def test_columns_that_do_not_fit_go_to_scratch_files_and_change_nothing():
+    store(prices(SYMBOLS, times=pd.bdate_range("2005-01-03", periods=3500).astype(str)))
+    Path("scratch").mkdir()
+    words = ["train", job(**LIGHT), "--restart", "--out"]
+    small = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (100 << 20,) * 2)}
+    assert "scratch" not in tft(*words, "roomy").stderr
+    assert "scratch files" in tft(*words, "run", env={"TMPDIR": "scratch"}, **small).stderr
+    assert predict().equals(predict(model="roomy")) and not [*Path("scratch").iterdir()]
+    assert "/proc has 0 MB" in refusal(*words, "run", status=1, env={"TMPDIR": "/proc"}, **small)
