@@ -1,5 +1,6 @@
-"""A job on minute bars. `delay [SYMBOLS]` gives the time from a commit to its forecast, and the
-cost of idling. `age [PUBLICATIONS]` gives the cost of each route as publications pile up."""
+"""A job on minute bars. `delay [SYMBOLS]` gives the time from a commit to its forecast, for a
+new model, an old one and during a training, and the cost of idling.
+`age [PUBLICATIONS]` gives the cost of each route as publications pile up."""
 
 import http.client
 import json
@@ -20,7 +21,7 @@ from pathlib import Path
 
 from common import output, table
 
-HISTORY, FIRST_MINUTE = 3000, 1_700_000_040
+HISTORY, OLD, FIRST_MINUTE = 3000, 20_000, 1_700_000_040
 ROUTES = ["status", "jobs/j/check", "jobs/j/forecast", "jobs/j/forecast?as_of=2100-01-01"]
 ROUTES += ["jobs/j/risk", "jobs/j/history", "jobs/j/scores", "jobs/j/scores?by=symbol"]
 ROUTES += ["jobs/j/scores?by=step", "jobs/j/exceptions?symbol=S0&last=250"]
@@ -85,6 +86,13 @@ class Desk:
     def train(self) -> None:
         output("tftctl", "--socket", self.folder / "s", "start", "j", "--wait")
 
+    def start_training(self) -> None:
+        """One that does not end, and has got as far as its steps."""
+        endless = [f"--set=training.{key}=1000000" for key in ("max_steps", "patience")]
+        output("tftctl", "--socket", self.folder / "s", "start", "j", "--no-publish", *endless)
+        while b'"training"' not in self.ask("jobs/j").partition(b'"activity"')[2][:20]:
+            time.sleep(0.2)
+
     def ask(self, route: str, method: str = "GET") -> bytes:
         with closing(http.client.HTTPConnection("localhost")) as connection:
             connection.sock = socket.socket(socket.AF_UNIX)
@@ -115,28 +123,39 @@ class Desk:
         return 1000 * (self.own_seconds() - before) / times
 
 
+def time_bars(desk: Desk, bars: int) -> list[str]:
+    def delay() -> float:
+        time.sleep(random.uniform(0.05, 0.1))
+        stamp, started = desk.add(), time.perf_counter()
+        while store.execute("SELECT origin FROM latest_forecasts").fetchone() != (stamp,):
+            time.sleep(0.002)
+        return 1000 * (time.perf_counter() - started)
+
+    with closing(sqlite3.connect(desk.folder / "state/tftd.db")) as store:
+        own, workers = desk.own_seconds(), desk.workers_seconds()
+        delays = sorted(delay() for _ in range(bars))
+    costs = [desk.own_seconds() - own, desk.workers_seconds() - workers]
+    figures = [statistics.median(delays), delays[math.ceil(0.99 * bars) - 1]]
+    return [f"{x:.0f}" for x in figures + [1000 * cost / bars for cost in costs]]
+
+
 def measure_delay(folder: Path, symbols: int = 12, bars: int = 100, idle: float = 10) -> None:
     desk = Desk(folder, symbols, {"forecast_every": "bar"})
-    with desk.serving(), closing(sqlite3.connect(folder / "state/tftd.db")) as store:
+    with desk.serving():
         desk.train()
-        delays = []
-        own, workers = desk.own_seconds(), desk.workers_seconds()
-        for _ in range(bars):
-            time.sleep(random.uniform(0.05, 0.1))
-            stamp, started = desk.add(), time.perf_counter()
-            while store.execute("SELECT origin FROM latest_forecasts").fetchone() != (stamp,):
-                time.sleep(0.002)
-            delays.append(1000 * (time.perf_counter() - started))
-        own, workers = desk.own_seconds() - own, desk.workers_seconds() - workers
+        rows = [["New", *time_bars(desk, bars)]]
         time.sleep(1)
         before = desk.own_seconds() + desk.workers_seconds()
         time.sleep(idle)
         share = (desk.own_seconds() + desk.workers_seconds() - before) / idle
-    figures = [statistics.median(delays), max(delays), 1000 * own / bars, 1000 * workers / bars]
-    table(
-        ["Symbols", "Median, ms", "Worst, ms", "tftd's CPU, ms", "Worker's CPU, ms", "Idle"],
-        [[str(symbols), *(f"{x:.0f}" for x in figures), f"{share:.2%} of a core"]],
-    )
+        desk.add(OLD)
+        desk.publish()
+        desk.publish()
+        rows.append([f"{OLD:,} bars old", *time_bars(desk, bars)])
+        desk.start_training()
+        rows.append(["That, during a training", *time_bars(desk, bars)])
+    table([f"{symbols} symbols, ms", "Median", "99%", "tftd's CPU", "Worker's CPU"], rows)
+    print(f"Idle, it takes {share:.2%} of a core.")
 
 
 def measure_age(folder: Path, publications: int = 100_000, symbols: int = 3) -> None:

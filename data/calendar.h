@@ -6,6 +6,7 @@
 
 /* Future times are voted on by this many weeks before the origin. */
 enum { PATTERN_WEEKS = 4 };
+#define PATTERN_SPAN ((PATTERN_WEEKS * WEEK) + 2 * DAY) /* the bars to have at hand for that */
 
 /* A slot is a quarter of an hour of the local day; one more is for a bar that follows a closure. */
 enum { SLOT_AFTER_CLOSURE = 96, SLOT_COUNT };

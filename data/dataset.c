@@ -20,8 +20,6 @@
 #define NEGATIVE_SHARE 0.002
 enum { OFTEN_NEGATIVE = 5 };
 
-#define PATTERN_SPAN ((PATTERN_WEEKS * WEEK) + 2 * DAY)
-
 static bool finish_reading(Dataset *d, const Job *job, const Fit *fit, Time as_of, Error *error) {
     if (job->data.resample == 0) {
         unfinished_set_aside(&d->bars, fit->interval,
@@ -267,6 +265,11 @@ bool dataset_load_recent(Dataset *d, const Job *job, Time as_of, Error *error) {
     return ok;
 }
 
+static int64_t window_of(const Job *job, const Fit *fit) {
+    int64_t window = job->lookback + 1 + job->horizon;
+    return job->origins.count > 0 ? window + 2 * DAY / fit->interval : window;
+}
+
 static Reach reach_of(const Job *job, const Fit *fit, Recall recall) {
     int history = MAX(recall.history, SLOW_HISTORY);
     for (Ingredient i = 0; i < INGREDIENT_COUNT; i++) {
@@ -275,15 +278,12 @@ static Reach reach_of(const Job *job, const Fit *fit, Recall recall) {
         }
     }
     /* A symbol's link to the market depends on the others' bars over its own last SEASON_REACH. */
-    int64_t window = job->lookback + 1 + job->horizon + (fit_has_market(fit) ? SEASON_REACH : 0);
-    if (job->origins.count > 0) {
-        window += 2 * DAY / fit->interval;
-    }
+    int64_t window = window_of(job, fit) + (fit_has_market(fit) ? SEASON_REACH : 0);
     return (Reach){.as_of = recall.as_of,
                    .from = recall.from,
                    .window = window,
                    .depth = history + SCREEN_HISTORY,
-                   .pattern = PATTERN_SPAN,
+                   .pattern = recall.timetable ? 0 : PATTERN_SPAN,
                    .active = active_span(fit),
                    .together = true};
 }
@@ -313,6 +313,11 @@ bool dataset_recall(Dataset *d, const Job *job, const Fit *fit, Recall recall, E
     d->bars.keeps_rows = recall.keeps_rows;
     if (!lay_out(d, fit, error)) {
         return false;
+    }
+    d->panel.first_origin = recall.from;
+    d->panel.window = window_of(job, fit);
+    if (recall.timetable) {
+        timetable_lend(recall.timetable, &d->panel);
     }
     derive_apply(&d->panel, fit);
     return true;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "data/split.h"
+#include "data/timetable.h"
 
 /* As an as-of time: all that is there now, but for an intraday bar that is still open. */
 #define AS_OF_NOW TIME_MAX
@@ -36,9 +37,10 @@ bool dataset_load_recent(Dataset *dataset, const Job *job, Time as_of, Error *er
 /* What forecasts from some origins depend on. */
 typedef struct Recall {
     Time as_of;
-    Time from;       /* the first origin; TIME_MAX for each symbol's last */
-    int history;     /* the bars before an origin that the forecasters look at */
-    bool keeps_rows; /* as they were read, beside the panel */
+    Time from;                  /* the first origin; TIME_MAX for each symbol's last */
+    int history;                /* the bars before an origin that the forecasters look at */
+    bool keeps_rows;            /* as they were read, beside the panel */
+    const Timetable *timetable; /* that reaches back PATTERN_SPAN from `from`; or NULL */
 } Recall;
 
 /* The bars of each symbol that are read up to the first origin, at least, if it has so many. */

@@ -51,8 +51,9 @@ int future_times(Time *times, int steps, const Panel *p, const PanelSymbol *s, i
         }
     }
     if (from_rows < steps) {
-        calendar_next(times + from_rows, steps - from_rows, &s->calendar, p->times + s->first,
-                      row + from_rows - s->first + 1);
+        const Time *times_of_rows = panel_all_times(p, s);
+        int64_t count = s->earlier + row + from_rows - s->first + 1;
+        calendar_next(times + from_rows, steps - from_rows, &s->calendar, times_of_rows, count);
     }
     return from_rows;
 }

@@ -9,8 +9,9 @@
 enum { EXCUSED_BARS = 2, RECENT_BARS = 500, LEAST_CLOSURES = 4 };
 
 static bool has_bar(const Panel *p, const PanelSymbol *s, Time time) {
-    int64_t row = panel_row_at(p, s, time);
-    return row <= panel_last_row(s) && p->times[row] == time;
+    const Time *times = panel_all_times(p, s);
+    int64_t at = times_before(times, s->earlier + s->count, time);
+    return at < s->earlier + s->count && times[at] == time;
 }
 
 /* Counts the recent times at which it missed a bar that others had, and that it had a week before.

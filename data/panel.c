@@ -26,6 +26,9 @@ void panel_free(Panel *panel) {
     for (int i = 0; i < MAX_MEMBERS; i++) {
         panel_free_column(panel, panel->members[i]);
     }
+    for (int i = 0; i < panel->symbol_count; i++) {
+        g_free(panel->symbols[i].all_times);
+    }
     g_free(panel->symbols);
     g_free(panel->grid);
     panel_free_column(panel, panel->times);
@@ -52,6 +55,13 @@ const PanelSymbol *panel_symbol_of(const Panel *panel, int64_t row) {
 
 int64_t panel_row_at(const Panel *panel, const PanelSymbol *symbol, Time time) {
     return symbol->first + times_before(panel->times + symbol->first, symbol->count, time);
+}
+
+int64_t panel_first_seen(const Panel *panel, const PanelSymbol *symbol) {
+    if (panel->window == 0) {
+        return symbol->first;
+    }
+    return MAX(panel_row_at(panel, symbol, panel->first_origin) - panel->window, symbol->first);
 }
 
 int64_t panel_restart_after(const Panel *panel, int64_t row, int64_t end) {

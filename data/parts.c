@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <pthread.h>
 
-enum { LEAST_ROWS = 1 << 14 }; /* that repay a thread */
+enum { LEAST_ROWS = 1 << 13 }; /* that repay a thread */
 
 typedef struct Part {
     Panel panel;

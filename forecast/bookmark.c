@@ -9,6 +9,7 @@
 #include "forecast/members/regression/apply.h"
 
 enum { UNSETTLED_BARS = 4 }; /* of each symbol, whose revision costs no replay */
+enum { RUN_FIELDS = sizeof(TimeRun) / sizeof(int32_t) };
 
 static MemberFit *regression_in(Model *model) {
     return &model->members->fits[MEMBER_regression];
@@ -33,6 +34,35 @@ static uint64_t digest_recent(const Model *model, const Bars *bars, Time settled
     return digest_rows(bars, settled, settled, reach_of(model)) + digest_beside(bars, settled);
 }
 
+static uint64_t digest_whole(const Bookmark *b, const Bars *bars, Time settled) {
+    return digest_rows(bars, b->start, settled, reach_of(b->model)) +
+           digest_rows(bars, b->start - PATTERN_SPAN, b->start, 0);
+}
+
+static void store_timetable(TensorFile *file, const Timetable *t) {
+    json_t *symbols = json_array();
+    for (int i = 0; i < t->symbols.count; i++) {
+        json_push(&symbols, json_text(t->symbols.items[i]));
+    }
+    tensor_file_set_json(file, "symbols", symbols);
+    tensor_file_add(file, "timetable",
+                    tensor_wrap(t->runs->data, DTYPE_I32, SHAPE(t->runs->len, RUN_FIELDS)));
+}
+
+static bool read_timetable(Timetable *t, const TensorFile *file, Time end) {
+    Tensor runs = tensor_file_find(file, "timetable");
+    if (tensor_is_none(runs) || runs.type != DTYPE_I32) {
+        return false;
+    }
+    *t = (Timetable){.end = end, .runs = g_array_new(false, false, sizeof(TimeRun))};
+    g_array_append_vals(t->runs, tensor_data(runs), (guint)(tensor_count(runs) / RUN_FIELDS));
+    json_auto_t *symbols = tensor_file_get_json(file, "symbols");
+    for (size_t i = 0; json_is_string(json_array_get(symbols, i)); i++) {
+        names_add(&t->symbols, json_string_value(json_array_get(symbols, i)));
+    }
+    return true;
+}
+
 static bool read_states(Bookmark *b, const TensorFile *file) {
     g_autofree char *key = key_of(b->model);
     if (g_strcmp0(tensor_file_get(file, "key"), key) != 0) {
@@ -51,7 +81,8 @@ static bool read_states(Bookmark *b, const TensorFile *file) {
     json_auto_t *tracking = tensor_file_get_json(file, "tracking");
     b->calibration.width = b->model->calibration.width;
     b->calibration.sets = b->model->calibration.sets;
-    return ok && calibration_state_restore(&b->calibration, file, tracking, &(Error){0});
+    ok = ok && calibration_state_restore(&b->calibration, file, tracking, &(Error){0});
+    return ok && read_timetable(&b->timetable, file, b->digests.settled);
 }
 
 static bool passes_scan(const Bookmark *b) {
@@ -59,10 +90,7 @@ static bool passes_scan(const Bookmark *b) {
     Recall recall = {.as_of = AS_OF_NOW, .from = b->start, .history = model_history(model)};
     Dataset all = {0};
     bool ok = dataset_read(&all, &model->job, &model->fit, recall, &(Error){0});
-    if (ok) {
-        uint64_t whole = digest_rows(&all.bars, b->start, b->digests.settled, reach_of(model));
-        ok = whole == b->digests.whole;
-    }
+    ok = ok && digest_whole(b, &all.bars, b->digests.settled) == b->digests.whole;
     dataset_free(&all);
     return ok;
 }
@@ -77,16 +105,18 @@ static void exchange_states(Bookmark *b) {
     b->is_in_use = !b->is_in_use;
 }
 
-void bookmark_resume(Bookmark *b, bool scans) {
+void bookmark_resume(Bookmark *b, StreamRequest *request, bool scans) {
     b->start = stream_start(b->model, TIME_MAX);
     if (!b->path) {
         return;
     }
+    request->keeps_rows = true;
     TensorFile file = {0};
     bool is_sound = checksum_read(&file, b->path, &(Error){0}) && read_states(b, &file);
     tensor_file_free(&file);
     if (is_sound && (!scans || passes_scan(b))) {
         exchange_states(b);
+        request->timetable = &b->timetable;
     } else {
         unlink(b->path);
     }
@@ -107,7 +137,7 @@ static Time time_behind_all(const Dataset *d, Time limit, int back) {
     return time;
 }
 
-bool bookmark_confirm(Bookmark *b, const Stream *stream) {
+bool bookmark_confirm(Bookmark *b, StreamRequest *request, const Stream *stream) {
     const Dataset *d = &stream->data;
     if (!b->is_in_use) {
         return true;
@@ -117,6 +147,7 @@ bool bookmark_confirm(Bookmark *b, const Stream *stream) {
         return true;
     }
     exchange_states(b);
+    request->timetable = NULL;
     unlink(b->path);
     return false;
 }
@@ -144,7 +175,7 @@ void bookmark_prepare(Bookmark *b, Stream *stream) {
         b->next_digests.whole =
             b->digests.whole + digest_rows(&d->bars, b->digests.settled, settled, 0);
     } else {
-        b->next_digests.whole = digest_rows(&d->bars, b->start, settled, reach_of(model));
+        b->next_digests.whole = digest_whole(b, &d->bars, settled);
     }
     stream->next_calibration = &b->next;
 }
@@ -165,11 +196,16 @@ void bookmark_save(Bookmark *b, const Stream *stream) {
     tensor_file_set_json(&file, "regression",
                          regression->member->save(&file, regression, &b->model->fit));
     calibration_state_store(&file, &b->next);
+    Time from = regression_start(regression, b->next.through) - PATTERN_SPAN;
+    Timetable timetable = timetable_take(&stream->data.panel, from, b->next_digests.settled);
+    store_timetable(&file, &timetable);
     checksum_write(&file, "bookmark", b->path, &(Error){0});
     tensor_file_free(&file);
+    timetable_free(&timetable);
 }
 
 void bookmark_free(Bookmark *b) {
+    timetable_free(&b->timetable);
     if (b->regression) {
         regression_in(b->model)->member->free(b->regression);
     }

@@ -1,7 +1,8 @@
 /* Where a model's last publication left off, so that the next need not replay every origin since
  * its training. A bookmark holds the calibration and the regression as they stood a few bars before
- * the end, and digests of the rows that they were made from. It is only a cache: with it, without
- * it, or with one that does not fit, the forecasts are the same bytes.
+ * the end, the times of recent weeks' bars, and digests of the rows that all those were made from.
+ * It is only a cache: with it, without it, or with one that does not fit, the forecasts are the
+ * same bytes.
  *
  * The rows that a publication reads anyway, over a thousand of each symbol, are checked each time.
  * Older ones take a scan, which a caller that has had one lately may waive. */
@@ -24,16 +25,18 @@ typedef struct Bookmark {
     bool is_in_use; /* the model has the stored states, and these hold its own */
     CalibrationState calibration;
     void *regression;
+    Timetable timetable;
     Digests digests, next_digests;
     CalibrationState next; /* `through` is 0 unless the bookmark is to move on */
 } Bookmark;
 
-/* Brings the model forward, if the file is sound, is of this model and job, and passes the scan. */
-void bookmark_resume(Bookmark *bookmark, bool scans);
+/* Brings the model forward, if the file is sound, is of this model and job, and passes the scan.
+ * It completes the request for a stream. */
+void bookmark_resume(Bookmark *bookmark, StreamRequest *request, bool scans);
 
-/* Whether a stream that has since been opened on the model may be used. If not, the model is as it
- * was before, and the stream must be opened again. */
-bool bookmark_confirm(Bookmark *bookmark, const Stream *stream);
+/* Whether a stream that has since been opened on the model may be used. If not, the model and the
+ * request are made fit for a fresh start, and the stream must be opened again. */
+bool bookmark_confirm(Bookmark *bookmark, StreamRequest *request, const Stream *stream);
 
 /* Before the stream's forecasts, and after them. A bookmark that cannot be written is done without.
  */

@@ -165,11 +165,10 @@ static bool open_books(Books *books, Bookmark *bookmark, Ops *ops, const Handove
                              .from = TIME_MAX,
                              .to = TIME_MAX,
                              .history_from = handover->since,
-                             .baseline_only = handover->baseline_only,
-                             .keeps_rows = bookmark->path != NULL};
-    bookmark_resume(bookmark, handover->scans);
+                             .baseline_only = handover->baseline_only};
+    bookmark_resume(bookmark, &request, handover->scans);
     bool ok = books_open(books, ops, bookmark->model, &request, NULL, error);
-    if (ok && !bookmark_confirm(bookmark, &books->stream)) {
+    if (ok && !bookmark_confirm(bookmark, &request, &books->stream)) {
         books_close(books);
         ok = books_open(books, ops, bookmark->model, &request, NULL, error);
     }

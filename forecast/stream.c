@@ -21,17 +21,12 @@ static bool is_asked_for(const Stream *s, const PanelSymbol *symbol) {
     return false;
 }
 
-static Time learner_start_of(const Model *model, Time origin) {
-    const Learner *learner = &regression_of(model->members)->learner;
-    return learner->steps ? MIN(origin, learner->through) : origin;
-}
-
 Time stream_start(const Model *model, Time origin) {
-    return learner_start_of(model, online_start(&model->calibration, origin));
+    return regression_start(model->members->regression, online_start(&model->calibration, origin));
 }
 
 static Time first_needed(const Stream *s, Time origin) {
-    Time first = s->request.baseline_only ? learner_start_of(s->model, origin)
+    Time first = s->request.baseline_only ? regression_start(s->model->members->regression, origin)
                                           : stream_start(s->model, origin);
     return s->request.history_from ? MIN(first, s->request.history_from) : first;
 }
@@ -41,7 +36,8 @@ static bool read_from(Stream *s, Time from, Error *error) {
     Recall recall = {.as_of = s->request.as_of,
                      .from = from,
                      .history = model_history(model),
-                     .keeps_rows = s->request.keeps_rows};
+                     .keeps_rows = s->request.keeps_rows,
+                     .timetable = s->request.timetable};
     if (!is_latest(s) &&
         recall.as_of != AS_OF_NOW) { /* the last origin may be made of later bars */
         recall.as_of += 2 * (Time)model->job.data.resample;

@@ -9,7 +9,8 @@ typedef struct StreamRequest {
     Time from, to;     /* a range of origins; `from` is TIME_MAX for each active symbol's last */
     Time history_from; /* the bars and the members are right from here on too; or 0 */
     bool baseline_only;
-    bool keeps_rows;            /* see Recall */
+    bool keeps_rows; /* these two are as in Recall */
+    const Timetable *timetable;
     const char *const *symbols; /* none stands for all */
     int symbol_count;
 } StreamRequest;

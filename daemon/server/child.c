@@ -208,6 +208,9 @@ static void spawn(Child *c, uv_loop_t *loop, char **arguments) {
         return;
     }
     c->running = true;
+    if (c->limits.is_nice) {
+        uv_os_setpriority(c->process.pid, UV_PRIORITY_BELOW_NORMAL);
+    }
     for (; c->open_streams < STREAM_COUNT; c->open_streams++) {
         uv_read_start((uv_stream_t *)&c->pipes[c->open_streams], lend_buffer, on_read);
     }

@@ -21,6 +21,7 @@ typedef struct ChildLimits {
     bool in_all;       /* the first is for its whole life, however much it prints */
     bool is_plain;     /* its output is lines like those of its error stream */
     int stop_signal;   /* or 0 for SIGTERM */
+    bool is_nice;      /* it gives way to the others for the CPU */
     const char *input; /* a short text for its standard input; or NULL */
 } ChildLimits;
 

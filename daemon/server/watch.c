@@ -9,7 +9,7 @@
 #include "base/date.h"
 
 /* A file's time moves in ticks, so a commit just after a stamp may leave it as it was. */
-#define FINE_TICK_SECONDS 0.02
+#define FINE_TICK_SECONDS 0.012
 #define COARSE_TICK_SECONDS 2.0
 
 #define MOST_WRITING_SECONDS 1.0
@@ -31,7 +31,7 @@ static void add_file(Stamp *stamp, const char *path) {
     stamp->is_coarse |= time.tv_nsec == 0;
 }
 
-Stamp stamp_take(const char *database) {
+static Stamp take_now(const char *database) {
     Stamp stamp = {.taken_at = clock_now()};
     char *path = realpath(database, NULL); /* the log lies beside a link's target */
     if (path) {
@@ -46,6 +46,16 @@ Stamp stamp_take(const char *database) {
 static bool is_fresh(Stamp stamp) {
     return fabs(stamp.taken_at - stamp.modified_at) <
            (stamp.is_coarse ? COARSE_TICK_SECONDS : FINE_TICK_SECONDS);
+}
+
+Stamp stamp_take(const char *database) {
+    Stamp stamp = take_now(database);
+    double age = stamp.taken_at - stamp.modified_at;
+    if (age < 0 || age >= FINE_TICK_SECONDS) {
+        return stamp;
+    }
+    g_usleep((gulong)(G_USEC_PER_SEC * (FINE_TICK_SECONDS - age)) + 1);
+    return take_now(database);
 }
 
 void watch_note(Watch *watch, Stamp stamp) {

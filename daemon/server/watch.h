@@ -12,7 +12,7 @@ typedef struct Stamp {
     bool is_coarse; /* the file system keeps only whole seconds */
 } Stamp;
 
-/* It blocks. */
+/* It blocks, and waits out the moment after a commit in which another would not show. */
 Stamp stamp_take(const char *database);
 
 /* Start from {0}. */

@@ -9,12 +9,13 @@ GPtrArray *workers_command(const Workers *workers, const char *command) {
 
 Child *workers_start(Workers *workers, const json_t *launcher, GPtrArray *words,
                      ChildEvents events) {
+    ChildLimits limits = workers->limits;
+    limits.is_nice = true;
     if (!launcher) {
-        return child_start(workers->loop, words, events, workers->limits);
+        return child_start(workers->loop, words, events, limits);
     }
     /* setpriv has the launcher end with tftd, as a worker would by itself. */
     static const char *const prefix[] = {"setpriv", "--pdeathsig", "TERM", "--"};
-    ChildLimits limits = workers->limits;
     GPtrArray *all = words_new();
     for (size_t i = 0; i < G_N_ELEMENTS(prefix); i++) {
         words_add(all, "%s", prefix[i]);
@@ -33,7 +34,7 @@ Child *workers_start(Workers *workers, const json_t *launcher, GPtrArray *words,
 
 Child *workers_start_helper(Workers *workers, GPtrArray *words, ChildEvents events) {
     workers->helpers++;
-    return workers_start(workers, NULL, words, events);
+    return child_start(workers->loop, words, events, workers->limits);
 }
 
 void workers_end_helper(Workers *workers) {

@@ -21,8 +21,8 @@ static inline bool workers_have_room(const Workers *workers) {
 /* The first words of a command of tft. */
 GPtrArray *workers_command(const Workers *workers, const char *command);
 
-/* As child_start(). `launcher` is a list of words to put first, or NULL. A helper's on_end calls
- * workers_end_helper(). */
+/* As child_start(). A trainer gives way to helpers for the CPU. `launcher` is a list of words to
+ * put first, or NULL. A helper's on_end calls workers_end_helper(). */
 Child *workers_start(Workers *workers, const json_t *launcher, GPtrArray *words,
                      ChildEvents events);
 Child *workers_start_helper(Workers *workers, GPtrArray *words, ChildEvents events);

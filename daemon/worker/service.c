@@ -20,7 +20,7 @@ bool command_publish(const Arguments *a, Error *error) {
             error, "%s is not the model that its run made (%s, not %s); restore it, or train again",
             a->operands[0], model.checksum, checksum);
     }
-    ok = ok && (ops = ops_open(&(OpsOptions){.device = "cpu", .threads = 1}, error));
+    ok = ok && (ops = ops_open(&(OpsOptions){.device = "cpu"}, error));
     ok = ok && handover_write(&handover, ops, &model, error);
     ops_close(ops);
     model_free(&model);

@@ -23,6 +23,9 @@ static void visit_part(Panel *part, void *visit) {
     for (const PanelSymbol *s = part->symbols; s < part->symbols + part->symbol_count; s++) {
         int64_t end = panel_row_at(part, s, v->sweep->until);
         int64_t from = panel_row_at(part, s, v->sweep->from);
+        if (v->sweep->skips_history) {
+            from = MAX(from, panel_first_seen(part, s));
+        }
         while (from < end) {
             int64_t first = from - MIN(part->bars[from].age - 1, history);
             int64_t stop = panel_restart_after(part, from, MIN(end, from + RUN_BARS));

@@ -13,6 +13,7 @@ typedef struct Sweep {
     const Market *market; /* or NULL */
     int history;          /* 0 is SLOW_HISTORY */
     Time from, until;     /* the bars to visit */
+    bool skips_history;   /* and of those, only what forecasts will see: see panel_first_seen() */
 } Sweep;
 
 static inline Sweep sweep_of(const Panel *panel, const Market *market) {

@@ -143,20 +143,34 @@ static bool read_back(Reader *r, Series *s, sqlite3_stmt *rows, Extent extent, E
     return ok;
 }
 
-/* A symbol's first origin, and where that origin's window starts, from rows that run backwards. */
-static void find_window(Time *origin, Time *start, const Bars *bars, const Series *s, Time from) {
+/* The row, among rows that run backwards, that is so many bars back from `from`; or their count. */
+static int64_t count_back(const Bars *bars, const Series *s, Time from, int64_t count) {
     int64_t row = 0;
-    while (row < s->count && cell_is_empty(bars_cell(bars, s, row, 0))) {
+    while (row < s->count &&
+           (cell_is_empty(bars_cell(bars, s, row, 0)) || bars_time(bars, s, row) > from)) {
         row++;
     }
-    *origin = row < s->count ? MIN(from, bars_time(bars, s, row)) : TIME_MIN;
-    *start = s->count ? bars_time(bars, s, s->count - 1) : TIME_MAX;
+    return MIN(row + count - 1, s->count);
+}
+
+/* A symbol's first origin, and where that origin's window starts. */
+static void find_window(Time *origin, Time *start, const Bars *bars, const Series *s,
+                        const Reach *reach) {
+    int64_t last = count_back(bars, s, TIME_MAX, 1);
+    int64_t first = MIN(count_back(bars, s, reach->from, reach->window), s->count - 1);
+    *origin = last < s->count ? MIN(reach->from, bars_time(bars, s, last)) : TIME_MIN;
+    *start = s->count ? bars_time(bars, s, first) : TIME_MAX;
+}
+
+static bool has_extent(const Bars *bars, const Series *s, Extent extent) {
+    return count_back(bars, s, extent.from, extent.bars) < s->count &&
+           bars_time(bars, s, s->count - 1) < extent.since;
 }
 
 static Extent full_extent(const Reader *r, const Series *s, const Reach *reach, Time earliest) {
     Time origin = 0;
     Time start = 0;
-    find_window(&origin, &start, r->bars, s, reach->from);
+    find_window(&origin, &start, r->bars, s, reach);
     return (Extent){MIN(start, earliest), origin == TIME_MIN ? TIME_MAX : origin - reach->pattern,
                     reach->depth + 1};
 }
@@ -169,7 +183,7 @@ static Time earliest_window(const Bars *bars, const Reach *reach) {
         for (int i = 0; i < bars->symbols.count; i++) {
             Time origin = 0;
             Time start = 0;
-            find_window(&origin, &start, bars, &bars->series[i], reach->from);
+            find_window(&origin, &start, bars, &bars->series[i], reach);
             newest = MAX(newest, origin);
             if (pass > 0 && origin >= newest - reach->active) {
                 earliest = MIN(earliest, start);
@@ -230,18 +244,22 @@ static void walk_close(SymbolWalk *w) {
     sqlite3_value_free(w->symbol);
 }
 
-/* Without `earliest` it reads only the windows. */
+/* First what each symbol needs for itself; and then, with `earliest`, any that need more. */
 static bool read_symbols(Reader *r, const Reach *reach, const Time *earliest, Error *error) {
     SymbolWalk walk;
     bool ok = walk_open(&walk, r, r->reads_ahead ? TIME_MAX : r->as_of + SLACK, error);
     for (const char *symbol = NULL; (symbol = walk_next(&walk, &ok, error));) {
         Series *s = NULL;
         ok = !*symbol || reader_series(&s, r, symbol, error);
-        if (ok && s) {
-            Extent extent = {.from = reach->from, .since = TIME_MAX, .bars = reach->window};
-            if (earliest) {
-                extent = full_extent(r, s, reach, *earliest);
-            }
+        if (!ok || !s) {
+            continue;
+        }
+        Extent extent = {
+            .from = reach->from, .since = TIME_MAX, .bars = reach->window + reach->depth};
+        if (earliest) {
+            extent = full_extent(r, s, reach, *earliest);
+        }
+        if (!earliest || !has_extent(r->bars, s, extent)) {
             ok = read_back(r, s, walk.rows, extent, error);
         }
     }

@@ -19,11 +19,12 @@ JOBS = {
 
 
 class Feed:
-    """Hourly bars of A, B and C, whose response to `load` drifts."""
+    """Bars of A, B and C, whose response to `load` drifts."""
 
-    def __init__(self, changes):
+    def __init__(self, changes, times=None):
         self.rng, self.now = np.random.default_rng(0), TRAINED
-        self.times = pd.date_range("2021-01-01", periods=HOURS, freq="h").astype(str)
+        self.times = pd.date_range("2021-01-01", periods=HOURS, freq="h") if times is None else times
+        self.times = self.times[:HOURS].astype(str)
         load = self.rng.normal(size=(3, HOURS))
         noise = self.rng.normal(size=(3, HOURS))
         closes = 100 + noise + load * np.linspace(0, 8, HOURS) + noise.cumsum(axis=1) / 10
@@ -102,3 +103,13 @@ def test_a_symbol_that_returns_after_months_has_kept_its_calibration():
     for count, symbols in ((30, "AB"), (20, "AB"), (900, "A"), (10, "A"), (60, "AB")):
         feed.add(count, symbols)
         assert resumed("--no-scan") == published()
+
+
+def test_fine_bars_keep_their_weeks_pattern_without_reading_it():
+    minutes = pd.date_range("2021-01-04", periods=60 * 24 * 50, freq="min")
+    is_open = (minutes.weekday < 5) & (minutes.hour >= 8) & (minutes.hour < 16)
+    feed = Feed(JOBS["price"], minutes[is_open & ((minutes.weekday != 4) | (minutes.hour < 15))])
+    week = 4 * 480 + 420
+    for count in (4 * week - TRAINED - 30, 10, 10, 9, 1, 1, 478):  # over a Friday's early close
+        feed.add(count)
+        assert resumed("--no-scan") == published(), feed.now

@@ -182,6 +182,7 @@ void regression_apply(const MemberFit *self, Panel *panel) {
                          .parts = regression_has_center(panel->fit) ? 2 : 1};
     applying.out = panel_new_column(panel, sizeof(float) * self->all->horizon * applying.parts);
     panel->members[self->index] = applying.out;
+    design.sweep.skips_history = true;
     sweep_visit(&design.sweep, apply_span, &applying);
     design_close(&design);
     schedule_free(&schedule);

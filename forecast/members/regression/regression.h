@@ -44,6 +44,12 @@ static inline const Regression *regression_of(const Members *members) {
     return members->regression->state;
 }
 
+/* The first origin that it needs, to be brought up to this one. */
+static inline Time regression_start(const MemberFit *self, Time origin) {
+    const Learner *learner = &((const Regression *)self->state)->learner;
+    return learner->steps ? MIN(origin, learner->through) : origin;
+}
+
 static inline bool regression_has_center(const Fit *fit) {
     return recipe_has(&fit->recipe, INGREDIENT_GUESS);
 }
