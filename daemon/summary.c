@@ -39,7 +39,7 @@ static void print_training(const json_t *training) {
            json_text_at(training, "trained_through", "?"),
            json_is_true(json_at(training, "calibrated")) ? "; calibrated" : "");
     if (json_integer_at(training, "best_step") == 0) {
-        puts("No step did better on the validation dates than where training began.");
+        puts("No step did enough better on the validation dates than where training began.");
     }
     if (json_text_at(training, "refit_skipped", NULL)) {
         printf("There is no refit, as %s.\n", json_text_at(training, "refit_skipped", ""));

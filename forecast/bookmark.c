@@ -30,8 +30,10 @@ static int64_t reach_of(const Model *model) {
     return dataset_reach(&model->job, &model->fit, model_history(model));
 }
 
+/* Whether the table has future rows decides the steps' times from every origin, past ones too. */
 static uint64_t digest_recent(const Model *model, const Bars *bars, Time settled) {
-    return digest_rows(bars, settled, settled, reach_of(model)) + digest_beside(bars, settled);
+    return digest_rows(bars, settled, settled, reach_of(model)) + digest_beside(bars, settled) +
+           bars->reads_ahead;
 }
 
 static uint64_t digest_whole(const Bookmark *b, const Bars *bars, Time settled) {
@@ -124,7 +126,7 @@ void bookmark_resume(Bookmark *b, StreamRequest *request, bool scans) {
 
 /* The least, over the active symbols, of the time that is `back` bars before a row: the last one,
  * or if that is earlier the last origin, and the last by `limit`. */
-static Time time_behind_all(const Dataset *d, Time limit, int back) {
+static Time time_behind_all(const Dataset *d, Time limit, int64_t back) {
     const Panel *p = &d->panel;
     Time time = TIME_MAX;
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
@@ -196,8 +198,11 @@ void bookmark_save(Bookmark *b, const Stream *stream) {
     tensor_file_set_json(&file, "regression",
                          regression->member->save(&file, regression, &b->model->fit));
     calibration_state_store(&file, &b->next);
-    Time from = regression_start(regression, b->next.through) - PATTERN_SPAN;
-    Timetable timetable = timetable_take(&stream->data.panel, from, b->next_digests.settled);
+    const Dataset *d = &stream->data;
+    Time first_seen =
+        time_behind_all(d, regression_start(regression, b->next.through), d->panel.window);
+    Timetable timetable =
+        timetable_take(&d->panel, first_seen - PATTERN_SPAN, b->next_digests.settled);
     store_timetable(&file, &timetable);
     checksum_write(&file, "bookmark", b->path, &(Error){0});
     tensor_file_free(&file);

@@ -14,24 +14,13 @@
 /* How long a tick waits for the rest of a time's bars, before it publishes with some stale. */
 #define PATIENCE_SECONDS 2.0
 
-/* A scan for revisions of old rows follows a publication, as the next bar is then furthest off. A
- * tick waits for one only if the last is much older. Any other attempt makes its own. */
+/* A scan for revisions of old rows is made by a tick that has nothing else to do. One that has a
+ * new bar waits for a scan only if the last is much older. Any other attempt makes its own. */
 #define SCAN_SECONDS 600.0
 #define MOST_UNSCANNED_SECONDS 900.0
 
 static bool was_scanned_within(const JobState *job, double seconds) {
     return job->attempt.scanned_at > 0 && clock_monotonic() - job->attempt.scanned_at < seconds;
-}
-
-static void plan_scan(JobState *job) {
-    if (job->publishing.purpose == PURPOSE_SETTLE) {
-        return;
-    }
-    if (job->attempt.scans) {
-        job->attempt.scanned_at = clock_monotonic();
-    } else if (!was_scanned_within(job, SCAN_SECONDS)) {
-        publishing_ask(&job->publishing, PURPOSE_SERVE);
-    }
 }
 
 /* A refused candidate has a model that can be promoted by hand, but the next run does not count on
@@ -124,7 +113,6 @@ static void on_stored(void *data, const Error *error) {
     } else {
         take_newest(job, g_steal_pointer(&append->newest));
         finish(job, NULL, false);
-        plan_scan(job);
     }
     append_free(append);
 }
@@ -163,6 +151,13 @@ static void on_worker_log(void *context, const char *line) {
 }
 
 static void start_worker(JobState *job) {
+    Attempt *attempt = &job->attempt;
+    if (job->publishing.purpose != PURPOSE_SETTLE) {
+        attempt->owes_scan = !attempt->scans;
+        if (attempt->scans) {
+            attempt->scanned_at = clock_monotonic();
+        }
+    }
     publishing_move(&job->publishing, PUBLISHING_PLACED, NULL);
     job->attempt.worker = workers_start_helper(
         &job->server->workers, publish_command(job),
@@ -193,6 +188,10 @@ static bool reads_the_clock(const Job *job) {
 static bool is_worth_a_tick(JobState *job, Stamp stamp) {
     double next_due = job->publication ? (double)job->publication->next_due : 0;
     bool has_news = watch_has_news(&job->watch, stamp, next_due);
+    if (!has_news && job->attempt.owes_scan && !was_scanned_within(job, SCAN_SECONDS)) {
+        job->attempt.scans = true;
+        return true;
+    }
     if (job->job.schedule.forecast_every == FORECAST_EVERY_BAR) {
         return has_news && !watch_is_writing(&job->watch, stamp);
     }

@@ -49,7 +49,8 @@ typedef struct Attempt {
     char *former_baskets; /* if it is to settle them */
     bool scans;           /* for revisions of old rows */
     Child *worker;
-    double scanned_at;    /* by the monotonic clock: when the last that did so was stored; or 0 */
+    double scanned_at;    /* by the monotonic clock: when the last that did so began; or 0 */
+    bool owes_scan;       /* one has run since, without */
     double retry_at;      /* by the monotonic clock, while a retry is waiting */
     double patient_until; /* the same, while some symbols lack the newest bar; or 0 */
 } Attempt;

@@ -171,7 +171,7 @@ static Extent full_extent(const Reader *r, const Series *s, const Reach *reach, 
     Time origin = 0;
     Time start = 0;
     find_window(&origin, &start, r->bars, s, reach);
-    return (Extent){MIN(start, earliest), origin == TIME_MIN ? TIME_MAX : origin - reach->pattern,
+    return (Extent){MIN(start, earliest), origin == TIME_MIN ? TIME_MAX : start - reach->pattern,
                     reach->depth + 1};
 }
 

@@ -19,7 +19,7 @@ typedef struct Reach {
     Time from;      /* the first origin; TIME_MAX for each symbol's last bar */
     int64_t window; /* the bars that a forecast sees, and one to spare */
     int64_t depth;  /* the bars before those that their inputs depend on */
-    Time pattern;   /* the span before an origin that future times are estimated from */
+    Time pattern;   /* the span before a window that future times are estimated from */
     Time active;    /* a symbol this far behind the newest is not forecast */
     bool together;  /* a symbol's inputs depend on the other symbols */
 } Reach;

@@ -75,6 +75,9 @@ bool training_adds_nothing(const Training *run) {
     if (states_length(&model->job) || has_few_windows(run) || !model->job.target.anchor) {
         return false;
     }
+    if (model->job.model.ensemble > 1 || model->job.training.refit) {
+        return false;
+    }
     int64_t trial = interval_is_intraday(model->fit.interval) ? INTRADAY_TRIAL_STEPS : TRIAL_STEPS;
     return s->validated_step >= trial && s->best_loss > (1 - LEAST_GAIN) * s->regression_loss;
 }

@@ -12,7 +12,8 @@
 #include "forecast/score/score_json.h"
 #include "forecast/train/training.h"
 
-enum { MOST_SCORED = 1 << 18 }; /* origins; more tell no more of a model */
+/* More origins tell no more of a model, if they are of enough symbols. */
+enum { MOST_SCORED_ORIGINS = 1 << 18, LEAST_SCORED_SYMBOLS = 100 };
 
 typedef struct Reporter {
     Training *run;
@@ -21,6 +22,7 @@ typedef struct Reporter {
     FanChart fan_chart;
     Ledger ledger;
     BookReport books;
+    int scored_symbols;
     Verdict verdict; /* on the test dates */
     json_t *report;
 } Reporter;
@@ -40,19 +42,24 @@ static bool add_and_tell(void *context, const Forecast *f, Error *error) {
            training_tell(r->run, "scoring", false, error);
 }
 
-/* Every so many symbols are scored. A risk report is about each of them, so it has all. */
+/* A risk report is about each of the symbols, so it has all. */
 static int scoring_stride(const Training *run) {
-    int64_t stride = CEIL_DIV(run->validation.count + run->test.count, MOST_SCORED);
+    int64_t stride = CEIL_DIV(run->validation.count + run->test.count, MOST_SCORED_ORIGINS);
+    stride = MIN(stride, run->data.panel.symbol_count / LEAST_SCORED_SYMBOLS);
     return run->model.job.risk.levels.count > 0 ? 1 : (int)MAX(stride, 1);
 }
 
-static Origins origins_of_report(const Training *run) {
+/* One that was not trained on is trusted only for having been scored. */
+static Origins origins_of_report(int *symbols, const Training *run) {
     const Panel *p = &run->data.panel;
     Origins origins = {0};
-    for (int i = 0; i < p->symbol_count; i += scoring_stride(run)) {
+    for (int i = 0; i < p->symbol_count; i++) {
         const PanelSymbol *s = &p->symbols[i];
-        origins_add(&origins, p, panel_row_at(p, s, run->data.split.validation),
-                    s->first + s->count);
+        if (i % scoring_stride(run) == 0 || names_find(&p->fit->vetted, s->name) >= 0) {
+            origins_add(&origins, p, panel_row_at(p, s, run->data.split.validation),
+                        s->first + s->count);
+            ++*symbols;
+        }
     }
     return origins;
 }
@@ -65,7 +72,7 @@ static bool forecast_all(Reporter *r, Error *error) {
         !conformal_fit(&run->model, r->forecaster, &run->validation, data->split.test, error)) {
         return false;
     }
-    Origins origins = origins_of_report(run);
+    Origins origins = origins_of_report(&r->scored_symbols, run);
     bool ok = calibration == CALIBRATE_AUTO
                   ? online_learn(&run->model, r->forecaster, &data->panel, &origins,
                                  data->split.validation, dataset_complete_through(data),
@@ -136,7 +143,7 @@ static void add_verdict(Reporter *r) {
     About *about = &r->run->model.about;
     about->outcome = r->verdict.outcome;
     int symbols = r->run->data.panel.symbol_count;
-    int scored = CEIL_DIV(symbols, scoring_stride(r->run));
+    int scored = r->scored_symbols;
     if (scored < symbols) {
         snprintf(about->verdict, sizeof about->verdict, "%s; scored on %d of %d symbols",
                  r->verdict.text, scored, symbols);

@@ -50,9 +50,11 @@ void omission_open(Omission *o, Model *model, Panel *panel, Time from) {
                     .panel = panel,
                     .projection = projection_create(model->members, panel, &origins),
                     .whole = *regression_of(model->members),
-                    .inputs = g_memdup2(panel->inputs, size_of_inputs(panel)),
+                    .inputs =
+                        panel_new_column(panel, sizeof(float) * (size_t)panel->fit->feature_count),
                     .source = panel->source,
                     .ahead = *panel->source};
+    memcpy(o->inputs, panel->inputs, size_of_inputs(panel));
     origins_free(&origins);
     o->ahead.reads_ahead = true;
     panel->source = &o->ahead;
@@ -170,7 +172,7 @@ static void weigh_without(const Omission *o, int input) {
 
 static void update_members(const Omission *o) {
     for (int i = 0; i < MAX_MEMBERS; i++) {
-        g_clear_pointer(&o->panel->members[i], g_free);
+        panel_free_column(o->panel, g_steal_pointer(&o->panel->members[i]));
     }
     model_update(o->model, o->panel);
 }
@@ -189,5 +191,5 @@ void omission_close(Omission *o) {
     derive_without(o, OMIT_NOTHING);
     update_members(o);
     projection_free(&o->projection);
-    g_free(o->inputs);
+    panel_free_column(o->panel, o->inputs);
 }

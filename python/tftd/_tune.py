@@ -25,7 +25,7 @@ HELD_BACK = 0.25  # of the validation dates; a training needs some that do not c
 SPACE: dict[str, tuple[float, Callable[["Trial", str], float]]] = {
     "lookback": (16, lambda trial, key: trial.suggest_int(key, 8, 64, step=8)),
     "model.hidden": (32, lambda trial, key: trial.suggest_int(key, 16, 64, step=16)),
-    "model.dropout": (0.1, lambda trial, key: trial.suggest_float(key, 0, 0.4)),
+    "model.dropout": (0.0, lambda trial, key: trial.suggest_float(key, 0, 0.4)),
     "training.learning_rate": (
         2e-3,
         lambda trial, key: trial.suggest_float(key, 3e-4, 1e-2, log=True),

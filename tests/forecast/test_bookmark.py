@@ -23,7 +23,9 @@ class Feed:
 
     def __init__(self, changes, times=None):
         self.rng, self.now = np.random.default_rng(0), TRAINED
-        self.times = pd.date_range("2021-01-01", periods=HOURS, freq="h") if times is None else times
+        self.times = (
+            pd.date_range("2021-01-01", periods=HOURS, freq="h") if times is None else times
+        )
         self.times = self.times[:HOURS].astype(str)
         load = self.rng.normal(size=(3, HOURS))
         noise = self.rng.normal(size=(3, HOURS))
@@ -50,7 +52,9 @@ class Feed:
 
     def revise(self, back, count=1):
         span = self.times[self.now - back], self.times[self.now - back + count - 1]
-        sql("UPDATE bars SET close = close + 1.5 WHERE symbol = 'A' AND time BETWEEN ? AND ?", *span)
+        sql(
+            "UPDATE bars SET close = close + 1.5 WHERE symbol = 'A' AND time BETWEEN ? AND ?", *span
+        )
 
 
 def published(*words):
@@ -113,3 +117,14 @@ def test_fine_bars_keep_their_weeks_pattern_without_reading_it():
     for count in (4 * week - TRAINED - 30, 10, 10, 9, 1, 1, 478):  # over a Friday's early close
         feed.add(count)
         assert resumed("--no-scan") == published(), feed.now
+
+
+def test_a_table_that_loses_its_future_rows_is_replayed_by_its_calendar():
+    days = pd.bdate_range("1970-01-01", periods=HOURS + 400)
+    feed = Feed(
+        {"target": {"kind": "volatility", "column": "close"}}, days.delete(slice(1, None, 37))
+    )
+    feed.add(400)
+    resumed()
+    sql("DELETE FROM bars WHERE close ISNULL")
+    assert resumed("--no-scan") == published()

@@ -5,15 +5,21 @@
 
 enum { SATURDAY = 5, CHRISTMAS_FROM = 23 };
 
-typedef double DayTerm(const Calendar *calendar, Time local, double argument);
+/* The days that a symbol trades on, but for holidays: Monday to Friday, or all. */
+typedef struct Week {
+    const Calendar *calendar;
+    bool has_weekend;
+} Week;
+
+typedef double DayTerm(const Week *week, Time local, double argument);
 
 static void fill_by_day(double *out, const Outlook *outlook, const Term *term, DayTerm *of_day) {
     const Calendar *calendar = &outlook->origin.symbol->calendar;
     const TargetKind *kind = outlook->origin.panel->kind;
+    Week week = {.calendar = calendar, .has_weekend = outlook_rhythm(outlook).per_year < 300};
     double sum = 0;
     for (int h = 0; h < outlook->horizon; h++) {
-        out[h] =
-            of_day(calendar, zone_to_local(&calendar->zone, outlook->times[h]), term->argument);
+        out[h] = of_day(&week, zone_to_local(&calendar->zone, outlook->times[h]), term->argument);
         sum += out[h];
         if (kind->outcome) {
             out[h] = sum / (h + 1);
@@ -21,50 +27,50 @@ static void fill_by_day(double *out, const Outlook *outlook, const Term *term, D
     }
 }
 
-/* The nearest day from Monday to Friday, going by `step`, which is DAY or -DAY. */
-static Time weekday_beside(Time local, Time step) {
+/* The nearest of those days, going by `step`, which is DAY or -DAY. */
+static Time day_beside(const Week *week, Time local, Time step) {
     do {
         local += step;
-    } while (time_weekday(local) >= SATURDAY);
+    } while (week->has_weekend && time_weekday(local) >= SATURDAY);
     return local;
 }
 
-static double before_holiday(const Calendar *calendar, Time local, double argument) {
+static double before_holiday(const Week *week, Time local, double argument) {
     (void)argument;
-    return calendar_is_holiday(calendar, weekday_beside(local, DAY));
+    return calendar_is_holiday(week->calendar, day_beside(week, local, DAY));
 }
 
-static double after_holiday(const Calendar *calendar, Time local, double argument) {
+static double after_holiday(const Week *week, Time local, double argument) {
     (void)argument;
-    return calendar_is_holiday(calendar, weekday_beside(local, -DAY));
+    return calendar_is_holiday(week->calendar, day_beside(week, local, -DAY));
 }
 
-static bool borders_on_month(const Calendar *calendar, Time local, Time step) {
-    Time beside = weekday_beside(local, step);
-    if (calendar_is_holiday(calendar, beside)) {
-        beside = weekday_beside(beside, step);
+static bool borders_on_month(const Week *week, Time local, Time step) {
+    Time beside = day_beside(week, local, step);
+    while (calendar_is_holiday(week->calendar, beside)) {
+        beside = day_beside(week, beside, step);
     }
     return date_of(beside).month != date_of(local).month;
 }
 
-static double month_start(const Calendar *calendar, Time local, double argument) {
+static double month_start(const Week *week, Time local, double argument) {
     (void)argument;
-    return borders_on_month(calendar, local, -DAY);
+    return borders_on_month(week, local, -DAY);
 }
 
-static double month_end(const Calendar *calendar, Time local, double argument) {
+static double month_end(const Week *week, Time local, double argument) {
     (void)argument;
-    return borders_on_month(calendar, local, DAY);
+    return borders_on_month(week, local, DAY);
 }
 
 /* Whether it is in the month's first seven days, its second, and so on. */
-static double week_of_month(const Calendar *calendar, Time local, double week) {
-    (void)calendar;
-    return CEIL_DIV(date_of(local).day, 7) == (int)week;
+static double week_of_month(const Week *week, Time local, double argument) {
+    (void)week;
+    return CEIL_DIV(date_of(local).day, 7) == (int)argument;
 }
 
-static double year_end(const Calendar *calendar, Time local, double argument) {
-    (void)calendar, (void)argument;
+static double year_end(const Week *week, Time local, double argument) {
+    (void)week, (void)argument;
     Date date = date_of(local);
     return date.month == 12 && date.day >= CHRISTMAS_FROM;
 }

@@ -49,9 +49,7 @@ void design_span_close(DesignSpan *d) {
     future_free(&d->future);
 }
 
-/* The terms do not depend on the steps' times, so the forecast follows whatever they turn out to
- * be.
- */
+/* The terms do not depend on the steps' seasons, which the frame takes in afterwards. */
 void design_span_move(const DesignSpan *d, int64_t row) {
     const Terms *terms = d->design->terms;
     const Members *members = d->design->members;
