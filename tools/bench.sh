@@ -8,9 +8,9 @@ speed)
     need_python peers
     build/venv-peers/bin/python bench/speed.py "$@"
     ;;
-peer-run)
+frontier)
     need_python peers
-    build/venv-peers/bin/python bench/peer_run.py "$@"
+    build/venv-peers/bin/python bench/frontier.py "$@"
     ;;
 data | service | live | ranks | accuracy | power | skill | noise | runs)
     need_packages python3
