@@ -46,7 +46,7 @@ need_python() {
     need_packages python3 python3-venv
     if ! cmp -s "$wanted" "$folder/installed.txt"; then
         say "installing $wanted into $folder"
-        python3 -m venv "$folder"
+        python3 -m venv --clear "$folder"
         "$folder/bin/pip" install -q --disable-pip-version-check -r "$wanted"
         cp "$wanted" "$folder/installed.txt"
     fi
