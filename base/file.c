@@ -173,18 +173,17 @@ bool file_replace(const char *path, const void *bytes, size_t size, Error *error
 /* Pipes have no size, so a file's is only the first guess. */
 static bool read_all(char **bytes, size_t *size, int descriptor, size_t limit, Error *error) {
     struct stat status = {0};
-    int64_t capacity = 0;
     fstat(descriptor, &status);
-    int64_t wanted = status.st_size + 4096;
-    for (ssize_t got = 1; got != 0; wanted = (int64_t)*size + 2) {
+    size_t capacity = MIN((size_t)status.st_size, limit) + 4096;
+    for (ssize_t got = 1; got != 0;) {
         if (*size > limit || (size_t)status.st_size > limit) {
             return error_input(error, "it is larger than the limit of %zu bytes", limit);
         }
-        if (!*bytes || wanted > capacity) {
-            capacity = MAX(wanted, 2 * capacity);
-            *bytes = g_renew(char, *bytes, capacity);
+        if (*size + 2 > capacity) {
+            capacity *= 2;
         }
-        got = read(descriptor, *bytes + *size, (size_t)capacity - *size - 1);
+        *bytes = g_renew(char, *bytes, capacity);
+        got = read(descriptor, *bytes + *size, capacity - *size - 1);
         if (got < 0 && errno != EINTR) {
             return error_errno(error, ERROR_INPUT, "a read failed");
         }
