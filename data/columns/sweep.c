@@ -1,5 +1,7 @@
 #include "data/columns/sweep.h"
 
+#include <pthread.h>
+
 #include "data/columns/columns.h"
 #include "data/parts.h"
 
@@ -91,7 +93,7 @@ void sweep_keep(Panel *panel) {
 typedef struct Gathering {
     Market *market;
     bool bounded;
-    GMutex lock;
+    pthread_mutex_t lock; /* and not GLib's, which the thread sanitizer cannot see */
 } Gathering;
 
 static void gather(void *gathering, Span *span, int64_t from) {
@@ -104,7 +106,7 @@ static void gather(void *gathering, Span *span, int64_t from) {
     for (int k = 0; k < width; k++) {
         sources[k] = span_term(span, &g->market->terms[k]);
     }
-    g_mutex_lock(&g->lock);
+    pthread_mutex_lock(&g->lock);
     for (int64_t i = from - span->first; i < span->count; i++) {
         double values[MAX_MARKET_TERMS];
         bool counts = !(span->bars[i].marks & MARK_COARSE) &&
@@ -117,7 +119,7 @@ static void gather(void *gathering, Span *span, int64_t from) {
             market_add(g->market, span->panel, span->symbol, span->first + i, values);
         }
     }
-    g_mutex_unlock(&g->lock);
+    pthread_mutex_unlock(&g->lock);
 }
 
 void sweep_market(Market *market, const Panel *panel, const Term *terms, int count, bool bounded) {
@@ -133,11 +135,9 @@ void sweep_market(Market *market, const Panel *panel, const Term *terms, int cou
     if (market->width == 0) {
         return;
     }
-    Gathering gathering = {.market = market, .bounded = bounded};
+    Gathering gathering = {.market = market, .bounded = bounded, .lock = PTHREAD_MUTEX_INITIALIZER};
     Sweep sweep = sweep_of(panel, NULL);
-    g_mutex_init(&gathering.lock);
     market_start(market, panel);
     sweep_visit(&sweep, gather, &gathering);
     market_settle(market, panel);
-    g_mutex_clear(&gathering.lock);
 }
