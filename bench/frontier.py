@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 import lightgbm
 import numpy as np
 import pandas as pd
-from common import output, table
+from common import output
 from neuralforecast import NeuralForecast
 from neuralforecast.losses.pytorch import MQLoss
 from neuralforecast.models import TFT
@@ -140,6 +140,7 @@ def by_neuralforecast(task: Task, steps: int) -> pd.DataFrame:
         num_lr_decays=3,
         windows_batch_size=task.batch,
         val_check_steps=steps,
+        inference_windows_batch_size=256,
         enable_progress_bar=False,
         logger=False,
     )
@@ -163,6 +164,15 @@ def cases_of(task: Task) -> pd.DataFrame:
         ahead = series.groupby("symbol")[["time", "y"]].shift(-step)
         parts.append(ahead.assign(symbol=series.symbol, origin=series.time, step=step))
     return pd.concat(parts)
+
+
+def outcomes_of(task: Task) -> pd.Series:
+    """From the test origins that have their whole horizon."""
+    cases = cases_of(task).dropna()
+    is_whole = cases.groupby(["symbol", "origin"]).y.transform("size") == task.job["horizon"]
+    is_origin = cases.origin.str.endswith("23:00:00") | (task.stride == 1)
+    is_test = cases.origin >= task.job["split"]["test"]
+    return cases[is_whole & is_origin & is_test].set_index(KEY).y
 
 
 def by_lightgbm(task: Task, trees: int) -> pd.DataFrame:
@@ -193,23 +203,19 @@ def main() -> None:
         "tft, with no steps": partial(by_tft, task, "training.max_steps=0"),
         "tft, by default": partial(by_tft, task),
         "LightGBM, 100 trees": partial(by_lightgbm, task, 100),
-        "LightGBM, 500 trees": partial(by_lightgbm, task, 500),
         "neuralforecast, 300 steps": partial(by_neuralforecast, task, 300),
+        "LightGBM, 500 trees": partial(by_lightgbm, task, 500),
         "neuralforecast, 1,500 steps": partial(by_neuralforecast, task, 1500),
     }
-    outcomes = cases_of(task).set_index(KEY).y.dropna()
-    results = {}
-    for name, entrant in entrants.items():
+    outcomes = outcomes_of(task)
+    print(f"| {len(outcomes):,} outcomes | Seconds | Test loss |\n| --- | --- | --- |")
+    for name, entrant in entrants.items():  # the last take many minutes, so rows come one by one
         started = time.perf_counter()
-        forecasts = entrant().dropna()
-        results[name] = forecasts, time.perf_counter() - started
-        outcomes = outcomes[outcomes.index.isin(forecasts.index)]
-    rows = []
-    for name, (forecasts, seconds) in results.items():
+        forecasts = entrant()
+        seconds = time.perf_counter() - started
         misses = outcomes.to_numpy()[:, None] - np.sort(forecasts.loc[outcomes.index].to_numpy())
         loss = (misses * (np.array(QUANTILES) - (misses < 0))).mean()
-        rows.append([name, f"{seconds:.1f}", f"{loss:.4g}"])
-    table([f"{len(outcomes):,} outcomes", "Seconds", "Test loss"], rows)
+        print(f"| {name} | {seconds:.1f} | {loss:.4g} |", flush=True)
 
 
 if __name__ == "__main__":
