@@ -32,8 +32,12 @@ static void select_rank(double *values, int64_t count, int64_t rank) {
                 values[j--] = swapped;
             }
         }
-        low = j < rank ? i : low;
-        high = rank < i ? j : high;
+        if (j < rank) {
+            low = i;
+        }
+        if (rank < i) {
+            high = j;
+        }
     }
 }
 
@@ -46,7 +50,9 @@ double quantile_of(double *values, int64_t count, double level) {
     select_rank(values, count, rank);
     double next = rank + 1 < count ? values[rank + 1] : values[rank];
     for (int64_t i = rank + 2; i < count; i++) {
-        next = values[i] < next ? values[i] : next;
+        if (values[i] < next) {
+            next = values[i];
+        }
     }
     return values[rank] + (position - (double)rank) * (next - values[rank]);
 }

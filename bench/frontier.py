@@ -166,11 +166,15 @@ def cases_of(task: Task) -> pd.DataFrame:
     return pd.concat(parts)
 
 
+def from_origins(cases: pd.DataFrame, task: Task) -> pd.Series:
+    return cases.origin.str.endswith("23:00:00") | (task.stride == 1)
+
+
 def outcomes_of(task: Task) -> pd.Series:
     """From the test origins that have their whole horizon."""
     cases = cases_of(task).dropna()
     is_whole = cases.groupby(["symbol", "origin"]).y.transform("size") == task.job["horizon"]
-    is_origin = cases.origin.str.endswith("23:00:00") | (task.stride == 1)
+    is_origin = from_origins(cases, task)
     is_test = cases.origin >= task.job["split"]["test"]
     return cases[is_whole & is_origin & is_test].set_index(KEY).y
 
@@ -181,7 +185,7 @@ def by_lightgbm(task: Task, trees: int) -> pd.DataFrame:
     terms = pd.concat((task.terms(task.series, step) for step in steps), ignore_index=True)
     x = terms.drop(columns=["center", "scale"]).assign(step=cases.step)
     y = (cases.y - terms.center) / terms.scale
-    is_origin = cases.origin.str.endswith("23:00:00") | (task.stride == 1)
+    is_origin = from_origins(cases, task)
     is_training = is_origin & y.notna() & (cases.time < task.job["split"]["test"])
     is_test = is_origin & (cases.origin >= task.job["split"]["test"])
     forecasts = cases.loc[is_test, KEY]

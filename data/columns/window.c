@@ -196,7 +196,9 @@ static void fill_extreme(double *out, Span *span, double sign) {
     for (int64_t i = 0; i < span->count; i++) {
         double most = sign * level[i];
         for (int64_t k = MAX(i - bars_of_day(span) + 1, 0); k < i; k++) {
-            most = sign * level[k] > most ? sign * level[k] : most;
+            if (sign * level[k] > most) {
+                most = sign * level[k];
+            }
         }
         out[i] = sign * most;
     }

@@ -55,8 +55,12 @@ static bool measure(double rates[ROUNDS], Bench *b, Work *work, double seconds, 
             return false;
         }
         rates[MAX(round, 0)] = (double)windows / took;
-        repeats = round < 0 ? (int64_t)ceil(seconds / ROUNDS / took * (double)repeats) : repeats;
-        repeats = round == -2 ? MIN(repeats, 3) : repeats;
+        if (round < 0) {
+            repeats = (int64_t)ceil(seconds / ROUNDS / took * (double)repeats);
+        }
+        if (round == -2) {
+            repeats = MIN(repeats, 3);
+        }
     }
     sort_doubles(rates, ROUNDS);
     return true;
