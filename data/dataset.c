@@ -265,7 +265,7 @@ bool dataset_load_recent(Dataset *d, const Job *job, Time as_of, Error *error) {
     return ok;
 }
 
-static int64_t window_of(const Job *job, const Fit *fit) {
+int64_t dataset_window(const Job *job, const Fit *fit) {
     int64_t window = job->lookback + 1 + job->horizon;
     return job->origins.count > 0 ? window + 2 * DAY / fit->interval : window;
 }
@@ -278,7 +278,7 @@ static Reach reach_of(const Job *job, const Fit *fit, Recall recall) {
         }
     }
     /* A symbol's link to the market depends on the others' bars over its own last SEASON_REACH. */
-    int64_t window = window_of(job, fit) + (fit_has_market(fit) ? SEASON_REACH : 0);
+    int64_t window = dataset_window(job, fit) + (fit_has_market(fit) ? SEASON_REACH : 0);
     return (Reach){.as_of = recall.as_of,
                    .from = recall.from,
                    .window = window,
@@ -306,6 +306,19 @@ bool dataset_read(Dataset *d, const Job *job, const Fit *fit, Recall recall, Err
     return ok && build_bars(d, as_of, error) && finish_reading(d, job, fit, as_of, error);
 }
 
+/* A window is seen from the origin before the first, whose outcomes are still to come. */
+static void mark_unseen(Dataset *d, Recall recall) {
+    Panel *p = &d->panel;
+    Time from = d->newest < recall.learns_at ? recall.seen_from : recall.from;
+    Time active_from = MIN(recall.from, d->newest) - active_span(p->fit);
+    for (PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        int64_t origin = origins_last(p, s, panel_row_at(p, s, from));
+        Time last = p->times[panel_last_row(s)];
+        s->unseen = MAX(origin - dataset_window(p->job, p->fit) - s->first, 0);
+        s->is_idle = last < active_from || (recall.resting && last < recall.resting);
+    }
+}
+
 bool dataset_recall(Dataset *d, const Job *job, const Fit *fit, Recall recall, Error *error) {
     if (!dataset_read(d, job, fit, recall, error)) {
         return false;
@@ -314,8 +327,7 @@ bool dataset_recall(Dataset *d, const Job *job, const Fit *fit, Recall recall, E
     if (!lay_out(d, fit, error)) {
         return false;
     }
-    d->panel.first_origin = recall.from;
-    d->panel.window = window_of(job, fit);
+    mark_unseen(d, recall);
     if (recall.timetable) {
         timetable_lend(recall.timetable, &d->panel);
     }

@@ -38,6 +38,9 @@ bool dataset_load_recent(Dataset *dataset, const Job *job, Time as_of, Error *er
 typedef struct Recall {
     Time as_of;
     Time from;                  /* the first origin; TIME_MAX for each symbol's last */
+    Time seen_from;             /* the origins before this one are only to be learned from, */
+    Time learns_at;             /* which is put off until the bars reach this time */
+    Time resting;               /* symbols whose bars end before this are not forecast; or 0 */
     int history;                /* the bars before an origin that the forecasters look at */
     bool keeps_rows;            /* as they were read, beside the panel */
     const Timetable *timetable; /* that reaches back PATTERN_SPAN from `from`; or NULL */
@@ -45,6 +48,9 @@ typedef struct Recall {
 
 /* The bars of each symbol that are read up to the first origin, at least, if it has so many. */
 int64_t dataset_reach(const Job *job, const Fit *fit, int history);
+
+/* Of those, the ones that a forecast sees. */
+int64_t dataset_window(const Job *job, const Fit *fit);
 
 /* Reads that much, for a model's job and fit. The second also fills the panel. */
 bool dataset_read(Dataset *dataset, const Job *job, const Fit *fit, Recall recall, Error *error);

@@ -148,7 +148,8 @@ static double usual_unchanged_share(const Panel *p, Time until) {
 
 static void fit_windows(Fit *fit, const Panel *p, Time until) {
     double *deviations = panel_new_column(p, sizeof(double));
-    sweep_cells(deviations, p, NULL, &(Term){.column = &column_window_deviation, .input = -1});
+    sweep_cells(deviations, sweep_of(p, NULL),
+                &(Term){.column = &column_window_deviation, .input = -1});
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         if (s->number < 0 || fit->by_symbol[s->number].window > 0) {
             continue;

@@ -1,7 +1,7 @@
 #include "data/lead.h"
 
 #include "data/columns/columns.h"
-#include "data/columns/sweep.h"
+#include "data/columns/gather.h"
 
 /* The column is a correlation over 512 bars, so by chance it is within about 0.045 of zero. */
 #define LEAST_LEAD 0.05
@@ -19,8 +19,9 @@ static double *find_leads(const Panel *panel) {
         .column = has_returns ? &column_shock : &column_change, .input = -1, .of_market = true};
     double *leads = panel_new_column(panel, sizeof(double));
     Market market;
-    sweep_market(&market, panel, &source, 1, true);
-    sweep_cells(leads, panel, &market, &(Term){.column = &column_market_lead, .input = -1});
+    Sweep sweep = sweep_of(panel, &market);
+    gather_market(&market, &sweep, &source, 1, true);
+    sweep_cells(leads, sweep, &(Term){.column = &column_market_lead, .input = -1});
     market_free(&market);
     return leads;
 }

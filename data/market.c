@@ -41,31 +41,55 @@ static inline int64_t seek(const Panel *p, int64_t near, Time time) {
     return times_before(p->grid, p->grid_count, time);
 }
 
-/* A bar adds its values where it starts to count, and takes them away where it stops. */
-void market_add(Market *m, const Panel *p, const PanelSymbol *s, int64_t row,
-                const double *values) {
-    Time next = row < panel_last_row(s) ? p->times[row + 1] : TIME_MAX;
-    m->at = seek(p, m->at, p->times[row]);
-    int64_t stop = seek(p, m->at, MIN(next, p->times[row] + panel_fit(p, s)->gap_limit + 1));
-    for (int i = 0; i <= m->width; i++) {
-        int64_t grains = i < m->width ? llrint(values[i] / GRAIN) : 1;
-        m->totals[m->at * (m->width + 1) + i] += grains;
-        m->totals[stop * (m->width + 1) + i] -= grains;
+void market_stays(Stay *stays, const Panel *p, const PanelSymbol *s, int64_t first, int64_t count) {
+    Time gap_limit = panel_fit(p, s)->gap_limit;
+    for (int64_t row = first, at = 0; row < first + count; row++) {
+        Time next = row < panel_last_row(s) ? p->times[row + 1] : TIME_MAX;
+        at = seek(p, at, p->times[row]);
+        int64_t end = seek(p, at, MIN(next, p->times[row] + gap_limit + 1));
+        stays[row - first] = (Stay){.first = (int32_t)at, .end = (int32_t)end};
+    }
+}
+
+static int64_t *totals_of(const Market *m, const Panel *panel, int place) {
+    return m->totals + place * (panel->grid_count + 1);
+}
+
+/* A bar adds its part where it starts to count, and takes it away where it stops. */
+void market_count(Market *m, const Panel *panel, const Stay *stays, int64_t count) {
+    int64_t *totals = totals_of(m, panel, m->width);
+    for (const Stay *stay = stays; stay < stays + count; stay++) {
+        totals[stay->first]++;
+        totals[stay->end]--;
+    }
+}
+
+void market_add(Market *m, const Panel *panel, int place, const Stay *stays, const double *values,
+                int64_t count) {
+    int64_t *totals = totals_of(m, panel, place);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t grains = llrint(values[i] / GRAIN);
+        totals[stays[i].first] += grains;
+        totals[stays[i].end] -= grains;
     }
 }
 
 void market_settle(Market *m, const Panel *panel) {
-    for (int64_t i = m->width + 1; i < panel->grid_count * (m->width + 1); i++) {
-        m->totals[i] += m->totals[i - m->width - 1];
+    for (int place = 0; place <= m->width; place++) {
+        int64_t *totals = totals_of(m, panel, place);
+        for (int64_t at = 1; at < panel->grid_count; at++) {
+            totals[at] += totals[at - 1];
+        }
     }
 }
 
 void market_means(double *out, const Market *m, int place, const Panel *panel, int64_t first,
                   int64_t count) {
+    const int64_t *sums = totals_of(m, panel, place);
+    const int64_t *counts = totals_of(m, panel, m->width);
     for (int64_t i = 0, at = 0; i < count; i++) {
         at = seek(panel, at, panel->times[first + i]);
-        const int64_t *totals = m->totals + at * (m->width + 1);
-        out[i] = totals[m->width] ? (double)totals[place] * GRAIN / (double)totals[m->width] : NAN;
+        out[i] = counts[at] ? (double)sums[at] * GRAIN / (double)counts[at] : NAN;
     }
 }
 

@@ -57,17 +57,6 @@ int64_t panel_row_at(const Panel *panel, const PanelSymbol *symbol, Time time) {
     return symbol->first + times_before(panel->times + symbol->first, symbol->count, time);
 }
 
-int64_t panel_first_seen(const Panel *panel, const PanelSymbol *symbol) {
-    if (panel->window == 0) {
-        return symbol->first;
-    }
-    int64_t row = panel_row_at(panel, symbol, panel->first_origin) - 1;
-    while (row > symbol->first && !panel->bars[row].is_origin) {
-        row--;
-    }
-    return MAX(row - panel->window, symbol->first);
-}
-
 int64_t panel_restart_after(const Panel *panel, int64_t row, int64_t end) {
     do {
         row++;

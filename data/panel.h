@@ -37,6 +37,8 @@ struct PanelSymbol {
     int number;                  /* in the fit, or -1 for a symbol that was not trained on */
     Calendar calendar;           /* the panel's, with what is the symbol's own; it is borrowed */
     Notes notes;
+    int64_t unseen;  /* bars at its start that are only history, which no forecast's window holds */
+    bool is_idle;    /* it will not be forecast, so it needs nothing of the other symbols */
     int64_t earlier; /* bars before the first, of which only the times are known */
     Time *all_times; /* of those, and then of its own; or NULL: see data/timetable.h */
 };
@@ -54,8 +56,6 @@ struct Panel {
     int64_t rows, longest; /* in all, with a horizon of padding at the end; of one symbol */
     Time *grid;            /* every time at which some symbol has a bar, rising */
     int64_t grid_count;
-    Time first_origin; /* that will be forecast from, unless a symbol's last is earlier */
-    int64_t window;    /* the bars before that which forecasts see; 0 if they may see any */
 
     /* Each has a row for each bar. */
     Time *times;
@@ -79,6 +79,10 @@ static inline const SymbolFit *panel_fit(const Panel *panel, const PanelSymbol *
 
 static inline int64_t panel_last_row(const PanelSymbol *symbol) {
     return symbol->first + symbol->count - 1;
+}
+
+static inline int64_t panel_first_seen(const PanelSymbol *symbol) {
+    return symbol->first + symbol->unseen;
 }
 
 /* [earlier + count + ahead] */
@@ -112,9 +116,6 @@ const PanelSymbol *panel_symbol_of(const Panel *panel, int64_t row);
 
 /* The row after the symbol's last bar before `time`. */
 int64_t panel_row_at(const Panel *panel, const PanelSymbol *symbol, Time time);
-
-/* The first of the symbol's rows that forecasts will see. The earlier ones are only history. */
-int64_t panel_first_seen(const Panel *panel, const PanelSymbol *symbol);
 
 /* The first row after `row` at which the series restarts, or `end`. */
 int64_t panel_restart_after(const Panel *panel, int64_t row, int64_t end);

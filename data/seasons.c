@@ -81,7 +81,7 @@ static void sum_add(Sum *sum, double x, double weight) {
 static double *find_signs(const Panel *p) {
     double *signs = panel_new_column(p, sizeof(double));
     bool scales = p->fit->recipe.season_scales;
-    sweep_cells(signs, p, NULL,
+    sweep_cells(signs, sweep_of(p, NULL),
                 &p->fit->recipe.ingredients[scales ? INGREDIENT_MOVE : INGREDIENT_HALF_YEAR]);
     for (int64_t row = 0; row < p->rows; row++) {
         if (!panel_is_sample(p, row)) {

@@ -199,8 +199,8 @@ void bookmark_save(Bookmark *b, const Stream *stream) {
                          regression->member->save(&file, regression, &b->model->fit));
     calibration_state_store(&file, &b->next);
     const Dataset *d = &stream->data;
-    Time first_seen =
-        time_behind_all(d, regression_start(regression, b->next.through), d->panel.window);
+    Time first_seen = time_behind_all(d, regression_start(regression, b->next.through),
+                                      dataset_window(&b->model->job, &b->model->fit));
     Timetable timetable =
         timetable_take(&d->panel, first_seen - PATTERN_SPAN, b->next_digests.settled);
     store_timetable(&file, &timetable);

@@ -99,11 +99,13 @@ static void supply_inputs(const Model *m, Panel *panel, const InputFitting *fitt
         if (family != &input_anchor_move && family != &input_anchor_scale) {
             continue;
         }
-        for (int64_t row = 0; row < panel->rows; row++) {
-            Correction c = regression_correction(m->members->regression, panel, row, 0);
-            cells[row] = family == &input_anchor_move ? c.shift : log(c.factor);
-            if (!panel_has_baseline(panel, row)) {
-                cells[row] = NAN;
+        for (const PanelSymbol *s = panel->symbols; s < panel->symbols + panel->symbol_count; s++) {
+            for (int64_t row = panel_first_seen(s); row < s->first + s->count; row++) {
+                Correction c = regression_correction(m->members->regression, panel, row, 0);
+                cells[row] = family == &input_anchor_move ? c.shift : log(c.factor);
+                if (!panel_has_baseline(panel, row)) {
+                    cells[row] = NAN;
+                }
             }
         }
         inputs_supply(panel, i, cells, fitting);

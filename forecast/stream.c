@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "data/lateness.h"
 #include "forecast/calibrate/online.h"
-#include "forecast/members/regression/regression.h"
+#include "forecast/members/regression/apply.h"
 
 static bool is_latest(const Stream *s) {
     return s->request.from == TIME_MAX;
@@ -25,16 +25,18 @@ Time stream_start(const Model *model, Time origin) {
     return regression_start(model->members->regression, online_start(&model->calibration, origin));
 }
 
-static Time first_needed(const Stream *s, Time origin) {
-    Time first = s->request.baseline_only ? regression_start(s->model->members->regression, origin)
-                                          : stream_start(s->model, origin);
+/* The first origin that is forecast on the way to this one. */
+static Time first_seen(const Stream *s, Time origin) {
+    Time first = s->request.baseline_only ? origin : online_start(&s->model->calibration, origin);
     return s->request.history_from ? MIN(first, s->request.history_from) : first;
 }
 
-static bool read_from(Stream *s, Time from, Error *error) {
+static bool read_from(Stream *s, Time seen_from, Error *error) {
     const Model *model = s->model;
     Recall recall = {.as_of = s->request.as_of,
-                     .from = from,
+                     .from = regression_start(model->members->regression, seen_from),
+                     .seen_from = seen_from,
+                     .learns_at = regression_due(model->members->regression, &model->fit),
                      .history = model_history(model),
                      .keeps_rows = s->request.keeps_rows,
                      .timetable = s->request.timetable};
@@ -46,13 +48,13 @@ static bool read_from(Stream *s, Time from, Error *error) {
 }
 
 /* A symbol's last origin may turn out to lie before all that the model has stored. */
-static Time first_needed_by_latest(const Stream *s, Time from) {
+static Time first_seen_by_latest(const Stream *s, Time from) {
     const Panel *p = &s->data.panel;
     for (const PanelSymbol *symbol = p->symbols; symbol < p->symbols + p->symbol_count; symbol++) {
         int64_t last = origins_last(p, symbol, symbol->first + symbol->count);
         if (last >= 0 && is_asked_for(s, symbol) &&
-            p->times[last] < s->model->calibration.through) {
-            from = MIN(from, first_needed(s, p->times[last]));
+            (symbol->is_idle || p->times[last] < s->model->calibration.through)) {
+            from = MIN(from, first_seen(s, p->times[last]));
         }
     }
     return from;
@@ -62,11 +64,11 @@ bool stream_open(Stream *s, Ops *ops, const Model *model, const StreamRequest *r
                  Error *error) {
     *s = (Stream){.ops = ops, .model = model, .request = *request};
     s->data.threads = ops_info(ops)->device == DEVICE_CPU ? ops_info(ops)->streams : 1;
-    Time from = first_needed(s, MIN(request->from, request->as_of));
+    Time from = first_seen(s, MIN(request->from, request->as_of));
     if (!read_from(s, from, error)) {
         return false;
     }
-    Time needed = is_latest(s) ? first_needed_by_latest(s, from) : from;
+    Time needed = is_latest(s) ? first_seen_by_latest(s, from) : from;
     if (needed < from) {
         int threads = s->data.threads;
         dataset_free(&s->data);

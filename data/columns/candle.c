@@ -23,6 +23,11 @@ static void subtract_mean(double *x, const Span *span) {
     }
 }
 
+static int reach_of_recent(const Span *span, const Term *term) {
+    (void)span, (void)term;
+    return averages_half_life(RECENT_HALF_LIFE).bars;
+}
+
 static void fill_close_return(double *out, Span *span, const Term *term) {
     (void)term;
     for (int64_t i = 0; i < span->count; i++) {
@@ -37,8 +42,15 @@ static void fill_close_shock(double *out, Span *span, const Term *term) {
     transform_apply(out, span->count, TRANSFORM_SHOCK, span->scratch);
 }
 
-const Column column_close_shock = {
-    .name = "close_shock", .history = FAST_HISTORY, .fill = fill_close_shock};
+static int reach_of_close_shock(const Span *span, const Term *term) {
+    (void)span, (void)term;
+    return FAST_DECAY.bars + 1;
+}
+
+const Column column_close_shock = {.name = "close_shock",
+                                   .history = FAST_HISTORY,
+                                   .fill = fill_close_shock,
+                                   .reach = reach_of_close_shock};
 
 static void fill_range_excess(double *out, Span *span, const Term *term) {
     (void)term;
@@ -48,8 +60,10 @@ static void fill_range_excess(double *out, Span *span, const Term *term) {
     subtract_mean(out, span);
 }
 
-const Column column_range_excess = {
-    .name = "range_excess", .history = FAST_HISTORY, .fill = fill_range_excess};
+const Column column_range_excess = {.name = "range_excess",
+                                    .history = FAST_HISTORY,
+                                    .fill = fill_range_excess,
+                                    .reach = reach_of_recent};
 
 /* asinh(the move from the last close to the open / half of the usual range) */
 static void fill_opening_gap(double *out, Span *span, const Term *term) {
@@ -64,8 +78,10 @@ static void fill_opening_gap(double *out, Span *span, const Term *term) {
     }
 }
 
-const Column column_opening_gap = {
-    .name = "opening_gap", .history = FAST_HISTORY, .fill = fill_opening_gap};
+const Column column_opening_gap = {.name = "opening_gap",
+                                   .history = FAST_HISTORY,
+                                   .fill = fill_opening_gap,
+                                   .reach = reach_of_fast_decay};
 
 static double season_factor(const Span *span, int64_t i) {
     double season = span->bars[i].season;
@@ -89,6 +105,7 @@ const Column column_session_excess = {
     .name = "session_excess",
     .history = FAST_HISTORY,
     .fill = fill_session_excess,
+    .reach = reach_of_recent,
     .terms = "session_excess",
     .suits = has_candles,
 };
@@ -101,7 +118,7 @@ static void fill_session_base(double *out, Span *span, const Term *term) {
 
 /* The same with the gap before the open, from the mean variance at this half-life. */
 static void fill_candle_variance_excess(double *out, Span *span, const Term *term) {
-    static const Column session_base = {.fill = fill_session_base};
+    static const Column session_base = {.fill = fill_session_base, .reach = reach_of_recent};
     const double *base = span_column(span, &session_base, 0);
     for (int64_t i = 0; i < span->count; i++) {
         out[i] = candle_variance(candle_at(span, i)) * season_factor(span, i);
@@ -116,6 +133,7 @@ const Column column_candle_variance_excess = {
     .name = "candle_variance_excess",
     .history = SLOW_HISTORY,
     .fill = fill_candle_variance_excess,
+    .reach = reach_of_half_life,
     .terms = "candle_variance_excess(1) candle_variance_excess(5) candle_variance_excess(25)",
     .suits = has_candles,
 };
@@ -157,10 +175,15 @@ static void fill_volume_excess(double *out, Span *span, const Term *term) {
     subtract_mean(out, span);
 }
 
+static int reach_of_volume_excess(const Span *span, const Term *term) {
+    return CARRY_BARS + reach_of_recent(span, term);
+}
+
 const Column column_volume_excess = {
     .name = "volume_excess",
     .history = FAST_HISTORY,
     .fill = fill_volume_excess,
+    .reach = reach_of_volume_excess,
     .terms = "volume_excess",
     .suits = has_candles,
 };
@@ -177,10 +200,16 @@ static void fill_volume_trend(double *out, Span *span, const Term *term) {
     }
 }
 
+static int reach_of_volume_trend(const Span *span, const Term *term) {
+    (void)span, (void)term;
+    return CARRY_BARS + SLOW_DECAY.bars;
+}
+
 const Column column_volume_trend = {
     .name = "volume_trend",
     .history = SLOW_HISTORY,
     .fill = fill_volume_trend,
+    .reach = reach_of_volume_trend,
     .terms = "volume_trend",
     .suits = has_candles,
 };

@@ -38,6 +38,10 @@ struct Column {
     void (*fill)(double *out, Span *span, const Term *term);
     void (*fill_steps)(double *out, const Outlook *outlook, const Term *term);
 
+    /* How many bars before a value's own `fill` looks at, in the panel or in the columns that it
+     * reads; NULL for none. Its span begins so far before the first value that is wanted. */
+    int (*reach)(const Span *span, const Term *term);
+
     /* The terms that a new regression makes of it, parted by spaces; or NULL. One that reads an
      * input is tried with each. `suits`, if there is one, may decline any of them. */
     const char *terms;

@@ -27,6 +27,10 @@ static void fill_input_change(double *out, Span *span, const Term *term) {
     }
 }
 
+static int reach_of_input_change(const Span *span, const Term *term) {
+    return reach_of_half_life(span, term) + 1;
+}
+
 /* How many sets of terms an input gets. A shared series also enters times the link. */
 static int sets_of(const Fit *fit, int input) {
     const Feature *feature = &fit->features[input];
@@ -54,6 +58,7 @@ const Column column_input_change = {
     .reads_input = true,
     .input_role = ROLE_OBSERVED,
     .fill = fill_input_change,
+    .reach = reach_of_input_change,
     .terms = "input_change(0.1) input_change(0.1)*link input_change(3) input_change(3)*link "
              "input_change(15) input_change(15)*link input_change(90) input_change(90)*link",
     .suits = suits_input_change,

@@ -24,8 +24,10 @@ static void fill_adjusted_level(double *out, Span *span, const Term *term) {
     averages_carry(out, span->count, CARRY_BARS);
 }
 
-const Column column_adjusted_level = {
-    .name = "adjusted_level", .history = CARRY_BARS, .fill = fill_adjusted_level};
+const Column column_adjusted_level = {.name = "adjusted_level",
+                                      .history = CARRY_BARS,
+                                      .fill = fill_adjusted_level,
+                                      .reach = reach_of_carry};
 
 /* The screened change of level, free of the season. */
 static void fill_change(double *out, Span *span, const Term *term) {
@@ -47,7 +49,8 @@ static void fill_change(double *out, Span *span, const Term *term) {
     }
 }
 
-const Column column_change = {.name = "change", .history = CARRY_BARS, .fill = fill_change};
+const Column column_change = {
+    .name = "change", .history = CARRY_BARS, .fill = fill_change, .reach = reach_of_carry};
 
 /* From the plain mean of the last `argument` bars. */
 static void fill_distance(double *out, Span *span, const Term *term) {
@@ -57,7 +60,13 @@ static void fill_distance(double *out, Span *span, const Term *term) {
     }
 }
 
-const Column column_distance = {.name = "distance", .history = FAST_HISTORY, .fill = fill_distance};
+static int reach_of_distance(const Span *span, const Term *term) {
+    (void)span;
+    return (int)term->argument;
+}
+
+const Column column_distance = {
+    .name = "distance", .history = FAST_HISTORY, .fill = fill_distance, .reach = reach_of_distance};
 
 static void fill_slow_distance(double *out, Span *span, const Term *term) {
     (void)term;
@@ -69,8 +78,10 @@ static void fill_slow_distance(double *out, Span *span, const Term *term) {
     }
 }
 
-const Column column_slow_distance = {
-    .name = "slow_distance", .history = SLOW_HISTORY, .fill = fill_slow_distance};
+const Column column_slow_distance = {.name = "slow_distance",
+                                     .history = SLOW_HISTORY,
+                                     .fill = fill_slow_distance,
+                                     .reach = reach_of_slow_decay};
 
 /* A slow mean that lies further from the next faster one than the training dates ever saw is of a
  * level that the series has left, and gives way to that one. */
@@ -90,8 +101,10 @@ static void fill_level_mean(double *out, Span *span, const Term *term) {
     }
 }
 
-const Column column_level_mean = {
-    .name = "level_mean", .history = SLOW_HISTORY, .fill = fill_level_mean};
+const Column column_level_mean = {.name = "level_mean",
+                                  .history = SLOW_HISTORY,
+                                  .fill = fill_level_mean,
+                                  .reach = reach_of_half_life};
 
 /* asinh((level - its mean) / 3 units) */
 static void fill_level_distance(double *out, Span *span, const Term *term) {

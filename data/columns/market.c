@@ -46,6 +46,7 @@ const Column column_market_link = {
     .name = "market_link",
     .history = SLOW_HISTORY,
     .fill = fill_market_link,
+    .reach = reach_of_slow_decay,
     .terms = "market_link",
     .suits = has_market,
 };
@@ -88,5 +89,12 @@ static void fill_market_lead(double *out, Span *span, const Term *term) {
     g_free(first);
 }
 
-const Column column_market_lead = {
-    .name = "market_lead", .history = SLOW_HISTORY, .fill = fill_market_lead};
+static int reach_of_lead(const Span *span, const Term *term) {
+    (void)span, (void)term;
+    return LEAD_WINDOW.bars + 1;
+}
+
+const Column column_market_lead = {.name = "market_lead",
+                                   .history = SLOW_HISTORY,
+                                   .fill = fill_market_lead,
+                                   .reach = reach_of_lead};

@@ -33,12 +33,26 @@ const Column column_weekday = {
     .suits = has_day_of_week,
 };
 
+static int count_seasons(int season, int most) {
+    return season > 1 ? MAX(MIN(most, SEASON_REACH / season - 1), 0) : 0;
+}
+
+static int reach_of_seasons(const Span *span, const Term *term) {
+    int season = span->fit->rhythm.season;
+    return season * count_seasons(season, (int)term->argument);
+}
+
+static int reach_of_long_seasons(const Span *span, const Term *term) {
+    int season = span->fit->rhythm.long_season;
+    return season * count_seasons(season, (int)term->argument);
+}
+
 /* The mean of each bar and those whole seasons before it: at most `most`, within SEASON_REACH. */
 static void mean_over_seasons(double *out, const Span *span, const double *x, int season,
                               int most) {
-    int seasons = season > 1 ? MIN(most, SEASON_REACH / season - 1) : 0;
+    int seasons = count_seasons(season, most);
     for (int64_t i = 0; i < span->count; i++) {
-        if (seasons <= 0 || i < (int64_t)(seasons - 1) * season) {
+        if (seasons == 0 || i < (int64_t)(seasons - 1) * season) {
             out[i] = NAN;
             continue;
         }
@@ -55,21 +69,27 @@ static void fill_season_mean(double *out, Span *span, const Term *term) {
                       span->fit->rhythm.season, (int)term->argument);
 }
 
-const Column column_season_mean = {
-    .name = "season_mean", .history = SLOW_HISTORY, .fill = fill_season_mean};
+const Column column_season_mean = {.name = "season_mean",
+                                   .history = SLOW_HISTORY,
+                                   .fill = fill_season_mean,
+                                   .reach = reach_of_seasons};
 
 static void fill_long_season_mean(double *out, Span *span, const Term *term) {
     mean_over_seasons(out, span, span_ingredient(span, INGREDIENT_SEASONAL),
                       span->fit->rhythm.long_season, (int)term->argument);
 }
 
-const Column column_long_season_mean = {
-    .name = "long_season_mean", .history = SLOW_HISTORY, .fill = fill_long_season_mean};
+const Column column_long_season_mean = {.name = "long_season_mean",
+                                        .history = SLOW_HISTORY,
+                                        .fill = fill_long_season_mean,
+                                        .reach = reach_of_long_seasons};
 
 static void fill_season_mean_volatility(double *out, Span *span, const Term *term) {
     mean_over_seasons(out, span, span_ingredient(span, INGREDIENT_VOLATILITY),
                       span->fit->rhythm.season, (int)term->argument);
 }
 
-const Column column_season_mean_volatility = {
-    .name = "season_mean_volatility", .history = SLOW_HISTORY, .fill = fill_season_mean_volatility};
+const Column column_season_mean_volatility = {.name = "season_mean_volatility",
+                                              .history = SLOW_HISTORY,
+                                              .fill = fill_season_mean_volatility,
+                                              .reach = reach_of_seasons};

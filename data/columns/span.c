@@ -4,47 +4,59 @@
 
 typedef struct Entry {
     Term term;
-    double *values;
+    int64_t from;    /* the first row that is filled */
+    double values[]; /* for each bar of the whole span */
 } Entry;
 
+/* What the whole span shares with the parts of it that columns are given. */
+struct Shelf {
+    int64_t room, first;
+    GPtrArray *entries;
+    guint used;
+};
+
 void span_create(Span *span, const Panel *panel, int64_t room, const Column *link) {
-    *span = (Span){.panel = panel,
-                   .scratch = g_new(double, 2 * room),
-                   .link = link,
-                   .room = room,
-                   .entries = g_array_new(false, false, sizeof(Entry))};
+    *span = (Span){
+        .panel = panel, .scratch = g_new(double, 2 * room), .link = link, .shelf = g_new(Shelf, 1)};
+    *span->shelf = (Shelf){.room = room, .entries = g_ptr_array_new_with_free_func(g_free)};
 }
 
 void span_free(Span *span) {
-    for (guint i = 0; i < span->entries->len; i++) {
-        g_free(g_array_index(span->entries, Entry, i).values);
-    }
-    g_array_free(span->entries, true);
+    g_ptr_array_unref(span->shelf->entries);
+    g_free(span->shelf);
     g_free(span->scratch);
 }
 
-void span_move(Span *span, const PanelSymbol *symbol, int64_t first, int64_t count) {
+void span_move(Span *span, const PanelSymbol *symbol, int64_t first, int64_t from, int64_t end) {
     span->symbol = symbol;
     span->fit = panel_fit(span->panel, symbol);
     span->bars = span->panel->bars + first;
     span->first = first;
-    span->count = count;
-    span->filled = 0;
+    span->count = end - first;
+    span->from = from - first;
+    span->shelf->first = first;
+    span->shelf->used = 0;
 }
 
-static double *add_entry(Span *span, const Term *term) {
-    if (span->filled == span->entries->len) {
-        Entry entry = {.values = g_new(double, span->room)};
-        g_array_append_val(span->entries, entry);
+static Entry *entry_of(Shelf *shelf, const Term *term) {
+    for (guint i = shelf->used; i-- > 0;) {
+        Entry *entry = shelf->entries->pdata[i];
+        if (term_equal(&entry->term, term)) {
+            return entry;
+        }
     }
-    Entry *entry = &g_array_index(span->entries, Entry, span->filled++);
+    if (shelf->used == shelf->entries->len) {
+        g_ptr_array_add(shelf->entries, g_malloc(sizeof(Entry) + sizeof(double) * shelf->room));
+    }
+    Entry *entry = shelf->entries->pdata[shelf->used++];
     entry->term = *term;
-    return entry->values;
+    entry->from = INT64_MAX;
+    return entry;
 }
 
 /* A symbol that the market leads sees it as it stood at the bar before. */
 static void fill_from_market(double *out, Span *span, const Term *term) {
-    int source = market_find(&span->market, term);
+    int source = span->market ? market_find(span->market, term) : -1;
     int lag = span->fit->market_lag == MARKET_LAGGED;
     int64_t unknown = span->first == span->symbol->first ? lag : 0;
     if (source < 0) {
@@ -53,8 +65,10 @@ static void fill_from_market(double *out, Span *span, const Term *term) {
     for (int64_t i = 0; i < unknown; i++) {
         out[i] = NAN;
     }
-    market_means(out + unknown, &span->market, source, span->panel, span->first + unknown - lag,
-                 span->count - unknown);
+    if (source >= 0) {
+        market_means(out + unknown, span->market, source, span->panel, span->first + unknown - lag,
+                     span->count - unknown);
+    }
 }
 
 static void fill_linked(double *out, Span *span, const Term *term) {
@@ -71,33 +85,54 @@ static void fill_linked(double *out, Span *span, const Term *term) {
 static const float *find_kept(const Span *span, const Term *term) {
     for (Ingredient i = 0; i < KEPT_COUNT; i++) {
         if (span->panel->kept[i] && term_equal(term, &span->panel->fit->recipe.ingredients[i])) {
-            return span->panel->kept[i] + span->first;
+            return span->panel->kept[i];
         }
     }
     return NULL;
 }
 
-const double *span_term(Span *span, const Term *term) {
-    for (guint i = span->filled; i-- > 0;) {
-        const Entry *entry = &g_array_index(span->entries, Entry, i);
-        if (term_equal(&entry->term, term)) {
-            return entry->values;
-        }
-    }
-    double *out = add_entry(span, term);
+/* The part of the whole span from a row on, all of which is wanted. */
+static Span part_from(const Span *span, int64_t row) {
+    Span part = *span;
+    part.first = MAX(row, span->shelf->first);
+    part.count = span->first + span->count - part.first;
+    part.bars = span->panel->bars + part.first;
+    part.from = 0;
+    return part;
+}
+
+static void fill_entry(Entry *entry, const Span *span, int64_t from) {
+    const Term *term = &entry->term;
     const float *kept = find_kept(span, term);
-    if (kept || !term->column) {
-        for (int64_t i = 0; i < span->count; i++) {
-            out[i] = kept ? kept[i] : NAN;
+    bool is_own = term->column && !kept && !term->times_link && !term->of_market;
+    int reach = is_own && term->column->reach ? term->column->reach(span, term) : 0;
+    Span part = part_from(span, from - reach);
+    double *out = entry->values + (part.first - span->shelf->first);
+    if (is_own) {
+        term->column->fill(out, &part, term);
+    } else if (kept || !term->column) {
+        for (int64_t i = 0; i < part.count; i++) {
+            out[i] = kept ? kept[part.first + i] : NAN;
         }
     } else if (term->times_link) {
-        fill_linked(out, span, term);
-    } else if (term->of_market) {
-        fill_from_market(out, span, term);
+        fill_linked(out, &part, term);
     } else {
-        term->column->fill(out, span, term);
+        fill_from_market(out, &part, term);
     }
-    return out;
+    entry->from = part.first == span->shelf->first ? part.first : from;
+}
+
+/* A column is filled again if it is then wanted from further back. So where most of it is wanted,
+ * all of it is filled at once. */
+const double *span_term(Span *span, const Term *term) {
+    int64_t first = span->shelf->first;
+    int64_t from = span->first + span->from;
+    Entry *entry = entry_of(span->shelf, term);
+    if (from < entry->from) {
+        bool is_most = 4 * (from - first) < span->first + span->count - first;
+        fill_entry(entry, span, is_most ? first : from);
+    }
+    return entry->values + (span->first - first);
 }
 
 const double *span_column(Span *span, const Column *column, double argument) {
@@ -106,6 +141,26 @@ const double *span_column(Span *span, const Column *column, double argument) {
 
 const double *span_ingredient(Span *span, Ingredient ingredient) {
     return span_term(span, &span->panel->fit->recipe.ingredients[ingredient]);
+}
+
+int reach_of_half_life(const Span *span, const Term *term) {
+    (void)span;
+    return term->argument > 0 ? averages_half_life(term->argument).bars : 0;
+}
+
+int reach_of_fast_decay(const Span *span, const Term *term) {
+    (void)span, (void)term;
+    return FAST_DECAY.bars;
+}
+
+int reach_of_slow_decay(const Span *span, const Term *term) {
+    (void)span, (void)term;
+    return SLOW_DECAY.bars;
+}
+
+int reach_of_carry(const Span *span, const Term *term) {
+    (void)span, (void)term;
+    return CARRY_BARS + 1;
 }
 
 void span_decay(double *out, const Span *span, const double *x, double half_life) {

@@ -1,11 +1,9 @@
 #include "data/columns/sweep.h"
 
-#include <pthread.h>
-
 #include "data/columns/columns.h"
 #include "data/parts.h"
 
-enum { RUN_BARS = 8192, LEAST_MARKET_AGE = 6 };
+enum { RUN_BARS = 8192 };
 
 typedef struct Visit {
     const Sweep *sweep;
@@ -19,20 +17,21 @@ static void visit_part(Panel *part, void *visit) {
     Span span;
     span_create(&span, v->sweep->panel, MIN(part->longest, RUN_BARS + history),
                 &column_market_link);
-    if (v->sweep->market) {
-        span.market = *v->sweep->market;
-    }
+    span.market = v->sweep->market;
     for (const PanelSymbol *s = part->symbols; s < part->symbols + part->symbol_count; s++) {
         int64_t end = panel_row_at(part, s, v->sweep->until);
         int64_t from = panel_row_at(part, s, v->sweep->from);
+        if (v->sweep->starts_standing) {
+            from = MAX(from - 1, s->first);
+        }
         if (v->sweep->skips_history) {
-            from = MAX(from, panel_first_seen(part, s));
+            from = MAX(from, panel_first_seen(s));
         }
         while (from < end) {
             int64_t first = from - MIN(part->bars[from].age - 1, history);
             int64_t stop = panel_restart_after(part, from, MIN(end, from + RUN_BARS));
-            span_move(&span, s, first, stop - first);
-            v->visit(v->context, &span, from);
+            span_move(&span, s, first, from, stop);
+            v->visit(v->context, &span);
             from = stop;
         }
     }
@@ -49,29 +48,28 @@ typedef struct Cells {
     const Term *term;
 } Cells;
 
-static void copy_cells(void *cells, Span *span, int64_t from) {
+static void copy_cells(void *cells, Span *span) {
     const Cells *c = cells;
     const double *values = span_term(span, c->term);
-    for (int64_t row = from; row < span->first + span->count; row++) {
-        c->cells[row] = values[row - span->first];
+    for (int64_t i = span->from; i < span->count; i++) {
+        c->cells[span->first + i] = values[i];
     }
 }
 
-void sweep_cells(double *cells, const Panel *panel, const Market *market, const Term *term) {
-    Sweep sweep = sweep_of(panel, market);
+void sweep_cells(double *cells, Sweep sweep, const Term *term) {
     sweep.history = term->column->history + SLOW_HISTORY;
     sweep_visit(&sweep, copy_cells, &(Cells){.cells = cells, .term = term});
 }
 
-static void copy_kept(void *kept, Span *span, int64_t from) {
+static void copy_kept(void *kept, Span *span) {
     float **outputs = kept;
-    for (Ingredient i = 0; i < KEPT_COUNT; i++) {
-        if (!outputs[i]) {
+    for (Ingredient k = 0; k < KEPT_COUNT; k++) {
+        if (!outputs[k]) {
             continue;
         }
-        const double *values = span_ingredient(span, i);
-        for (int64_t row = from; row < span->first + span->count; row++) {
-            outputs[i][row] = (float)values[row - span->first];
+        const double *values = span_ingredient(span, k);
+        for (int64_t i = span->from; i < span->count; i++) {
+            outputs[k][span->first + i] = (float)values[i];
         }
     }
 }
@@ -88,56 +86,4 @@ void sweep_keep(Panel *panel) {
     sweep.history = MOST_SEASON_BARS;
     sweep_visit(&sweep, copy_kept, kept);
     memcpy(panel->kept, kept, sizeof kept);
-}
-
-typedef struct Gathering {
-    Market *market;
-    bool bounded;
-    pthread_mutex_t lock; /* and not GLib's, which the thread sanitizer cannot see */
-} Gathering;
-
-static void gather(void *gathering, Span *span, int64_t from) {
-    Gathering *g = gathering;
-    const double *sources[MAX_MARKET_TERMS];
-    int width = g->market->width;
-    if (span->symbol->number < 0) {
-        return;
-    }
-    for (int k = 0; k < width; k++) {
-        sources[k] = span_term(span, &g->market->terms[k]);
-    }
-    pthread_mutex_lock(&g->lock);
-    for (int64_t i = from - span->first; i < span->count; i++) {
-        double values[MAX_MARKET_TERMS];
-        bool counts = !(span->bars[i].marks & MARK_COARSE) &&
-                      (!g->bounded || span->bars[i].age >= LEAST_MARKET_AGE);
-        for (int k = 0; k < width; k++) {
-            values[k] = g->bounded ? term_bounded(sources[k][i]) : sources[k][i];
-            counts &= !isnan(values[k]);
-        }
-        if (counts) {
-            market_add(g->market, span->panel, span->symbol, span->first + i, values);
-        }
-    }
-    pthread_mutex_unlock(&g->lock);
-}
-
-void sweep_market(Market *market, const Panel *panel, const Term *terms, int count, bool bounded) {
-    *market = (Market){0};
-    for (const Term *term = terms; term < terms + count; term++) {
-        if (term->of_market) {
-            market_want(market, term);
-        }
-        if (term->times_link) {
-            market_want(market, &(Term){.column = &column_shock, .input = -1});
-        }
-    }
-    if (market->width == 0) {
-        return;
-    }
-    Gathering gathering = {.market = market, .bounded = bounded, .lock = PTHREAD_MUTEX_INITIALIZER};
-    Sweep sweep = sweep_of(panel, NULL);
-    market_start(market, panel);
-    sweep_visit(&sweep, gather, &gathering);
-    market_settle(market, panel);
 }

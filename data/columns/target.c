@@ -19,8 +19,15 @@ static void fill_return_in_units(double *out, Span *span, const Term *term) {
     }
 }
 
-const Column column_return_in_units = {
-    .name = "return_in_units", .history = SLOW_HISTORY, .fill = fill_return_in_units};
+static int reach_of_least_age(const Span *span, const Term *term) {
+    (void)span, (void)term;
+    return LEAST_AGE;
+}
+
+const Column column_return_in_units = {.name = "return_in_units",
+                                       .history = SLOW_HISTORY,
+                                       .fill = fill_return_in_units,
+                                       .reach = reach_of_least_age};
 
 static void fill_month_in_units(double *out, Span *span, const Term *term) {
     (void)term;

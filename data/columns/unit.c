@@ -20,8 +20,15 @@ static void fill_change_size(double *out, Span *span, const Term *term) {
     }
 }
 
-const Column column_change_size = {
-    .name = "change_size", .history = SLOW_HISTORY, .fill = fill_change_size};
+static int reach_of_change_size(const Span *span, const Term *term) {
+    (void)span;
+    return term->argument == SLOW ? SLOW_DECAY.bars : FAST_DECAY.bars;
+}
+
+const Column column_change_size = {.name = "change_size",
+                                   .history = SLOW_HISTORY,
+                                   .fill = fill_change_size,
+                                   .reach = reach_of_change_size};
 
 /* For a price. */
 

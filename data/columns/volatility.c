@@ -21,8 +21,10 @@ static void fill_return_size(double *out, Span *span, const Term *term) {
     }
 }
 
-const Column column_return_size = {
-    .name = "return_size", .history = FAST_HISTORY, .fill = fill_return_size};
+const Column column_return_size = {.name = "return_size",
+                                   .history = FAST_HISTORY,
+                                   .fill = fill_return_size,
+                                   .reach = reach_of_fast_decay};
 
 /* One return says little of its bar's volatility, so it is blended with the usual size. */
 static double blended_volatility(double own, double usual) {
@@ -39,8 +41,10 @@ static void fill_return_volatility(double *out, Span *span, const Term *term) {
     averages_carry(out, span->count, WARM_UP_BARS);
 }
 
-const Column column_return_volatility = {
-    .name = "return_volatility", .history = FAST_HISTORY, .fill = fill_return_volatility};
+const Column column_return_volatility = {.name = "return_volatility",
+                                         .history = FAST_HISTORY,
+                                         .fill = fill_return_volatility,
+                                         .reach = reach_of_carry};
 
 /* Parkinson's (1980) where the bar has a range, and otherwise as above. */
 static void fill_range_volatility(double *out, Span *span, const Term *term) {
@@ -56,16 +60,25 @@ static void fill_range_volatility(double *out, Span *span, const Term *term) {
     averages_carry(out, span->count, WARM_UP_BARS);
 }
 
-const Column column_range_volatility = {
-    .name = "range_volatility", .history = FAST_HISTORY, .fill = fill_range_volatility};
+const Column column_range_volatility = {.name = "range_volatility",
+                                        .history = FAST_HISTORY,
+                                        .fill = fill_range_volatility,
+                                        .reach = reach_of_carry};
 
 static void fill_base_volatility(double *out, Span *span, const Term *term) {
     (void)term;
     span_decay(out, span, span_ingredient(span, INGREDIENT_VOLATILITY), BASE_HALF_LIFE);
 }
 
-const Column column_base_volatility = {
-    .name = "base_volatility", .history = SLOW_HISTORY, .fill = fill_base_volatility};
+static int reach_of_base(const Span *span, const Term *term) {
+    (void)span, (void)term;
+    return averages_half_life(BASE_HALF_LIFE).bars;
+}
+
+const Column column_base_volatility = {.name = "base_volatility",
+                                       .history = SLOW_HISTORY,
+                                       .fill = fill_base_volatility,
+                                       .reach = reach_of_base};
 
 /* Two plain guesses: that at the origin's time of day, and that annualised too. */
 static void fill_seasonal_base(double *out, Span *span, const Term *term) {
@@ -102,6 +115,7 @@ const Column column_volatility_excess = {
     .name = "volatility_excess",
     .history = SLOW_HISTORY,
     .fill = fill_volatility_excess,
+    .reach = reach_of_half_life,
     .terms = "volatility_excess volatility_excess(1) volatility_excess(3) volatility_excess(30) "
              "volatility_excess(120) market.volatility_excess market.volatility_excess(1) "
              "market.volatility_excess(3) market.volatility_excess(30) "
@@ -127,11 +141,16 @@ static void fill_shock(double *out, Span *span, const Term *term) {
     }
 }
 
+static int reach_of_shock(const Span *span, const Term *term) {
+    return MAX(reach_of_half_life(span, term), LEAST_AGE);
+}
+
 /* A fall raises the volatility of shares but not of bonds, so shocks also enter times the link. */
 const Column column_shock = {
     .name = "shock",
     .history = SLOW_HISTORY,
     .fill = fill_shock,
+    .reach = reach_of_shock,
     .terms = "shock shock(2) shock(8) shock(30) market.shock market.shock(2) market.shock(8) "
              "market.shock(30) shock*link shock(2)*link shock(8)*link market.shock*link "
              "market.shock(2)*link market.shock(8)*link",
@@ -165,6 +184,7 @@ const Column column_variance_excess = {
     .name = "variance_excess",
     .history = SLOW_HISTORY,
     .fill = fill_variance_excess,
+    .reach = reach_of_half_life,
     .terms = "variance_excess(2) variance_excess(60)",
 };
 
@@ -227,10 +247,15 @@ static void fill_volatility_of_volatility(double *out, Span *span, const Term *t
     }
 }
 
+static int reach_of_differences(const Span *span, const Term *term) {
+    return reach_of_half_life(span, term) + 1;
+}
+
 const Column column_volatility_of_volatility = {
     .name = "volatility_of_volatility",
     .history = SLOW_HISTORY,
     .fill = fill_volatility_of_volatility,
+    .reach = reach_of_differences,
     .terms = "volatility_of_volatility(10) volatility_of_volatility(100)",
 };
 

@@ -20,8 +20,28 @@ static void fill_carried_level(double *out, Span *span, const Term *term) {
 }
 
 static const double *levels_of(Span *span) {
-    static const Column carried_level = {.fill = fill_carried_level};
+    static const Column carried_level = {.fill = fill_carried_level, .reach = reach_of_carry};
     return span_column(span, &carried_level, 0);
+}
+
+static int reach_of_window(const Span *span, const Term *term) {
+    (void)term;
+    return rhythm_window(span->fit->rhythm);
+}
+
+static int reach_of_day(const Span *span, const Term *term) {
+    (void)term;
+    return MIN(span->fit->rhythm.season, MOST_SEASON_BARS);
+}
+
+static int reach_of_week(const Span *span, const Term *term) {
+    (void)term;
+    return MIN(span->fit->rhythm.long_season, MOST_SEASON_BARS);
+}
+
+static int reach_of_argument(const Span *span, const Term *term) {
+    (void)span;
+    return (int)term->argument;
 }
 
 static int place_among(const double *sorted, int count, double x) {
@@ -56,8 +76,10 @@ static void fill_window_middle(double *out, Span *span, const Term *term) {
     }
 }
 
-const Column column_window_middle = {
-    .name = "window_middle", .history = SLOW_HISTORY, .fill = fill_window_middle};
+const Column column_window_middle = {.name = "window_middle",
+                                     .history = SLOW_HISTORY,
+                                     .fill = fill_window_middle,
+                                     .reach = reach_of_window};
 
 static void fill_window_deviation(double *out, Span *span, const Term *term) {
     (void)term;
@@ -77,8 +99,10 @@ static void fill_window_deviation(double *out, Span *span, const Term *term) {
     }
 }
 
-const Column column_window_deviation = {
-    .name = "window_deviation", .history = SLOW_HISTORY, .fill = fill_window_deviation};
+const Column column_window_deviation = {.name = "window_deviation",
+                                        .history = SLOW_HISTORY,
+                                        .fill = fill_window_deviation,
+                                        .reach = reach_of_window};
 
 /* From the geometric mean of the window's deviation and the training dates' usual one. */
 static void fill_window_width(double *out, Span *span, const Term *term) {
@@ -116,12 +140,13 @@ static void fill_earlier(double *out, Span *span, int64_t back) {
     put_in_frame(out, span);
 }
 
-#define WINDOW_TERM(id, its_terms)                                                                 \
+#define WINDOW_TERM(id, its_reach, its_terms)                                                      \
     const Column column_##id = {.name = #id,                                                       \
                                 .history = SLOW_HISTORY,                                           \
                                 .long_seasons = 1,                                                 \
                                 .of_level = true,                                                  \
                                 .fill = fill_##id,                                                 \
+                                .reach = its_reach,                                                \
                                 .terms = its_terms,                                                \
                                 .suits = has_window}
 
@@ -130,21 +155,21 @@ static void fill_window_level(double *out, Span *span, const Term *term) {
     fill_earlier(out, span, (int64_t)term->argument);
 }
 
-WINDOW_TERM(window_level, "window_level window_level(1) window_level(2)");
+WINDOW_TERM(window_level, reach_of_argument, "window_level window_level(1) window_level(2)");
 
 static void fill_window_day_before(double *out, Span *span, const Term *term) {
     (void)term;
     fill_earlier(out, span, span->fit->rhythm.season);
 }
 
-WINDOW_TERM(window_day_before, "window_day_before");
+WINDOW_TERM(window_day_before, reach_of_day, "window_day_before");
 
 static void fill_window_week_before(double *out, Span *span, const Term *term) {
     (void)term;
     fill_earlier(out, span, span->fit->rhythm.long_season);
 }
 
-WINDOW_TERM(window_week_before, "window_week_before");
+WINDOW_TERM(window_week_before, reach_of_week, "window_week_before");
 
 /* The mean at the bar's own time of day, on the window's days. */
 static void fill_window_same_time(double *out, Span *span, const Term *term) {
@@ -163,7 +188,7 @@ static void fill_window_same_time(double *out, Span *span, const Term *term) {
     put_in_frame(out, span);
 }
 
-WINDOW_TERM(window_same_time, "window_same_time");
+WINDOW_TERM(window_same_time, reach_of_window, "window_same_time");
 
 static int bars_of_day(const Span *span) {
     return CLAMP(span->fit->rhythm.season, 1, SEASON_REACH);
@@ -182,14 +207,14 @@ static void fill_window_mean(double *out, Span *span, const Term *term) {
     fill_mean(out, span, rhythm_window(span->fit->rhythm));
 }
 
-WINDOW_TERM(window_mean, "window_mean");
+WINDOW_TERM(window_mean, reach_of_window, "window_mean");
 
 static void fill_window_day_mean(double *out, Span *span, const Term *term) {
     (void)term;
     fill_mean(out, span, bars_of_day(span));
 }
 
-WINDOW_TERM(window_day_mean, "window_day_mean");
+WINDOW_TERM(window_day_mean, reach_of_day, "window_day_mean");
 
 static void fill_extreme(double *out, Span *span, double sign) {
     const double *level = levels_of(span);
@@ -210,14 +235,14 @@ static void fill_window_day_high(double *out, Span *span, const Term *term) {
     fill_extreme(out, span, 1);
 }
 
-WINDOW_TERM(window_day_high, "window_day_high");
+WINDOW_TERM(window_day_high, reach_of_day, "window_day_high");
 
 static void fill_window_day_low(double *out, Span *span, const Term *term) {
     (void)term;
     fill_extreme(out, span, -1);
 }
 
-WINDOW_TERM(window_day_low, "window_day_low");
+WINDOW_TERM(window_day_low, reach_of_day, "window_day_low");
 
 /* The log of the width over the usual one. */
 static void fill_window_spread(double *out, Span *span, const Term *term) {

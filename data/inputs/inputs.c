@@ -1,6 +1,6 @@
 #include "data/inputs/inputs.h"
 
-#include "data/columns/sweep.h"
+#include "data/columns/gather.h"
 
 #define SCORE_LIMIT 10 /* the reach of the network's tables */
 enum { LEAST_FOR_OWN_SCALER = 20, SMALL_NUMBERS = 64 };
@@ -31,6 +31,11 @@ static double deviation_of(Moments m) {
 
 static int64_t training_end(const Filling *f, const PanelSymbol *s) {
     return s->number < 0 ? s->first : panel_row_at(f->panel, s, f->fitting->until);
+}
+
+/* The regression reads the history of the user's own inputs. Only the network sees the others. */
+static int64_t first_row(const Feature *feature, const PanelSymbol *s) {
+    return feature->family->is_users ? s->first : panel_first_seen(s);
 }
 
 static bool holds_flags(const Filling *f) {
@@ -158,7 +163,8 @@ static void write_categories(const Filling *f) {
     const Names *texts = texts_of(p, f->feature);
     int *memos = g_new0(int, SMALL_NUMBERS + texts->count); /* each is a category plus one, or 0 */
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        for (int64_t row = s->first; row < panel_input_end(s, f->feature->role); row++) {
+        int64_t end = panel_input_end(s, f->feature->role);
+        for (int64_t row = first_row(f->feature, s); row < end; row++) {
             int other = 0;
             int *memo = memo_of(memos, f->cells[row]);
             if (!memo) {
@@ -177,7 +183,8 @@ static void write_numbers(const Filling *f) {
     const Panel *p = f->panel;
     bool is_numbered = f->feature->family->of_symbol != NULL;
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        for (int64_t row = s->first; row < panel_input_end(s, f->feature->role); row++) {
+        int64_t end = panel_input_end(s, f->feature->role);
+        for (int64_t row = first_row(f->feature, s); row < end; row++) {
             p->inputs[row * p->fit->feature_count + f->index] =
                 is_numbered ? (float)f->cells[row] : score(p, s, f->index, f->cells[row]);
         }
@@ -201,8 +208,9 @@ static void find_cells(double *cells, const Panel *p, const Feature *feature) {
     if (family->term) {
         Term term = family->term(p->fit);
         Market market;
-        sweep_market(&market, p, &term, 1, false);
-        sweep_cells(cells, p, &market, &term);
+        Sweep sweep = sweep_of_seen(p, &market);
+        gather_market(&market, &sweep, &term, 1, false);
+        sweep_cells(cells, sweep, &term);
         market_free(&market);
         return;
     }
@@ -211,7 +219,7 @@ static void find_cells(double *cells, const Panel *p, const Feature *feature) {
         return;
     }
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        for (int64_t row = s->first; row < panel_input_end(s, feature->role); row++) {
+        for (int64_t row = first_row(feature, s); row < panel_input_end(s, feature->role); row++) {
             cells[row] = family->of_symbol ? family->of_symbol(s)
                                            : family->at_time(p, s, feature, p->times[row]);
         }

@@ -32,7 +32,7 @@ static void fit_part(Panel *part, void *fitting) {
 
 static void fit(MemberFit *self, const Panel *panel, const FitDates *dates) {
     double *changes = panel_new_column(panel, sizeof(double));
-    sweep_cells(changes, panel, NULL, &(Term){.column = &column_change, .input = -1});
+    sweep_cells(changes, sweep_of(panel, NULL), &(Term){.column = &column_change, .input = -1});
     parts_run(panel, fit_part,
               &(Fitting){.self = self, .changes = changes, .until = dates->split.validation});
     panel_free_column(panel, changes);
@@ -47,25 +47,26 @@ static Garch garch_at(const MemberFit *self, const Panel *panel, const PanelSymb
 
 /* The next bar's variance. The recursion is unrolled, so as not to depend on where reading began.
  */
-static void update_span(void *member, Span *span, int64_t from) {
+static void update_span(void *member, Span *span) {
     const MemberFit *self = member;
-    const double *changes = span_column(span, &column_change, 0);
+    Span deep = span_deepened(span, MEMORY_BARS);
+    const double *changes = span_column(&deep, &column_change, 0);
     Garch g = garch_at(self, span->panel, span->symbol, span->first);
     double *news = span->scratch + span->count;
-    for (int64_t i = 0; i < span->count; i++) {
+    for (int64_t i = deep.from; i < span->count; i++) {
         news[i] = garch_news(g, changes[i]);
     }
-    averages_decay(news, span->count, (Decay){.factor = g.beta, .bars = MEMORY_BARS},
-                   span->scratch);
-    for (int64_t row = from; row < span->first + span->count; row++) {
-        double omega = garch_at(self, span->panel, span->symbol, row).omega;
-        span->panel->members[self->index][row] =
-            (float)((omega + news[row - span->first]) / (1 - g.beta));
+    averages_decay(news + deep.from, span->count - deep.from,
+                   (Decay){.factor = g.beta, .bars = MEMORY_BARS}, span->scratch);
+    for (int64_t i = span->from; i < span->count; i++) {
+        double omega = garch_at(self, span->panel, span->symbol, span->first + i).omega;
+        span->panel->members[self->index][span->first + i] =
+            (float)((omega + news[i]) / (1 - g.beta));
     }
 }
 
 static void update(const MemberFit *self, Panel *panel) {
-    Sweep sweep = sweep_of(panel, NULL);
+    Sweep sweep = sweep_of_seen(panel, NULL);
     panel->members[self->index] = panel_new_column(panel, sizeof(float));
     sweep_visit(&sweep, update_span, (void *)self);
 }

@@ -1,6 +1,6 @@
 /* Terms against their definitions, summed the slow way. */
 #include "data/columns/columns.h"
-#include "data/columns/sweep.h"
+#include "data/columns/gather.h"
 #include "data/columns/term.h"
 #include "forecast/members/regression/regression.h"
 #include "tests/fitted.h"
@@ -18,8 +18,9 @@ static double term_at(const Fitted *f, const char *name, int symbol, int day) {
     Market market;
     assert_true(term_parse(&term, name, all_columns, p->fit));
     g_autofree double *cells = g_new0(double, p->rows);
-    sweep_market(&market, p, &term, 1, true);
-    sweep_cells(cells, p, &market, &term);
+    Sweep sweep = sweep_of(p, &market);
+    gather_market(&market, &sweep, &term, 1, true);
+    sweep_cells(cells, sweep, &term);
     market_free(&market);
     return cells[p->symbols[symbol].first + day];
 }
@@ -77,6 +78,55 @@ TEST(an_inputs_change_is_from_its_mean_up_to_the_bar_before) {
     fitted_close(f);
 }
 
+/* Both symbols' values from a day on must be those of a sweep over all days. */
+static void check_ending(Panel *p, const Term *term, int day) {
+    double *cells[2];
+    for (int is_ending = 0; is_ending < 2; is_ending++) {
+        Market market;
+        Sweep sweep = sweep_of_seen(p, &market);
+        Term linked = {.column = &column_shock, .input = -1, .times_link = true};
+        p->symbols[0].unseen = p->symbols[1].unseen = is_ending ? day : 0;
+        cells[is_ending] = g_new0(double, p->rows);
+        gather_market(&market, &sweep, (Term[]){*term, linked}, 2, true);
+        sweep_cells(cells[is_ending], sweep, term);
+        market_free(&market);
+    }
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + 2; s++) {
+        for (int64_t row = s->first + day; row < s->first + s->count; row++) {
+            bool are_unknown = isnan(cells[0][row]) && isnan(cells[1][row]);
+            if (cells[0][row] != cells[1][row] && !are_unknown) {
+                fail_msg("%s reaches further than it says", term_name(term, p->fit).text);
+            }
+        }
+    }
+    g_free(cells[0]);
+    g_free(cells[1]);
+}
+
+TEST(a_columns_last_values_are_the_same_without_the_earlier_ones) {
+    static const char *const targets[] = {"\"price\"", "\"value\"", "\"volatility\""};
+    static const double arguments[] = {0, 1, 4, 30, 120};
+    for (int t = 0; t < COUNT_OF(targets); t++) {
+        g_autofree char *keys = g_strdup_printf(
+            "\"target\": {\"kind\": %s}, \"observed\": [\"bar\", \"size\"]", targets[t]);
+        Fitted *f = fitted_open(1300,
+                                "iif(i % 400 BETWEEN 30 AND 45, NULL, 100 + u) AS close, "
+                                "100.5 AS open, 101 + u * u AS high, 99 + u AS low, "
+                                "iif(i % 100 > 60, NULL, 9 + u) AS volume, (i * i) % 17 AS size",
+                                keys);
+        Panel *p = &f->data.panel;
+        for (const Column *const *column = all_columns; *column; column++) {
+            for (int i = 0; i < COUNT_OF(arguments); i++) {
+                Term term = {.column = *column, .argument = arguments[i], .input = 1};
+                check_ending(p, &term, 1240 + 15 * (i % 4));
+                term.of_market = term.times_link = true;
+                check_ending(p, &term, 1290);
+            }
+        }
+        fitted_close(f);
+    }
+}
+
 TEST(every_term_comes_back_from_its_name) {
     Fitted *f = open_prices();
     const Terms *terms = &regression_of(f->model.members)->terms;
@@ -99,4 +149,5 @@ RUN_TESTS(CASE(a_shock_is_a_return_over_the_usual_size_before_it),
           CASE(the_excess_of_variance_compares_two_half_lives),
           CASE(the_markets_term_is_the_mean_over_the_symbols),
           CASE(an_inputs_change_is_from_its_mean_up_to_the_bar_before),
+          CASE(a_columns_last_values_are_the_same_without_the_earlier_ones),
           CASE(every_term_comes_back_from_its_name))

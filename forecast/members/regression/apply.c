@@ -110,12 +110,12 @@ static void finish_row(const Applying *a, const DesignSpan *d, const float *set,
 }
 
 /* A tile is a run of origins that have the same weights. */
-static void apply_span(void *applying, Span *span, int64_t from) {
+static void apply_span(void *applying, Span *span) {
     const Applying *a = applying;
     const Panel *panel = span->panel;
     int64_t end = span->first + span->count;
     DesignSpan d = design_span_open(a->design, span);
-    for (int64_t row = from; row < end;) {
+    for (int64_t row = span->first + span->from; row < end;) {
         if (!origins_may_train(panel, row)) {
             row++;
             continue;
@@ -159,7 +159,7 @@ static void carry_on(Schedule *schedule, const Regression *r, const Design *desi
 
 void regression_advance(MemberFit *self, const Panel *panel, Time until) {
     Regression *r = self->state;
-    if (!r->learner.steps || until - r->learner.through < regression_period(panel->fit)) {
+    if (until < regression_due(self, panel->fit)) {
         return;
     }
     Design design;
@@ -173,7 +173,7 @@ void regression_apply(const MemberFit *self, Panel *panel) {
     Schedule schedule = schedule_copy(&r->schedule);
     Design design;
     design_open(&design, self->all, &r->terms, panel);
-    if (r->learner.steps) {
+    if (panel->grid[panel->grid_count - 1] >= regression_due(self, panel->fit)) {
         carry_on(&schedule, r, &design);
     }
     Applying applying = {.regression = r,
@@ -182,7 +182,6 @@ void regression_apply(const MemberFit *self, Panel *panel) {
                          .parts = regression_has_center(panel->fit) ? 2 : 1};
     applying.out = panel_new_column(panel, sizeof(float) * self->all->horizon * applying.parts);
     panel->members[self->index] = applying.out;
-    design.sweep.skips_history = true;
     sweep_visit(&design.sweep, apply_span, &applying);
     design_close(&design);
     schedule_free(&schedule);

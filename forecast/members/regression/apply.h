@@ -27,4 +27,10 @@ static inline Time regression_period(const Fit *fit) {
     return MAX(DAY, 5 * fit->interval);
 }
 
+/* The time of the first bar at which it may next learn. */
+static inline Time regression_due(const MemberFit *self, const Fit *fit) {
+    const Learner *learner = &((const Regression *)self->state)->learner;
+    return learner->steps ? learner->through + regression_period(fit) : TIME_MAX;
+}
+
 double regression_most_turbulence(const Panel *panel, const Origins *origins);

@@ -1,6 +1,7 @@
 #include "forecast/members/regression/design.h"
 
 #include "data/columns/columns.h"
+#include "data/columns/gather.h"
 #include "forecast/members/regression/outlook.h"
 
 #define MEAN_SIZE_OF_NORMAL 0.7978845608028654f /* so that a scale is about a deviation */
@@ -12,9 +13,8 @@
 #define RANGE_SHARE 0.7
 
 void design_open(Design *d, const Members *members, const Terms *terms, const Panel *panel) {
-    *d = (Design){.members = members, .terms = terms};
-    sweep_market(&d->market, panel, terms->items, terms->shared, true);
-    d->sweep = sweep_of(panel, &d->market);
+    *d = (Design){.members = members, .terms = terms, .sweep = sweep_of_seen(panel, &d->market)};
+    gather_market(&d->market, &d->sweep, terms->items, terms->shared, true);
     d->sweep.history = terms_history(terms, panel->fit) + SEASON_REACH;
 }
 
@@ -32,7 +32,7 @@ DesignSpan design_span_open(const Design *design, Span *span) {
                     .offsets = g_new0(float, horizon)};
     for (int k = 0; k < terms->shared; k++) {
         const double *x = span_term(span, &terms->items[k]);
-        for (int64_t i = 0; i < span->count; i++) {
+        for (int64_t i = span->from; i < span->count; i++) {
             d.shared[k * span->count + i] = term_bounded(x[i]);
         }
     }
@@ -139,9 +139,9 @@ static void take_row(const Sampling *s, const DesignSpan *d, int64_t row, int64_
     }
 }
 
-static void take_span(void *sampling, Span *span, int64_t from) {
+static void take_span(void *sampling, Span *span) {
     const Sampling *s = sampling;
-    int64_t first = origins_before(s->origins, from);
+    int64_t first = origins_before(s->origins, span->first + span->from);
     int64_t end = origins_before(s->origins, span->first + span->count);
     if (first == end) {
         return;

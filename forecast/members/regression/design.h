@@ -10,7 +10,7 @@ typedef struct Design {
     const Members *members;
     const Terms *terms;
     Market market;
-    Sweep sweep; /* over all dates */
+    Sweep sweep; /* over all dates that are seen */
 } Design;
 
 /* It points into itself, so it cannot be moved. */

@@ -60,6 +60,12 @@ static int64_t season_before(const Outlook *o, int h, int season) {
     return back <= MIN(o->at, SEASON_REACH) ? o->at - back : -1;
 }
 
+/* The span, with its values wanted from the season that holds the last step. */
+static Span seasons_span(const Outlook *o, int season) {
+    int64_t back = season > 1 ? (int64_t)CEIL_DIV(o->horizon, season) * season : 0;
+    return span_deepened(o->span, season > SEASON_REACH ? 0 : MIN(back, SEASON_REACH));
+}
+
 /* What a series gained then, from the origin's place in the season to the step's. */
 static void fill_change(double *out, const Outlook *o, const double *x, int season) {
     for (int h = 0; h < o->horizon; h++) {
@@ -70,8 +76,9 @@ static void fill_change(double *out, const Outlook *o, const double *x, int seas
 
 /* Over the mean of `argument` seasons. */
 static void fill_season_change(double *out, const Outlook *o, const Term *term) {
-    const double *x = term->argument > 1 ? span_column(o->span, &column_season_mean, term->argument)
-                                         : span_ingredient(o->span, INGREDIENT_SEASONAL);
+    Span span = seasons_span(o, outlook_rhythm(o).season);
+    const double *x = term->argument > 1 ? span_column(&span, &column_season_mean, term->argument)
+                                         : span_ingredient(&span, INGREDIENT_SEASONAL);
     fill_change(out, o, x, outlook_rhythm(o).season);
 }
 
@@ -84,7 +91,8 @@ const Column column_season_change = {
 };
 
 static void fill_long_season_change(double *out, const Outlook *o, const Term *term) {
-    fill_change(out, o, span_column(o->span, &column_long_season_mean, term->argument),
+    Span span = seasons_span(o, outlook_rhythm(o).long_season);
+    fill_change(out, o, span_column(&span, &column_long_season_mean, term->argument),
                 outlook_rhythm(o).long_season);
 }
 
@@ -105,7 +113,8 @@ static void fill_level(double *out, const Outlook *o, const double *mean, double
 }
 
 static void fill_season_level(double *out, const Outlook *o, const Term *term) {
-    fill_level(out, o, span_column(o->span, &column_season_mean, term->argument),
+    Span span = seasons_span(o, outlook_rhythm(o).season);
+    fill_level(out, o, span_column(&span, &column_season_mean, term->argument),
                span_ingredient(o->span, INGREDIENT_SEASONAL)[o->at], step_unit(o));
 }
 
@@ -118,7 +127,8 @@ const Column column_season_level = {
 };
 
 static void fill_season_volatility(double *out, const Outlook *o, const Term *term) {
-    fill_level(out, o, span_column(o->span, &column_season_mean_volatility, term->argument),
+    Span span = seasons_span(o, outlook_rhythm(o).season);
+    fill_level(out, o, span_column(&span, &column_season_mean_volatility, term->argument),
                span_column(o->span, &column_base_volatility, 0)[o->at], 1);
 }
 
