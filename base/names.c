@@ -40,6 +40,24 @@ void names_sort(Names *names) {
     }
 }
 
+json_t *names_to_json(const Names *names) {
+    json_t *list = json_array();
+    for (int i = 0; i < names->count; i++) {
+        json_push(&list, json_text(names->items[i]));
+    }
+    return list;
+}
+
+bool names_from_json(Names *names, const json_t *list) {
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *text = json_string_value(json_array_get(list, i));
+        if (!text || names_add(names, text) != (int)i) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void names_free(Names *names) {
     for (int i = 0; i < names->count; i++) {
         g_free(names->items[i]);

@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#include "base/json.h"
+
 typedef struct Names {
     char **items;
     int count;
@@ -17,5 +19,9 @@ int names_add(Names *names, const char *name);
 
 /* Renumbers the members in byte order. */
 void names_sort(Names *names);
+
+/* As a list of strings. The second is false if one is not a string, or comes twice. */
+json_t *names_to_json(const Names *names);
+bool names_from_json(Names *names, const json_t *list);
 
 void names_free(Names *names);

@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -111,8 +111,18 @@ class Desk:
         threads = Path(f"/proc/{self.pid}/task").iterdir()
         return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
 
+    def workers(self) -> list[int]:
+        threads = Path(f"/proc/{self.pid}/task").iterdir()
+        return [int(pid) for own in threads for pid in (own / "children").read_text().split()]
+
     def workers_seconds(self) -> float:
+        """Of those that have ended, and of the one that stays."""
         ticks = Path(f"/proc/{self.pid}/stat").read_text().split()[15:17]
+        for pid in self.workers():
+            with suppress(FileNotFoundError, ProcessLookupError):
+                words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
+                if "train" not in words:
+                    ticks += Path(f"/proc/{pid}/stat").read_text().split()[13:15]
         return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
     def milliseconds_of(self, work: Callable[[], object], times: int) -> float:

@@ -1,43 +1,19 @@
 #include "data/dataset.h"
 
-#include "base/log.h"
-#include "base/macros.h"
-#include "base/sorted.h"
-#include "data/baskets.h"
-#include "data/columns/term.h"
-#include "data/derive.h"
-#include "data/lay_out.h"
-#include "data/origins.h"
-#include "data/read/query.h"
-#include "data/read/read.h"
-#include "data/read/resample.h"
-#include "data/read/unfinished.h"
-#include "data/resolve.h"
-#include "data/target/kinds.h"
 #include <glib.h>
 #include <inttypes.h>
 
+#include "base/log.h"
+#include "base/macros.h"
+#include "data/derive.h"
+#include "data/loading.h"
+#include "data/origins.h"
+#include "data/read/read.h"
+#include "data/read/resample.h"
+#include "data/resolve.h"
+
 #define NEGATIVE_SHARE 0.002
 enum { OFTEN_NEGATIVE = 5 };
-
-static bool finish_reading(Dataset *d, const Job *job, const Fit *fit, Time as_of, Error *error) {
-    if (job->data.resample == 0) {
-        unfinished_set_aside(&d->bars, fit->interval,
-                             as_of == AS_OF_NOW ? (Time)clock_now() : TIME_MAX);
-    }
-    d->newest = bars_newest(&d->bars);
-    if (d->newest != TIME_MIN) {
-        return true;
-    }
-    error_input(error, "%s has no bar with a value of %s%s%s%s; import some, or check the job",
-                job->data.database, d->bars.columns[0].name,
-                job->data.symbols   ? " for a symbol that data.symbols names, in the same case"
-                : job->data.exclude ? " for a symbol that data.exclude leaves"
-                                    : "",
-                as_of == AS_OF_NOW ? "" : " by ", as_of == AS_OF_NOW ? "" : time_brief(as_of).text);
-    error->passing = d->bars.row_count == 0; /* a loader may be refilling the table */
-    return false;
-}
 
 bool dataset_check_span(double span, const char *name, const Fit *fit, Error *error) {
     return span >= (double)fit->interval ||
@@ -84,49 +60,18 @@ static bool check_names(const Dataset *d, Error *error) {
     return check_utf8(&d->bars.symbols, "symbol", error);
 }
 
-static bool open_table(SourceTable *table, const Job *job, Time as_of, Error *error) {
-    return table_open(table, job, error) &&
-           (!job->data.query || query_confine(table, job, as_of, error));
-}
-
-/* A write in the meantime is the likelier cause of any other failure. */
-static bool close_table(SourceTable *table, bool ok, Error *error) {
-    ok = table_check_unchanged(table, error) && ok;
-    table_close(table);
-    return ok;
-}
-
 static bool is_built(const Job *job) {
     return job->data.resample > 0 || job->data.baskets;
 }
 
-/* The bars that the job makes of those that were read. */
-static bool build_bars(Dataset *d, Time as_of, Error *error) {
-    Time now = as_of == AS_OF_NOW ? (Time)clock_now() : as_of;
-    for (int i = -1; d->job.data.resample > 0 && i < d->bars.shared_count; i++) {
-        if (!resample(i < 0 ? &d->bars : d->bars.shared[i].bars, &d->job, now, i >= 0, error)) {
-            return false;
-        }
-    }
-    return !json_object_size(d->job.data.baskets) ||
-           baskets_add(&d->bars, &d->job, as_of != AS_OF_NOW, error);
-}
-
-/* A table that keeps future rows is its own calendar, at every origin. */
-static bool plan_reading(Dataset *d, const Fit *fit, const SourceTable *table, Error *error) {
-    return resolve_reading(&d->bars, fit, &d->job, table, error) &&
-           (d->job.data.resample > 0 ||
-            read_has_future_rows(&d->bars.reads_ahead, table, &d->job, error));
-}
-
 static bool read_table(Dataset *d, const SourceTable *table, Time as_of, Error *error) {
     if (!resolve_columns(&d->job, &d->draft, table, error) ||
-        !plan_reading(d, &d->draft, table, error)) {
+        !loading_plan(d, &d->draft, table, error)) {
         return false;
     }
     return read_all(&d->bars, table, &d->job, as_of,
                     is_built(&d->job) ? 0 : (Time)d->job.data.history, error) &&
-           read_shared(&d->bars, table, &d->job, as_of, error);
+           read_shared(&d->bars, table, &d->job, as_of, 0, error);
 }
 
 static void warn_of_idle_patterns(const Dataset *d) {
@@ -144,14 +89,13 @@ static void warn_of_idle_patterns(const Dataset *d) {
 
 static bool read_and_resolve(Dataset *d, const Job *given, Time as_of, Error *error) {
     SourceTable table;
-    d->job = job_copy(given);
-    bool ok = open_table(&table, given, as_of, error) && read_table(d, &table, as_of, error);
-    ok = close_table(&table, ok, error);
-    if (!ok || !build_bars(d, as_of, error)) {
+    bool ok = loading_open(d, &table, given, as_of, error) && read_table(d, &table, as_of, error);
+    ok = loading_close(&table, ok, error);
+    if (!ok || !loading_build(d, as_of, error)) {
         return false;
     }
     rhythm_interval(&d->draft.interval, &d->draft.dates_only, &d->bars);
-    if (!finish_reading(d, &d->job, &d->draft, as_of, error) ||
+    if (!loading_finish(d, &d->draft, as_of, error) ||
         !keep_history(d, &d->job, &d->draft, error)) {
         return false;
     }
@@ -163,16 +107,6 @@ static bool read_and_resolve(Dataset *d, const Job *given, Time as_of, Error *er
     return true;
 }
 
-static bool lay_out(Dataset *d, const Fit *fit, Error *error) {
-    if (d->job.data.resample > 0 && !zone_load(&d->zone, d->job.data.timezone, error)) {
-        return false;
-    }
-    d->fingerprint = bars_fingerprint(&d->bars);
-    d->panel =
-        (Panel){.job = &d->job, .kind = target_kind_of(&d->job), .fit = fit, .threads = d->threads};
-    return lay_out_panel(&d->panel, &d->bars, error);
-}
-
 bool dataset_load(Dataset *d, const Job *job, Time as_of, Error *error) {
     if (!read_and_resolve(d, job, as_of, error)) {
         return false;
@@ -181,7 +115,7 @@ bool dataset_load(Dataset *d, const Job *job, Time as_of, Error *error) {
         !check_cut(job->split.test, "split.test", &d->draft, error)) {
         return false;
     }
-    return lay_out(d, &d->draft, error) && split_choose(&d->split, &d->panel, error);
+    return loading_lay_out(d, &d->draft, error) && split_choose(&d->split, &d->panel, error);
 }
 
 bool dataset_refuse_history(const Dataset *d, Error *error) {
@@ -234,12 +168,12 @@ bool dataset_fit(Dataset *d, Fit *fit, Error *error) {
     return fit->symbols.count > 0 || dataset_refuse_history(d, error);
 }
 
-static Time active_span(const Fit *fit) {
+Time dataset_active_span(const Fit *fit) {
     return MAX(30 * DAY, 5 * fit->interval);
 }
 
 bool dataset_is_active(const Dataset *d, const PanelSymbol *symbol) {
-    return d->panel.times[panel_last_row(symbol)] >= d->newest - active_span(d->panel.fit);
+    return d->panel.times[panel_last_row(symbol)] >= d->newest - dataset_active_span(d->panel.fit);
 }
 
 Time dataset_complete_through(const Dataset *d) {
@@ -259,80 +193,10 @@ bool dataset_load_recent(Dataset *d, const Job *job, Time as_of, Error *error) {
         return false;
     }
     uint64_t of_all = bars_fingerprint(&d->bars);
-    bars_trim(&d->bars, d->newest - active_span(&d->draft) - PATTERN_SPAN);
-    bool ok = lay_out(d, &d->draft, error);
+    bars_trim(&d->bars, d->newest - dataset_active_span(&d->draft) - PATTERN_SPAN);
+    bool ok = loading_lay_out(d, &d->draft, error);
     d->fingerprint = of_all;
     return ok;
-}
-
-int64_t dataset_window(const Job *job, const Fit *fit) {
-    int64_t window = job->lookback + 1 + job->horizon;
-    return job->origins.count > 0 ? window + 2 * DAY / fit->interval : window;
-}
-
-static Reach reach_of(const Job *job, const Fit *fit, Recall recall) {
-    int history = MAX(recall.history, SLOW_HISTORY);
-    for (Ingredient i = 0; i < INGREDIENT_COUNT; i++) {
-        if (recipe_has(&fit->recipe, i)) {
-            history = MAX(history, term_history(&fit->recipe.ingredients[i], fit));
-        }
-    }
-    /* A symbol's link to the market depends on the others' bars over its own last SEASON_REACH. */
-    int64_t window = dataset_window(job, fit) + (fit_has_market(fit) ? SEASON_REACH : 0);
-    return (Reach){.as_of = recall.as_of,
-                   .from = recall.from,
-                   .window = window,
-                   .depth = history + SCREEN_HISTORY,
-                   .pattern = recall.timetable ? 0 : PATTERN_SPAN,
-                   .active = active_span(fit),
-                   .together = true};
-}
-
-int64_t dataset_reach(const Job *job, const Fit *fit, int history) {
-    Reach reach = reach_of(job, fit, (Recall){.history = history});
-    return reach.window + reach.depth;
-}
-
-bool dataset_read(Dataset *d, const Job *job, const Fit *fit, Recall recall, Error *error) {
-    Reach reach = reach_of(job, fit, recall);
-    Time as_of = recall.as_of;
-    SourceTable table;
-    d->job = job_copy(job);
-    bool ok = open_table(&table, job, as_of, error) && plan_reading(d, fit, &table, error);
-    ok = ok && (is_built(job) ? read_all(&d->bars, &table, job, as_of, 0, error)
-                              : read_recent(&d->bars, &table, job, &reach, error));
-    ok = ok && read_shared(&d->bars, &table, job, as_of, error);
-    ok = close_table(&table, ok, error);
-    return ok && build_bars(d, as_of, error) && finish_reading(d, job, fit, as_of, error);
-}
-
-/* A window is seen from the origin before the first, whose outcomes are still to come. */
-static void mark_unseen(Dataset *d, Recall recall) {
-    Panel *p = &d->panel;
-    Time from = d->newest < recall.learns_at ? recall.seen_from : recall.from;
-    Time active_from = MIN(recall.from, d->newest) - active_span(p->fit);
-    for (PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        int64_t origin = origins_last(p, s, panel_row_at(p, s, from));
-        Time last = p->times[panel_last_row(s)];
-        s->unseen = MAX(origin - dataset_window(p->job, p->fit) - s->first, 0);
-        s->is_idle = last < active_from || (recall.resting && last < recall.resting);
-    }
-}
-
-bool dataset_recall(Dataset *d, const Job *job, const Fit *fit, Recall recall, Error *error) {
-    if (!dataset_read(d, job, fit, recall, error)) {
-        return false;
-    }
-    d->bars.keeps_rows = recall.keeps_rows;
-    if (!lay_out(d, fit, error)) {
-        return false;
-    }
-    mark_unseen(d, recall);
-    if (recall.timetable) {
-        timetable_lend(recall.timetable, &d->panel);
-    }
-    derive_apply(&d->panel, fit);
-    return true;
 }
 
 /* Whether a column is next to the same as the target's move into its own bar. */
@@ -418,4 +282,10 @@ void dataset_free(Dataset *dataset) {
     bars_free(&dataset->bars);
     fit_free(&dataset->draft);
     job_free(&dataset->job);
+}
+
+void dataset_clear(Dataset *dataset) {
+    int threads = dataset->threads;
+    dataset_free(dataset);
+    *dataset = (Dataset){.threads = threads};
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "data/split.h"
-#include "data/timetable.h"
 
 /* As an as-of time: all that is there now, but for an intraday bar that is still open. */
 #define AS_OF_NOW TIME_MAX
@@ -34,32 +33,11 @@ bool dataset_refuse_history(const Dataset *dataset, Error *error);
  */
 bool dataset_load_recent(Dataset *dataset, const Job *job, Time as_of, Error *error);
 
-/* What forecasts from some origins depend on. */
-typedef struct Recall {
-    Time as_of;
-    Time from;                  /* the first origin; TIME_MAX for each symbol's last */
-    Time seen_from;             /* the origins before this one are only to be learned from, */
-    Time learns_at;             /* which is put off until the bars reach this time */
-    Time resting;               /* symbols whose bars end before this are not forecast; or 0 */
-    int history;                /* the bars before an origin that the forecasters look at */
-    bool keeps_rows;            /* as they were read, beside the panel */
-    const Timetable *timetable; /* that reaches back PATTERN_SPAN from `from`; or NULL */
-} Recall;
-
-/* The bars of each symbol that are read up to the first origin, at least, if it has so many. */
-int64_t dataset_reach(const Job *job, const Fit *fit, int history);
-
-/* Of those, the ones that a forecast sees. */
-int64_t dataset_window(const Job *job, const Fit *fit);
-
-/* Reads that much, for a model's job and fit. The second also fills the panel. */
-bool dataset_read(Dataset *dataset, const Job *job, const Fit *fit, Recall recall, Error *error);
-bool dataset_recall(Dataset *dataset, const Job *job, const Fit *fit, Recall recall, Error *error);
-
 /* The last origin that every active symbol has reached, so that a late bar still counts. */
 Time dataset_complete_through(const Dataset *dataset);
 
 /* A symbol whose last bar is far behind the newest is taken to be delisted. */
+Time dataset_active_span(const Fit *fit);
 bool dataset_is_active(const Dataset *dataset, const PanelSymbol *symbol);
 
 /* Refuses a field of the bar itself as a known input, unless the table holds it past its last bar.
@@ -73,3 +51,6 @@ Time dataset_as_of(const Dataset *dataset, Time stamp);
 bool dataset_check_span(double span, const char *name, const Fit *fit, Error *error);
 
 void dataset_free(Dataset *dataset);
+
+/* Frees it, and leaves it ready to be loaded again with the same threads. */
+void dataset_clear(Dataset *dataset);

@@ -16,24 +16,6 @@ enum { MAX_STORED_FEATURES = 1024 };
 static const char *const ingredient_keys[] = {INGREDIENTS(INGREDIENT_KEY)};
 static const char *const lag_names[] = {"untested", "same_bar", "lagged", NULL};
 
-static json_t *names_to_json(const Names *names) {
-    json_t *list = json_array();
-    for (int i = 0; i < names->count; i++) {
-        json_push(&list, json_text(names->items[i]));
-    }
-    return list;
-}
-
-static bool names_from_json(Names *names, const json_t *list) {
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const char *text = json_string_value(json_array_get(list, i));
-        if (!text || names_add(names, text) != (int)i) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static json_t *holidays_to_json(Holidays holidays) {
     json_t *list = json_array();
     for (int64_t i = 0; i < holidays.count; i++) {

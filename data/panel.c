@@ -27,7 +27,7 @@ void panel_free(Panel *panel) {
         panel_free_column(panel, panel->members[i]);
     }
     for (int i = 0; i < panel->symbol_count; i++) {
-        g_free(panel->symbols[i].all_times);
+        g_clear_pointer(&panel->symbols[i].all_times, g_rc_box_release);
     }
     g_free(panel->symbols);
     g_free(panel->grid);

@@ -40,7 +40,7 @@ struct PanelSymbol {
     int64_t unseen;  /* bars at its start that are only history, which no forecast's window holds */
     bool is_idle;    /* it will not be forecast, so it needs nothing of the other symbols */
     int64_t earlier; /* bars before the first, of which only the times are known */
-    Time *all_times; /* of those, and then of its own; or NULL: see data/timetable.h */
+    Time *all_times; /* of those, and then its own, in a GRcBox; or NULL: see data/timetable.h */
 };
 
 struct Panel {

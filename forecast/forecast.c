@@ -1,7 +1,7 @@
 #include "forecast/forecast.h"
 
 #include "base/sorted.h"
-#include "forecast/members/regression/apply.h"
+#include "forecast/members/regression/regression.h"
 
 enum { LEAST_HORIZONS = 30, LEAST_EXCEPTIONS = 5, RECENT_BARS = 22 };
 
@@ -39,9 +39,8 @@ static bool has_few_windows(const Model *model) {
 static bool has_stale_scale(const Forecast *f) {
     const Members *members = f->model->members;
     const Bar *bar = &f->panel->bars[f->row];
-    double factor = regression_correction(members->regression, f->panel, f->row, 0).factor;
     if (!isnan(regression_of(members)->familiar) || regression_has_center(f->panel->fit) ||
-        factor > 1.2 * FAR_BELOW) {
+        f->factor > 1.2 * FAR_BELOW) {
         return false;
     }
     double sizes[RECENT_BARS];
@@ -52,7 +51,7 @@ static bool has_stale_scale(const Forecast *f) {
         }
     }
     double recent = quantile_of(sizes, count, 0.5) / MEDIAN_SIZE_OF_NORMAL;
-    return factor * panel_unit(f->panel, f->row) < FAR_BELOW * recent;
+    return f->factor * panel_unit(f->panel, f->row) < FAR_BELOW * recent;
 }
 
 Doubt forecast_doubt(const Forecast *f) {

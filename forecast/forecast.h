@@ -14,6 +14,7 @@ typedef struct Forecast {
     int64_t row;
     Author author;
     Status status;                     /* a stream sets it: see forecast/stream.h */
+    double factor;                     /* of the regression's first scale to the baseline's */
     const Time *times;                 /* [horizon] */
     const float *known;                /* [horizon, known inputs] */
     const Frame *frames;               /* [horizon], the network's */

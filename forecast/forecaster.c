@@ -1,7 +1,9 @@
 #include "forecast/forecaster.h"
 
 #include <glib.h>
+#include <xxhash.h>
 
+#include "forecast/members/regression/apply.h"
 #include "forecast/window.h"
 #include "model/predictor.h"
 
@@ -36,6 +38,7 @@ struct Forecaster {
 
     const Origins *remembered;
     float *memory; /* [remembered, outputs]; NaN until it is known */
+    Memo *memo;    /* or NULL */
 };
 
 SharedSource forecaster_share(Ops *ops, const Model *model, const Panel *panel) {
@@ -128,6 +131,41 @@ static float *memory_of(const Forecaster *f, int32_t row) {
     return at < 0 ? NULL : f->memory + at * f->outputs;
 }
 
+void forecaster_use_memo(Forecaster *f, Memo *memo) {
+    f->memo = memo;
+}
+
+/* A hash of all that the networks are given. */
+static uint64_t key_of(const Forecaster *f, int era, int32_t row, int64_t place) {
+    size_t width = (size_t)f->model->fit.feature_count;
+    size_t lookback = (size_t)f->model->job.lookback;
+    const float *past = f->panel->inputs + (row + 1 - lookback) * width;
+    uint64_t key = XXH3_64bits_withSeed(past, sizeof(float) * lookback * width, (uint64_t)era);
+    return XXH3_64bits_withSeed(window_at(f, place).future.known,
+                                sizeof(float) * (size_t)(f->horizon * f->known), key);
+}
+
+/* The networks' output, if it has been found before; or NULL. */
+static const float *recall(const Forecaster *f, int era, int32_t row, int64_t place) {
+    const float *memory = memory_of(f, row);
+    if (memory && !isnan(*memory)) {
+        return memory;
+    }
+    return f->memo ? memo_find(f->memo, key_of(f, era, row, place)) : NULL;
+}
+
+static void keep(const Forecaster *f, int era, int32_t row, int64_t place) {
+    size_t size = sizeof(float) * (size_t)f->outputs;
+    const float *prediction = f->predictions + place * f->outputs;
+    float *memory = memory_of(f, row);
+    if (memory) {
+        memcpy(memory, prediction, size);
+    }
+    if (f->memo) {
+        memo_add(f->memo, key_of(f, era, row, place), prediction, size);
+    }
+}
+
 static bool follows(const Forecaster *f, int32_t row, int32_t last) {
     int64_t width = f->model->fit.feature_count;
     size_t statics = sizeof(float) * (size_t)f->model->network->shape.statics.count;
@@ -203,9 +241,9 @@ static bool predict_era(Forecaster *f, int era, const int32_t *rows, int64_t cou
         if (f->authors[i] != BY_NETWORK || is_late != (era == AFTER_REFIT)) {
             continue;
         }
-        const float *memory = memory_of(f, rows[i]);
-        if (memory && !isnan(*memory)) {
-            memcpy(f->predictions + i * f->outputs, memory, size);
+        const float *known = recall(f, era, rows[i], i);
+        if (known) {
+            memcpy(f->predictions + i * f->outputs, known, size);
         } else {
             f->waiting[waiting++] = i;
         }
@@ -214,10 +252,7 @@ static bool predict_era(Forecaster *f, int era, const int32_t *rows, int64_t cou
         return false;
     }
     for (int64_t i = 0; i < waiting; i++) {
-        float *memory = memory_of(f, f->origins[i]);
-        if (memory) {
-            memcpy(memory, f->predictions + f->waiting[i] * f->outputs, size);
-        }
+        keep(f, era, f->origins[i], f->waiting[i]);
     }
     return true;
 }
@@ -267,6 +302,7 @@ static void find_rivals(Forecast *forecast, Frame *anchor, double *scales, const
                         const Origin *origin) {
     const Members *members = f->model->members;
     Frame others[MAX_HORIZON];
+    forecast->factor = regression_correction(members->regression, f->panel, origin->row, 0).factor;
     for (const MemberFit *m = members->fits; m < members->fits + MEMBER_COUNT; m++) {
         if (!m->quantiles) {
             continue;

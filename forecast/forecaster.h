@@ -3,6 +3,7 @@
 
 #include "data/origins.h"
 #include "forecast/forecast.h"
+#include "forecast/memo.h"
 #include "forecast/source.h"
 
 typedef struct Forecaster Forecaster;
@@ -20,6 +21,9 @@ void forecaster_load(Forecaster *forecaster, const float *weights, int networks)
 /* Finds and keeps the networks' output for these origins, if there is room, so that runs over
  * them in any order cost little. It borrows them, until the next call or the next load. */
 bool forecaster_remember(Forecaster *forecaster, const Origins *origins, Error *error);
+
+/* Borrows a memo of the output of the model's own weights, to read and to add to; or NULL. */
+void forecaster_use_memo(Forecaster *forecaster, Memo *memo);
 
 /* Calls `sink` for each origin in turn. */
 bool forecaster_run(Forecaster *forecaster, const Origins *origins, ForecastSink *sink,

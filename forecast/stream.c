@@ -31,20 +31,28 @@ static Time first_seen(const Stream *s, Time origin) {
     return s->request.history_from ? MIN(first, s->request.history_from) : first;
 }
 
-static bool read_from(Stream *s, Time seen_from, Error *error) {
+static bool rests(const Stream *s, const PanelSymbol *symbol) {
+    const Resting *resting = s->request.shortcuts.resting;
+    return resting && resting_has(resting, &s->data.panel, symbol);
+}
+
+static bool read_from(Stream *s, Time seen_from, bool lets_rest, Error *error) {
     const Model *model = s->model;
+    const Shortcuts *shortcuts = &s->request.shortcuts;
     Recall recall = {.as_of = s->request.as_of,
                      .from = regression_start(model->members->regression, seen_from),
                      .seen_from = seen_from,
                      .learns_at = regression_due(model->members->regression, &model->fit),
                      .history = model_history(model),
-                     .keeps_rows = s->request.keeps_rows,
-                     .timetable = s->request.timetable};
+                     .lets_rest = lets_rest,
+                     .keeps_rows = shortcuts->keeps_rows,
+                     .timetable = shortcuts->timetable,
+                     .memory = shortcuts->rows};
     if (!is_latest(s) &&
         recall.as_of != AS_OF_NOW) { /* the last origin may be made of later bars */
         recall.as_of += 2 * (Time)model->job.data.resample;
     }
-    return dataset_recall(&s->data, &model->job, &model->fit, recall, error);
+    return recall_panel(&s->data, &model->job, &model->fit, recall, error);
 }
 
 /* A symbol's last origin may turn out to lie before all that the model has stored. */
@@ -52,7 +60,7 @@ static Time first_seen_by_latest(const Stream *s, Time from) {
     const Panel *p = &s->data.panel;
     for (const PanelSymbol *symbol = p->symbols; symbol < p->symbols + p->symbol_count; symbol++) {
         int64_t last = origins_last(p, symbol, symbol->first + symbol->count);
-        if (last >= 0 && is_asked_for(s, symbol) &&
+        if (last >= 0 && is_asked_for(s, symbol) && !rests(s, symbol) &&
             (symbol->is_idle || p->times[last] < s->model->calibration.through)) {
             from = MIN(from, first_seen(s, p->times[last]));
         }
@@ -65,15 +73,13 @@ bool stream_open(Stream *s, Ops *ops, const Model *model, const StreamRequest *r
     *s = (Stream){.ops = ops, .model = model, .request = *request};
     s->data.threads = ops_info(ops)->device == DEVICE_CPU ? ops_info(ops)->streams : 1;
     Time from = first_seen(s, MIN(request->from, request->as_of));
-    if (!read_from(s, from, error)) {
+    if (!read_from(s, from, request->shortcuts.resting != NULL, error)) {
         return false;
     }
     Time needed = is_latest(s) ? first_seen_by_latest(s, from) : from;
     if (needed < from) {
-        int threads = s->data.threads;
-        dataset_free(&s->data);
-        s->data = (Dataset){.threads = threads};
-        if (!read_from(s, needed, error)) {
+        dataset_clear(&s->data);
+        if (!read_from(s, needed, false, error)) {
             return false;
         }
     }
@@ -100,7 +106,7 @@ bool stream_origins(Origins *origins, const Stream *s, Error *error) {
     *origins = (Origins){0};
     for (const PanelSymbol *symbol = p->symbols; symbol < p->symbols + p->symbol_count; symbol++) {
         int64_t last = origins_last(p, symbol, symbol->first + symbol->count);
-        if (last < 0 || !is_asked_for(s, symbol)) {
+        if (last < 0 || !is_asked_for(s, symbol) || rests(s, symbol)) {
             continue;
         }
         if (is_latest(s)) {
@@ -123,7 +129,8 @@ bool stream_origins(Origins *origins, const Stream *s, Error *error) {
 
 typedef struct Delivery {
     const Stream *stream;
-    Time market_due; /* from this time on the market is out of date */
+    Time market_due;         /* from this time on the market is out of date */
+    const PanelSymbol *next; /* the first that may rest, and has not had its turn */
     ForecastSink *sink;
     void *context;
 } Delivery;
@@ -161,10 +168,12 @@ static bool overflows(const Forecast *f) {
     return false;
 }
 
-static bool deliver(void *delivery, const Forecast *given, Error *error) {
-    const Delivery *d = delivery;
+static bool deliver_one(const Delivery *d, const Forecast *given, Error *error) {
     const Stream *s = d->stream;
     Forecast f = *given;
+    if (s->next_resting) {
+        resting_offer(s->next_resting, given);
+    }
     if (f.author != BY_NOBODY && overflows(&f)) {
         f.author = BY_NOBODY;
     }
@@ -184,6 +193,24 @@ static bool deliver(void *delivery, const Forecast *given, Error *error) {
     return d->sink(d->context, &f, error);
 }
 
+static bool deliver_resting(Delivery *d, const PanelSymbol *end, Error *error) {
+    const Stream *s = d->stream;
+    for (; d->next < end; d->next++) {
+        if (!rests(s, d->next) || !is_asked_for(s, d->next)) {
+            continue;
+        }
+        Forecast f = resting_forecast(s->request.shortcuts.resting, &s->data.panel, d->next);
+        if (!deliver_one(d, &f, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool deliver(void *delivery, const Forecast *f, Error *error) {
+    return deliver_resting(delivery, f->symbol, error) && deliver_one(delivery, f, error);
+}
+
 static bool forecast_origins(Delivery *d, const Origins *origins, Error *error) {
     const Stream *s = d->stream;
     const Panel *panel = &s->data.panel;
@@ -193,6 +220,7 @@ static bool forecast_origins(Delivery *d, const Origins *origins, Error *error) 
         forecaster_create(s->ops, s->model, panel, views, MAX(origins->count, 64), error);
     bool ok = forecaster != NULL;
     if (ok && views) {
+        forecaster_use_memo(forecaster, s->request.shortcuts.outputs);
         ok = online_run(s->next_calibration, s->model, forecaster, panel, origins, deliver, d,
                         error);
     } else if (ok) {
@@ -204,12 +232,14 @@ static bool forecast_origins(Delivery *d, const Origins *origins, Error *error) 
 }
 
 bool stream_forecast(const Stream *s, ForecastSink *sink, void *context, Error *error) {
-    Delivery delivery = {.stream = s, .market_due = TIME_MAX, .sink = sink, .context = context};
+    const Panel *p = &s->data.panel;
+    Delivery delivery = {
+        .stream = s, .market_due = TIME_MAX, .next = p->symbols, .sink = sink, .context = context};
     if (is_latest(s) && fit_has_market(&s->model->fit)) {
         delivery.market_due = lateness_of_market(&s->data);
     }
     Origins origins = {0};
     bool ok = stream_origins(&origins, s, error) && forecast_origins(&delivery, &origins, error);
     origins_free(&origins);
-    return ok;
+    return ok && deliver_resting(&delivery, p->symbols + p->symbol_count, error);
 }

@@ -2,15 +2,25 @@
  * a backtest and tftd's publications all come through here, so they agree. */
 #pragma once
 
+#include "data/recall.h"
 #include "forecast/forecaster.h"
+#include "forecast/resting.h"
+
+/* What earlier publications have left, to spare work. None changes a forecast; each may be NULL. */
+typedef struct Shortcuts {
+    bool keeps_rows; /* these three are as in Recall */
+    const Timetable *timetable;
+    RowMemory *rows;
+    Memo *outputs;
+    const Resting *resting;
+} Shortcuts;
 
 typedef struct StreamRequest {
     Time as_of;
     Time from, to;     /* a range of origins; `from` is TIME_MAX for each active symbol's last */
     Time history_from; /* the bars and the members are right from here on too; or 0 */
     bool baseline_only;
-    bool keeps_rows; /* these two are as in Recall */
-    const Timetable *timetable;
+    Shortcuts shortcuts;
     const char *const *symbols; /* none stands for all */
     int symbol_count;
 } StreamRequest;
@@ -22,6 +32,7 @@ typedef struct Stream {
     StreamRequest request;
     Dataset data;
     CalibrationState *next_calibration; /* for its forecasts to fill in, as online_run() does */
+    Resting *next_resting;              /* likewise */
 } Stream;
 
 /* The first origin that a forecast from this one depends on, through all that goes on learning. */

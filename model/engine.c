@@ -171,6 +171,9 @@ static void worker_task(Ops *stream, void *context, int index) {
         ops_zero(stream, &(ZeroArgs){worker->gradient});
     }
     for (int64_t left = worker->count; left > 0; left -= pass.windows) {
+        if (e->filled > 0 && pass.first_slot >= e->filled) {
+            break;
+        }
         pass.windows = CEIL_DIV(left, CEIL_DIV(left, most));
         pass.sliding = can_slide(e, &pass);
         worker->arena.used = 0;

@@ -44,6 +44,7 @@ typedef struct Engine {
         future_origins;  /* I32 [batch], for the caller to fill; one tensor in training */
     Tensor places;       /* the same, in training: of the windows among the labels */
     const bool *follows; /* [batch] on the host, or NULL: see WindowList */
+    int64_t filled;      /* if not 0, shards past so many windows are left out */
     Tensor gradient;     /* all regions, after engine_finish() */
     Outputs outputs;
 

@@ -121,6 +121,7 @@ bool predictor_run(const HostOutputs *out, Predictor *predictor, WindowList wind
         upload(engine, engine->future_origins, windows.future_origins + first, count, first == 0);
         bool is_full = count == engine->options.batch;
         engine->follows = windows.follows && is_full ? windows.follows + first : NULL;
+        engine->filled = count;
         engine_shards(engine);
         if (!download_all(out, engine, first, count, error)) {
             return false;

@@ -1,4 +1,4 @@
-"""Publications that a test dictates, in place of a worker's. See forecast/handover.h."""
+"""Publications that a test dictates, in place of a worker's. See forecast/publish/handover.h."""
 
 import json
 import sqlite3
@@ -12,7 +12,7 @@ TABLES = """
         status, baseline);
     CREATE TABLE risk (symbol, origin, step INTEGER, level, var, es, volatility, time, status);
     CREATE TABLE outcomes (symbol, origin, step INTEGER, value, level, unit, time);
-    CREATE TABLE history (symbol, time, value);
+    CREATE TABLE history (symbol, bars);
     CREATE TABLE book_risk (book, origin, step INTEGER, time, level, symbol, value, var, es, status,
         symbol_origin);
     CREATE TABLE about (kind, target, newest, fingerprint, checksum, version, data_fingerprint,

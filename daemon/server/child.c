@@ -1,5 +1,6 @@
 #include "daemon/server/child.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -16,10 +17,11 @@ struct Child {
     uv_process_t process;
     uv_pipe_t pipes[STREAM_COUNT];
     uv_timer_t deadline;
+    int requests; /* our end of its standard input, if it takes them; or -1 */
     GString *lines[STREAM_COUNT];
     ChildEvents events;
     ChildLimits limits;
-    bool running, stopping, hung, may_pass;
+    bool running, stopping, resting, hung, may_pass;
     int open_streams, open_handles;
     Error why;
     char last_line[sizeof(((Error *)NULL)->message)];
@@ -37,6 +39,9 @@ static void on_closed(uv_handle_t *handle) {
     }
     c->why.passing = c->may_pass && c->why.kind == ERROR_FAILED;
     c->events.on_end(c->events.context, &c->why);
+    if (c->requests >= 0) {
+        close(c->requests);
+    }
     g_string_free(c->lines[OUTPUT], true);
     g_string_free(c->lines[ERRORS], true);
     g_free(c);
@@ -120,7 +125,7 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *buffer) {
         }
         return;
     }
-    if (c->running && !c->stopping && !c->limits.in_all) {
+    if (c->running && !c->stopping && !c->resting && !c->limits.in_all) {
         set_deadline(c, c->limits.hang_timeout);
     }
     for (char *at = buffer->base, *end = at + size; at < end;) {
@@ -174,10 +179,20 @@ static int file_of(const char *text) {
     return descriptor;
 }
 
+/* The child's end of its standard input; or -1. */
+static int open_input(Child *c) {
+    int ends[2];
+    if (c->limits.takes_requests && pipe2(ends, O_CLOEXEC) == 0) {
+        c->requests = ends[1];
+        return ends[0];
+    }
+    return c->limits.input ? file_of(c->limits.input) : -1;
+}
+
 static void spawn(Child *c, uv_loop_t *loop, char **arguments) {
     g_auto(GStrv) environment = worker_environment();
     uv_stdio_container_t streams[1 + STREAM_COUNT] = {{.flags = UV_IGNORE}};
-    int input = c->limits.input ? file_of(c->limits.input) : -1;
+    int input = open_input(c);
     if (input >= 0) {
         streams[0] = (uv_stdio_container_t){.flags = UV_INHERIT_FD, .data.fd = input};
     }
@@ -230,6 +245,7 @@ void words_add(GPtrArray *words, const char *format, ...) {
 
 Child *child_start(uv_loop_t *loop, GPtrArray *words, ChildEvents events, ChildLimits limits) {
     Child *c = g_new0(Child, 1);
+    c->requests = -1;
     c->events = events;
     c->limits = limits;
     c->lines[OUTPUT] = g_string_new(NULL);
@@ -238,6 +254,31 @@ Child *child_start(uv_loop_t *loop, GPtrArray *words, ChildEvents events, ChildL
     spawn(c, loop, (char **)words->pdata);
     g_ptr_array_unref(words);
     return c;
+}
+
+/* One short line at a time never fills the pipe. If the child has gone, on_end will say so. */
+void child_request(Child *c, const char *line) {
+    c->resting = false;
+    dprintf(c->requests, "%s\n", line);
+    if (c->running && !c->stopping) {
+        set_deadline(c, c->limits.hang_timeout);
+    }
+}
+
+void child_rest(Child *c) {
+    c->resting = true;
+    if (c->running && !c->stopping) {
+        uv_timer_stop(&c->deadline);
+    }
+}
+
+void child_release(Child *c) {
+    close(c->requests);
+    c->requests = -1;
+    if (c->running && !c->stopping) {
+        c->stopping = true;
+        set_deadline(c, c->limits.stop_timeout);
+    }
 }
 
 void child_stop(Child *c) {

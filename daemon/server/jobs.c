@@ -154,6 +154,7 @@ static void take_definition(JobState *job, JobFile *file) {
     job->job = file->job;
     job->zone = file->zone;
     job->watch.seen = (Stamp){0};
+    job->scans.began_at = 0;
     *file = (JobFile){0};
     if (job->last_tick == 0) {
         job->last_tick = clock_now();

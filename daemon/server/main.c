@@ -13,6 +13,7 @@
 #include "daemon/server/gpus.h"
 #include "daemon/server/jobs.h"
 #include "daemon/server/notifier.h"
+#include "daemon/server/publish_worker.h"
 #include "daemon/server/publisher.h"
 #include "daemon/server/runs.h"
 #include "daemon/server/sockets.h"
@@ -50,7 +51,7 @@ static bool is_quiet(const Server *server) {
     int tasks = server->writes.unfinished + server->reads.unfinished + server->logs.unfinished +
                 server->looks.unfinished;
     bool quiet = tasks == 0 && !server->notifier.notice && !server->notifier.test &&
-                 server->workers.helpers == 0;
+                 server->workers.helpers == 0 && server->workers.others == 0;
     for (const Run *run = server->runs; run; run = run->next) {
         quiet &= !run->child;
     }
@@ -96,7 +97,8 @@ static void stop(Server *server) {
     notifier_stop(server);
     child_stop(server->comparison);
     for (JobState *job = server->jobs; job; job = job->next) {
-        child_stop(job->attempt.worker);
+        publish_worker_dismiss(job);
+        child_stop(job->scans.worker);
     }
     for (Run *run = server->runs; run; run = run->next) {
         child_stop(run->child);
@@ -238,5 +240,6 @@ int main(int argc, char **argv) {
          "Train jobs on their schedules, and publish their forecasts", run},
         {0},
     };
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* which takes a lock for every allocation */
     return cli_main(&(Program){"tftd", "", options, commands}, argc, argv);
 }

@@ -38,22 +38,12 @@ static void add_present_settings(GPtrArray *words, const Job *job, const Run *ru
     }
 }
 
-GPtrArray *publish_command(const JobState *job) {
-    const Attempt *attempt = &job->attempt;
-    const Run *run = runs_find(job->server, attempt->model);
-    GPtrArray *words = workers_command(&job->server->workers, "publish");
-    g_ptr_array_add(words,
-                    server_run_file(&job->server->settings, attempt->model, "model.safetensors"));
-    words_add(words, "--out");
-    g_ptr_array_add(words, publish_command_output(job));
-    if (attempt->baseline_only) {
+/* What publishing and scanning share. */
+static void add_model_options(GPtrArray *words, const JobState *job, int64_t model,
+                              bool baseline_only) {
+    const Run *run = runs_find(job->server, model);
+    if (baseline_only) {
         words_add(words, "--baseline");
-    }
-    words_add(words, "--bookmark");
-    g_ptr_array_add(
-        words, server_run_file(&job->server->settings, attempt->model, "bookmark.safetensors"));
-    if (!attempt->scans) {
-        words_add(words, "--no-scan");
     }
     if (run && *run->result.checksum) {
         words_add(words, "--checksum=%s", run->result.checksum);
@@ -61,11 +51,44 @@ GPtrArray *publish_command(const JobState *job) {
     if (job->job.document) {
         add_present_settings(words, &job->job, run);
     }
+}
+
+static GPtrArray *command_on(const JobState *job, const char *command, int64_t model) {
+    GPtrArray *words = workers_command(&job->server->workers, command);
+    g_ptr_array_add(words, server_run_file(&job->server->settings, model, "model.safetensors"));
+    return words;
+}
+
+static void add_bookmarks(GPtrArray *words, const JobState *job, int64_t model) {
+    words_add(words, "--bookmarks");
+    g_ptr_array_add(words, server_run_file(&job->server->settings, model, "bookmarks"));
+}
+
+GPtrArray *publish_command(const JobState *job) {
+    const Attempt *attempt = &job->attempt;
+    GPtrArray *words = command_on(job, "publish", attempt->model);
+    words_add(words, "--out");
+    g_ptr_array_add(words, publish_command_output(job));
+    add_model_options(words, job, attempt->model, attempt->baseline_only);
     if (attempt->former_baskets) {
         words_add(words, "--set=data.baskets=%s", attempt->former_baskets);
-        words_add(words, "--from=%s", job->publication->former_since);
-    } else if (job->publication) {
-        words_add(words, "--from=%s", job->publication->newest);
+    } else {
+        add_bookmarks(words, job, attempt->model);
     }
+    return words;
+}
+
+const char *publish_command_since(const JobState *job) {
+    if (job->attempt.former_baskets) {
+        return job->publication->former_since;
+    }
+    return job->publication ? job->publication->newest : "";
+}
+
+GPtrArray *publish_command_to_scan(const JobState *job) {
+    const Publication *last = job->publication;
+    GPtrArray *words = command_on(job, "scan", last->model);
+    add_model_options(words, job, last->model, last->baseline);
+    add_bookmarks(words, job, last->model);
     return words;
 }

@@ -1,11 +1,16 @@
-/* The command line of `tft publish`, for a job's attempt in hand. */
+/* The command lines of `tft publish`, for a job's attempt in hand, and of `tft scan`. */
 #pragma once
 
 #include "daemon/server/server.h"
 
-/* An older model gets the database, the calendar, the baskets and the positions that the job has
- * now. */
+/* Without what differs from one bar to the next. */
 GPtrArray *publish_command(const JobState *job);
 
-/* The file that the worker writes. Free it with g_free(). */
+/* The time for its --from, or "". */
+const char *publish_command_since(const JobState *job);
+
+/* The file that it writes, in new memory. */
 char *publish_command_output(const JobState *job);
+
+/* For the model of the job's newest publication. */
+GPtrArray *publish_command_to_scan(const JobState *job);

@@ -8,20 +8,13 @@
 #include "config/schedule.h"
 #include "daemon/server/promotion.h"
 #include "daemon/server/publish_command.h"
+#include "daemon/server/publish_worker.h"
 #include "daemon/server/runs.h"
+#include "daemon/server/scans.h"
 #include "daemon/server/store/append.h"
 
 /* How long a tick waits for the rest of a time's bars, before it publishes with some stale. */
 #define PATIENCE_SECONDS 2.0
-
-/* A scan for revisions of old rows is made by a tick that has nothing else to do. One that has a
- * new bar waits for a scan only if the last is much older. Any other attempt makes its own. */
-#define SCAN_SECONDS 600.0
-#define MOST_UNSCANNED_SECONDS 900.0
-
-static bool was_scanned_within(const JobState *job, double seconds) {
-    return job->attempt.scanned_at > 0 && clock_monotonic() - job->attempt.scanned_at < seconds;
-}
 
 /* A refused candidate has a model that can be promoted by hand, but the next run does not count on
  * it. */
@@ -51,6 +44,7 @@ static void finish(JobState *job, const Error *why, bool was_refused) {
         return;
     }
     if (why) {
+        publish_worker_dismiss(job);
         log_error("%s: cannot %s from run %" PRId64 ": %s", job->name,
                   p->purpose == PURPOSE_SETTLE ? "score its former baskets" : "publish",
                   job->attempt.model, why->message);
@@ -87,6 +81,7 @@ static void take_newest(JobState *job, Publication *newest) {
     if (job->publishing.purpose != PURPOSE_SETTLE) {
         job->watch.changed_at = 0;
         job->attempt.patient_until = 0;
+        job->attempt.has_waited = false;
     }
     newest_free(job->publication);
     job->publication = newest;
@@ -117,13 +112,10 @@ static void on_stored(void *data, const Error *error) {
     append_free(append);
 }
 
-static void on_worker_end(void *context, const Error *why) {
-    JobState *job = context;
+static void on_written(JobState *job, const Error *why) {
     Server *server = job->server;
     Purpose purpose = job->publishing.purpose;
-    workers_end_helper(&server->workers);
-    job->attempt.worker = NULL;
-    if (why->kind) {
+    if (why) {
         finish(job, why, false);
         return;
     }
@@ -133,7 +125,7 @@ static void on_worker_end(void *context, const Error *why) {
                        .model = job->attempt.model,
                        .baseline = job->attempt.baseline_only,
                        .overrules = purpose == PURPOSE_PIN,
-                       .is_patient = purpose == PURPOSE_TICK,
+                       .is_patient = purpose == PURPOSE_TICK && !job->attempt.has_waited,
                        .former_baskets = g_strdup(job->attempt.former_baskets),
                        .keep = server->settings.keep.publications};
     g_strlcpy(append->now, time_format((Time)clock_now(), false).text, sizeof append->now);
@@ -143,25 +135,10 @@ static void on_worker_end(void *context, const Error *why) {
     task_queue_send(&server->writes, store, on_stored, storing);
 }
 
-static void on_worker_log(void *context, const char *line) {
-    const JobState *job = context;
-    if (g_str_has_prefix(line, "warning: ") && job->publishing.purpose != PURPOSE_SETTLE) {
-        log_warning("%s: %s", job->name, line + strlen("warning: "));
-    }
-}
-
 static void start_worker(JobState *job) {
-    Attempt *attempt = &job->attempt;
-    if (job->publishing.purpose != PURPOSE_SETTLE) {
-        attempt->owes_scan = !attempt->scans;
-        if (attempt->scans) {
-            attempt->scanned_at = clock_monotonic();
-        }
-    }
+    scans_note_attempt(job);
     publishing_move(&job->publishing, PUBLISHING_PLACED, NULL);
-    job->attempt.worker = workers_start_helper(
-        &job->server->workers, publish_command(job),
-        (ChildEvents){.on_log = on_worker_log, .on_end = on_worker_end, .context = job});
+    publish_worker_start(job, on_written);
 }
 
 typedef struct Look {
@@ -188,10 +165,6 @@ static bool reads_the_clock(const Job *job) {
 static bool is_worth_a_tick(JobState *job, Stamp stamp) {
     double next_due = job->publication ? (double)job->publication->next_due : 0;
     bool has_news = watch_has_news(&job->watch, stamp, next_due);
-    if (!has_news && job->attempt.owes_scan && !was_scanned_within(job, SCAN_SECONDS)) {
-        job->attempt.scans = true;
-        return true;
-    }
     if (job->job.schedule.forecast_every == FORECAST_EVERY_BAR) {
         return has_news && !watch_is_writing(&job->watch, stamp);
     }
@@ -237,7 +210,7 @@ static void choose_model(JobState *job) {
     Purpose purpose = job->publishing.purpose;
     attempt->model = serving_model(standing);
     attempt->baseline_only = standing->baseline != 0;
-    attempt->scans = purpose != PURPOSE_TICK || !was_scanned_within(job, MOST_UNSCANNED_SECONDS);
+    attempt->scans = purpose != PURPOSE_TICK || scans_must_precede_tick(job);
     g_clear_pointer(&attempt->former_baskets, g_free);
     if (purpose == PURPOSE_CANDIDATE) {
         choose_candidate(job);
@@ -274,14 +247,20 @@ void publisher_advance(JobState *job) {
     }
     if (attempt->patient_until > 0 && clock_monotonic() >= attempt->patient_until) {
         attempt->patient_until = 0;
-        publishing_ask(p, PURPOSE_SERVE);
+        attempt->has_waited = true;
+        job->watch.seen = (Stamp){0};
+        publishing_ask(p, PURPOSE_TICK);
     }
     while (publishing_can_move(p, PUBLISHING_BEGUN)) {
         begin(job);
     }
-    if (p->state == PUBLISHING_QUEUED && workers_have_room(&job->server->workers)) {
+    if (p->state == PUBLISHING_QUEUED && publish_worker_can_start(job)) {
         start_worker(job);
     }
+    if (p->state == PUBLISHING_IDLE) {
+        publish_worker_review(job);
+    }
+    scans_advance(job);
 }
 
 /* To the digits that a publication keeps. */

@@ -48,12 +48,20 @@ typedef struct Attempt {
     bool baseline_only;
     char *former_baskets; /* if it is to settle them */
     bool scans;           /* for revisions of old rows */
-    Child *worker;
-    double scanned_at;    /* by the monotonic clock: when the last that did so began; or 0 */
-    bool owes_scan;       /* one has run since, without */
     double retry_at;      /* by the monotonic clock, while a retry is waiting */
     double patient_until; /* the same, while some symbols lack the newest bar; or 0 */
+    bool has_waited;      /* for those, so that the next tick goes without them */
 } Attempt;
+
+/* A job's scans for revisions of old rows. Times are by the monotonic clock. */
+typedef struct Scans {
+    Child *worker;             /* of the one in the background; or NULL */
+    double began_at;           /* the last, of either kind; 0 if none counts */
+    double spawned_at, due_at; /* the last in the background began, and the next may */
+    bool is_owed;              /* a publication has gone without, since the last began */
+} Scans;
+
+typedef struct PublishWorker PublishWorker;
 
 /* How the notices of a job, or the last test, are getting on. */
 typedef struct Delivery {
@@ -84,6 +92,8 @@ typedef struct JobState {
     double last_forecast_tick, served_tick;
     Publishing publishing;
     Attempt attempt;
+    PublishWorker *worker; /* of the attempt, or one that stays for the next; or NULL */
+    Scans scans;
     Watch watch;
     int64_t reweighted;       /* the request to publish after its baskets or positions changed */
     Publication *publication; /* the newest; or NULL */

@@ -12,6 +12,7 @@ typedef struct Workers {
     Path program;
     ChildLimits limits;
     int helpers;
+    int others; /* that stay between publications, or scan; they take no place */
 } Workers;
 
 static inline bool workers_have_room(const Workers *workers) {

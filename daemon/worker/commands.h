@@ -14,7 +14,7 @@ CommandFunction command_explain;                                             /* 
 CommandFunction command_book;                                                /* book.c */
 CommandFunction command_simulate;                                            /* simulate.c */
 CommandFunction command_compare;                                             /* compare.c */
-CommandFunction command_publish, command_probe;                              /* service.c */
+CommandFunction command_publish, command_scan, command_probe;                /* service.c */
 CommandFunction command_bench, command_selftest, command_gradients;          /* diagnose.c */
 
 /* The job of the first operand, with each --set applied. Free it whether or not this succeeds. */

@@ -34,15 +34,13 @@ static void fill_change(double *out, Span *span, const Term *term) {
     (void)term;
     bool season_scales = span->panel->fit->recipe.season_scales;
     double season_before = 0;
+    double factor = 1;
     for (int64_t i = 0; i < span->count; i++) {
         const Bar *bar = &span->bars[i];
-        if (!season_scales) {
-            out[i] = bar->change - (bar->season - season_before);
-        } else if (bar->season != 0) {
-            out[i] = bar->change * exp(-(double)bar->season);
-        } else {
-            out[i] = bar->change;
+        if (season_scales && (i == 0 || bar->season != bar[-1].season)) {
+            factor = exp(-(double)bar->season);
         }
+        out[i] = season_scales ? bar->change * factor : bar->change - (bar->season - season_before);
         if (!isnan(bar->level) && !(bar->marks & MARK_HELD_BACK)) {
             season_before = bar->season;
         }

@@ -5,12 +5,13 @@
 typedef struct Entry {
     Term term;
     int64_t from;    /* the first row that is filled */
+    int64_t lead;    /* the most that it has been wanted before the span's `from`, in any move */
     double values[]; /* for each bar of the whole span */
 } Entry;
 
 /* What the whole span shares with the parts of it that columns are given. */
 struct Shelf {
-    int64_t room, first;
+    int64_t room, first, from; /* the last two are rows of the panel */
     GPtrArray *entries;
     guint used;
 };
@@ -35,6 +36,7 @@ void span_move(Span *span, const PanelSymbol *symbol, int64_t first, int64_t fro
     span->count = end - first;
     span->from = from - first;
     span->shelf->first = first;
+    span->shelf->from = from;
     span->shelf->used = 0;
 }
 
@@ -46,10 +48,14 @@ static Entry *entry_of(Shelf *shelf, const Term *term) {
         }
     }
     if (shelf->used == shelf->entries->len) {
-        g_ptr_array_add(shelf->entries, g_malloc(sizeof(Entry) + sizeof(double) * shelf->room));
+        Entry *added = g_malloc(sizeof(Entry) + sizeof(double) * shelf->room);
+        *added = (Entry){.term = *term, .lead = -shelf->room};
+        g_ptr_array_add(shelf->entries, added);
     }
     Entry *entry = shelf->entries->pdata[shelf->used++];
-    entry->term = *term;
+    if (!term_equal(&entry->term, term)) {
+        *entry = (Entry){.term = *term, .lead = -shelf->room};
+    }
     entry->from = INT64_MAX;
     return entry;
 }
@@ -122,13 +128,15 @@ static void fill_entry(Entry *entry, const Span *span, int64_t from) {
     entry->from = part.first == span->shelf->first ? part.first : from;
 }
 
-/* A column is filled again if it is then wanted from further back. So where most of it is wanted,
- * all of it is filled at once. */
+/* A column is filled again if it is then wanted from further back. So it is filled as far as
+ * it was for the symbols before, and whole if that is most of it. */
 const double *span_term(Span *span, const Term *term) {
     int64_t first = span->shelf->first;
     int64_t from = span->first + span->from;
     Entry *entry = entry_of(span->shelf, term);
     if (from < entry->from) {
+        entry->lead = MAX(entry->lead, span->shelf->from - from);
+        from = span->shelf->from - entry->lead;
         bool is_most = 4 * (from - first) < span->first + span->count - first;
         fill_entry(entry, span, is_most ? first : from);
     }

@@ -95,6 +95,14 @@ Series *bars_series(Bars *bars, const char *symbol, Error *error) {
     return &bars->series[count];
 }
 
+void bars_reserve(const Bars *bars, Series *s, int64_t rows) {
+    int64_t needed = rows * (bars->column_count + 1);
+    if (needed > s->capacity) {
+        s->capacity = MAX(needed, s->capacity + s->capacity / 2);
+        s->rows = g_renew(double, s->rows, s->capacity);
+    }
+}
+
 static int compare_rows(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
@@ -164,13 +172,24 @@ bool bars_settle(Bars *bars, int64_t ahead, Error *error) {
     return true;
 }
 
+int64_t bars_before(const Bars *bars, const Series *s, Time time) {
+    int64_t low = 0;
+    int64_t high = s->count;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (bars_time(bars, s, middle) < time) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
 void bars_trim(Bars *bars, Time time) {
     for (int i = 0; i < bars->symbols.count; i++) {
         Series *s = &bars->series[i];
-        int64_t old = 0;
-        while (old < s->count && bars_time(bars, s, old) < time) {
-            old++;
-        }
+        int64_t old = bars_before(bars, s, time);
         if (old > 0) {
             double *kept = bars_row(bars, s, old);
             size_t cells = (size_t)(bars_row(bars, s, s->count + s->ahead) - kept);
@@ -184,6 +203,16 @@ void bars_trim(Bars *bars, Time time) {
             memmove(s->marks, s->marks + old, (size_t)s->count * sizeof *s->marks);
         }
     }
+}
+
+Time bars_oldest(const Bars *bars) {
+    Time oldest = TIME_MAX;
+    for (int i = 0; i < bars->symbols.count; i++) {
+        if (bars->series[i].count > 0) {
+            oldest = MIN(oldest, bars_time(bars, &bars->series[i], 0));
+        }
+    }
+    return oldest;
 }
 
 Time bars_newest(const Bars *bars) {

@@ -45,6 +45,7 @@ typedef struct Series {
     const char *symbol;
     double *rows;
     int64_t count, ahead, capacity;
+    bool is_cut;     /* the table has earlier rows, which were not read */
     bool unfinished; /* the first row ahead is a bar that was set aside as such */
     /* A basket's, from its members' screens; or NULL. Each has `count` items. */
     float *changes;
@@ -92,16 +93,23 @@ bool bars_want_events(Bars *bars, const char *table, const char *column);
 /* The symbol's series, which may be new. Earlier results may have moved. */
 Series *bars_series(Bars *bars, const char *symbol, Error *error);
 
+/* Makes room for so many rows in all. */
+void bars_reserve(const Bars *bars, Series *series, int64_t rows);
+
 /* Sorts the rows, refuses duplicates, and parts the bars from at most `ahead` rows after them. */
 bool bars_settle(Bars *bars, int64_t ahead, Error *error);
 
 /* By name, as bars_settle() does. There is at least one. */
 void bars_sort_series(Bars *bars);
 
+/* How many of a settled series' bars are before `time`. */
+int64_t bars_before(const Bars *bars, const Series *series, Time time);
+
 /* Drops bars before `time`. */
 void bars_trim(Bars *bars, Time time);
 
-/* The time of the newest bar, or TIME_MIN. */
+/* The time of the oldest bar, or TIME_MAX; and of the newest, or TIME_MIN. */
+Time bars_oldest(const Bars *bars);
 Time bars_newest(const Bars *bars);
 
 /* A hash of the bars, but not of the rows ahead. */

@@ -34,7 +34,7 @@ bool choice_takes(const Job *job, const char *symbol) {
     return !job->data.symbols || choice_matches(job->data.symbols, symbol);
 }
 
-bool choice_reads(const Job *job, const char *symbol) {
+bool choice_is_in_basket(const Job *job, const char *symbol) {
     const char *name = NULL;
     json_t *members = NULL;
     json_object_foreach((json_t *)job->data.baskets, name, members) {
@@ -42,5 +42,9 @@ bool choice_reads(const Job *job, const char *symbol) {
             return true;
         }
     }
-    return choice_takes(job, symbol);
+    return false;
+}
+
+bool choice_reads(const Job *job, const char *symbol) {
+    return choice_is_in_basket(job, symbol) || choice_takes(job, symbol);
 }

@@ -10,15 +10,17 @@ static uint64_t hash_text(const char *text, uint64_t seed) {
 
 /* A text's number depends on the order of reading, so it is the text that counts. */
 static uint64_t hash_row(const Bars *bars, const double *row, uint64_t hash) {
-    for (int i = 0; i <= bars->column_count; i++) {
+    int first = 0; /* of the numbers that are still to be hashed */
+    for (int i = 1; i <= bars->column_count; i++) {
         int text = cell_text(row[i]);
         if (text >= 0) {
+            hash = XXH3_64bits_withSeed(row + first, sizeof *row * (size_t)(i - first), hash);
             hash = hash_text(bars->columns[i - 1].texts.items[text], hash);
-        } else {
-            hash = XXH3_64bits_withSeed(&row[i], sizeof row[i], hash);
+            first = i + 1;
         }
     }
-    return hash;
+    size_t rest = (size_t)(bars->column_count + 1 - first);
+    return XXH3_64bits_withSeed(row + first, sizeof *row * rest, hash);
 }
 
 uint64_t digest_rows(const Bars *bars, Time from, Time through, int64_t back) {
@@ -39,11 +41,16 @@ uint64_t digest_rows(const Bars *bars, Time from, Time through, int64_t back) {
     return sum;
 }
 
-uint64_t digest_beside(const Bars *bars, Time through) {
+uint64_t digest_shared(const Bars *bars, Time from, Time through, int64_t back) {
     uint64_t sum = 0;
     for (int i = 0; i < bars->shared_count; i++) {
-        sum += digest_rows(bars->shared[i].bars, TIME_MIN, through, 0);
+        sum += digest_rows(bars->shared[i].bars, from, through, back);
     }
+    return sum;
+}
+
+uint64_t digest_events(const Bars *bars, Time through) {
+    uint64_t sum = 0;
     for (int i = 0; i < bars->events_count; i++) {
         sum += events_fingerprint(bars->events[i], through);
     }

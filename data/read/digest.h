@@ -7,5 +7,8 @@
 /* Of each series' rows after `from` and up to `through`, and of the `back` rows before those. */
 uint64_t digest_rows(const Bars *bars, Time from, Time through, int64_t back);
 
-/* Of all the rows of the shared series and of the events, up to `through`. */
-uint64_t digest_beside(const Bars *bars, Time through);
+/* The same of the shared series. */
+uint64_t digest_shared(const Bars *bars, Time from, Time through, int64_t back);
+
+/* Of all the events up to `through`. */
+uint64_t digest_events(const Bars *bars, Time through);

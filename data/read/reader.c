@@ -44,11 +44,7 @@ bool reader_add(Reader *r, Series *s, Time time, sqlite3_stmt *row, Error *error
     if (++r->added % ROWS_PER_LOOK == 0 && !check_room(bars, error)) {
         return false;
     }
-    int64_t needed = (s->count + 1) * (bars->column_count + 1);
-    if (needed > s->capacity) {
-        s->capacity = MAX(needed, s->capacity + s->capacity / 2);
-        s->rows = g_renew(double, s->rows, s->capacity);
-    }
+    bars_reserve(bars, s, s->count + 1);
     double *cells = bars_row(bars, s, s->count++);
     *cells++ = (double)time;
     for (int c = 0; c < bars->column_count; c++) {

@@ -42,12 +42,16 @@ static Time first_date_of_period(Time span, Time date) {
     return date - ((date - FIRST_MONDAY) % span + span) % span;
 }
 
+Time resample_start(Time span, const Zone *zone, Time time) {
+    return time - time_of_day(zone_to_local(zone, time)) % span;
+}
+
 /* Its start: an instant for a span of under a day, so that a repeated hour is two; else a date. */
 static Time period_of(const Resampler *r, Time time) {
-    Time local = zone_to_local(&r->fine.zone, time);
     if (r->span < DAY) {
-        return time - time_of_day(local) % r->span;
+        return resample_start(r->span, &r->fine.zone, time);
     }
+    Time local = zone_to_local(&r->fine.zone, time);
     return first_date_of_period(r->span, sessions_date(&r->sessions, local));
 }
 
@@ -170,12 +174,16 @@ static void resample_series(Resampler *r, Series *s) {
     s->ahead = 0;
 }
 
-/* Bars that mostly have the span already are still finer if some are at most half as long. */
+/* Bars that mostly have the span already are still finer if some are at most half as long, as
+ * those that were not read may be. */
 static bool is_finer(const Bars *bars, Time span, Time interval) {
     if (interval != span) {
         return interval < span;
     }
     for (const Series *s = bars->series; s < bars->series + bars->symbols.count; s++) {
+        if (s->is_cut) {
+            return true;
+        }
         for (int64_t i = 1; i < s->count; i++) {
             if (bars_time(bars, s, i) - bars_time(bars, s, i - 1) <= span / 2) {
                 return true;

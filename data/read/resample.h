@@ -15,3 +15,6 @@ bool resample(Bars *bars, const Job *job, Time now, bool is_input, Error *error)
 /* An as-of time that takes in the whole of the bar with this stamp, once the bars' `overrun` is
  * added. */
 Time resample_end(const Job *job, const Zone *zone, Time stamp);
+
+/* The stamp of the bar that a time falls in, for a span of under a day. */
+Time resample_start(Time span, const Zone *zone, Time time);

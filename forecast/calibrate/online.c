@@ -152,7 +152,7 @@ static Origins origins_of_pool(const Online *o) {
     const Panel *p = o->panel;
     Origins origins = {0};
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        if (s->number >= 0 && s->number % o->stride == 0) {
+        if (s->number >= 0 && s->number % o->stride == 0 && !s->is_idle) {
             origins_add(&origins, p, first_row(o, s), panel_row_at(p, s, o->end + 1));
         }
     }

@@ -49,11 +49,7 @@ void calibration_state_store(TensorFile *file, const CalibrationState *s) {
     json_t *json =
         json_pack("{sI sI}", "from", (json_int_t)s->from, "through", (json_int_t)s->through);
     if (s->others.count > 0) {
-        json_t *others = json_array();
-        for (int i = 0; i < s->others.count; i++) {
-            json_push(&others, json_string(s->others.items[i]));
-        }
-        json_put(&json, "others", others);
+        json_put(&json, "others", names_to_json(&s->others));
     }
     tensor_file_add(file, TENSOR_NAME, view_of(s));
     tensor_file_set_json(file, "tracking", json);
@@ -66,11 +62,7 @@ bool calibration_state_restore(CalibrationState *s, const TensorFile *file, cons
     }
     s->from = json_integer_at(times, "from");
     s->through = json_integer_at(times, "through");
-    const json_t *others = json_at(times, "others");
-    for (size_t i = 0; i < json_array_size(others); i++) {
-        const char *name = json_string_value(json_array_get(others, i));
-        names_add(&s->others, name ? name : "");
-    }
+    names_from_json(&s->others, json_at(times, "others"));
     s->offsets = g_new0(float, count_sets(s) * s->width);
     return weights_read_tensor(view_of(s), file, TENSOR_NAME, error);
 }

@@ -11,9 +11,13 @@ import pandas as pd
 import pytest
 from service import add_day, stored
 from standin import DAYS, OFFER, StandIn
-from support import start, tft, wait_for
+from support import BUILD, start, tft, wait_for
 
-COUNTED = '[ "$1" != publish ] || echo >> attempts'
+
+def before_each_attempt(line):
+    """For start_wrapped(), whether a worker is new or has stayed."""
+    requests = f'while read -r since; do {line}; echo "$since"; done'
+    return f'[ "$1" != publish ] || {{ {line}; {requests} | "{BUILD}/bin/tft" "$@"; exit; }}'
 
 
 def newest(daemon):
@@ -54,14 +58,14 @@ def test_following_prints_every_publication_once(daemon):
 
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])
-def test_a_tick_starts_no_worker_until_there_is_a_commit(daemon, journal):
+def test_a_tick_asks_no_worker_until_there_is_a_commit(daemon, journal):
     """The writer stays open, so in WAL mode its commits change only the log."""
     daemon.add_job(schedule={"forecast_every": "bar"})
     daemon.add_job("witness", schedule={"every": "1s"}, data={"database": "absent.db"})
     with closing(sqlite3.connect("market.db")) as writer:
         writer.execute(f"PRAGMA journal_mode = {journal}")
         writer.execute("SELECT count(*) FROM bars").fetchall()
-        daemon.start_wrapped(COUNTED).train()
+        daemon.start_wrapped(before_each_attempt("echo >> attempts")).train()
         daemon.publish()
         before, runs = attempts(), len(daemon.get("runs"))
         wait_for(lambda: len(daemon.get("runs")) >= runs + 2)  # a second of ticks, at least
@@ -79,7 +83,9 @@ def test_a_tick_waits_a_moment_for_the_rest_of_a_times_bars(daemon):
     daemon.add_job(schedule={"forecast_every": "bar"})
     # The rest come just before the second look at that time, however slow the machine is.
     daemon.start_wrapped(
-        "[ ! -e second ] || { rm second; python3 rest.py; }; [ ! -e first ] || mv first second"
+        before_each_attempt(
+            "[ ! -e second ] || { rm second; python3 rest.py; }; [ ! -e first ] || mv first second"
+        )
     )
     daemon.train()
     daemon.publish()

@@ -1,5 +1,5 @@
-/* Taking a worker's file (see forecast/handover.h) into tftd.db. In one transaction it scores
- * earlier forecasts and stores the new ones, unless they are just the same as the last. */
+/* Taking a worker's file (see forecast/publish/handover.h) into tftd.db. In one transaction it
+ * scores earlier forecasts and stores the new ones, unless they are just the same as the last. */
 #pragma once
 
 #include "daemon/server/store/newest.h"

@@ -136,11 +136,12 @@ static void apply_span(void *applying, Span *span) {
     design_span_close(&d);
 }
 
-static void learn(Learner *learner, Schedule *schedule, const Design *design, Time until) {
+/* `r` is a copy, whose schedule and learner are its own. */
+static void learn(Regression *r, const Design *design, Time until) {
     const Panel *panel = design->sweep.panel;
-    Origins origins = learner_origins(learner, panel, until);
+    Origins origins = learner_origins(&r->learner, panel, until);
     Sample sample = sample_take(design, &origins, TIME_MAX);
-    learner_learn(learner, schedule,
+    learner_learn(&r->learner, &r->schedule,
                   &(Lesson){.design = design,
                             .sample = &sample,
                             .period = regression_period(panel->fit),
@@ -149,40 +150,41 @@ static void learn(Learner *learner, Schedule *schedule, const Design *design, Ti
     origins_free(&origins);
 }
 
-static void carry_on(Schedule *schedule, const Regression *r, const Design *design) {
-    Learner learner = r->learner;
-    int64_t floats = design->members->horizon * learner_step_size(&r->terms);
-    learner.steps = g_memdup2(learner.steps, sizeof(float) * (size_t)floats);
-    learn(&learner, schedule, design, TIME_MAX - 1);
-    g_free(learner.steps);
+static Regression *copy_of(const MemberFit *self) {
+    const Regression *r = self->state;
+    int64_t floats = self->all->horizon * learner_step_size(&r->terms);
+    Regression *copy = g_memdup2(r, sizeof *r);
+    copy->terms.items = g_memdup2(r->terms.items, sizeof(Term) * (size_t)r->terms.count);
+    copy->schedule = schedule_copy(&r->schedule);
+    copy->learner.steps = g_memdup2(r->learner.steps, sizeof(float) * (size_t)floats);
+    return copy;
 }
 
-void regression_advance(MemberFit *self, const Panel *panel, Time until) {
-    Regression *r = self->state;
-    if (until < regression_due(self, panel->fit)) {
-        return;
+Regression *regression_advanced(const MemberFit *self, const Panel *panel, Time until) {
+    Regression *r = copy_of(self);
+    if (until >= regression_due(self, panel->fit)) {
+        Design design;
+        design_open(&design, self->all, &r->terms, panel);
+        learn(r, &design, until);
+        design_close(&design);
     }
-    Design design;
-    design_open(&design, self->all, &r->terms, panel);
-    learn(&r->learner, &r->schedule, &design, until);
-    design_close(&design);
+    return r;
 }
 
 void regression_apply(const MemberFit *self, Panel *panel) {
-    const Regression *r = self->state;
-    Schedule schedule = schedule_copy(&r->schedule);
+    Regression *r = copy_of(self);
     Design design;
     design_open(&design, self->all, &r->terms, panel);
     if (panel->grid[panel->grid_count - 1] >= regression_due(self, panel->fit)) {
-        carry_on(&schedule, r, &design);
+        learn(r, &design, TIME_MAX - 1);
     }
     Applying applying = {.regression = r,
-                         .schedule = &schedule,
+                         .schedule = &r->schedule,
                          .design = &design,
                          .parts = regression_has_center(panel->fit) ? 2 : 1};
     applying.out = panel_new_column(panel, sizeof(float) * self->all->horizon * applying.parts);
     panel->members[self->index] = applying.out;
     sweep_visit(&design.sweep, apply_span, &applying);
     design_close(&design);
-    schedule_free(&schedule);
+    self->member->free(r);
 }

@@ -8,8 +8,9 @@
 /* Learns from the outcomes that are new to it, without keeping that, and fills the panel. */
 void regression_apply(const MemberFit *self, Panel *panel);
 
-/* Learns from those up to `until`, and keeps that. No forecast is changed by it. */
-void regression_advance(MemberFit *self, const Panel *panel, Time until);
+/* A new state for the member, which has learned from those up to `until`. It gives the same
+ * forecasts. */
+Regression *regression_advanced(const MemberFit *self, const Panel *panel, Time until);
 
 typedef struct Correction {
     double shift, factor;

@@ -88,13 +88,8 @@ INSERT INTO book_values
 SELECT book_forecast, step, level, coalesce(symbol, ''), time, var, es, status
 FROM handover.book_risk CROSS JOIN numbered_books USING (book);
 
--- Only the bars that have changed are written.
-DELETE FROM main.history WHERE job = :job AND (symbol, time) IN
-    (SELECT symbol, time FROM main.history WHERE job = :job
-     EXCEPT SELECT symbol, time FROM handover.history);
-INSERT INTO main.history SELECT :job, symbol, time, value FROM handover.history WHERE true
-ON CONFLICT (job, symbol, time) DO UPDATE SET value = excluded.value
-WHERE value IS NOT excluded.value;
+DELETE FROM last_bars WHERE job = :job;
+INSERT INTO last_bars SELECT :job, symbol, bars FROM handover.history;
 
 DROP TABLE numbered_books;
 DROP TABLE numbered;

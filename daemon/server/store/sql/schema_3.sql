@@ -125,12 +125,12 @@ CREATE TRIGGER count_score INSTEAD OF INSERT ON counted_scores BEGIN
         baseline_covered = baseline_covered + excluded.baseline_covered;
 END;
 CREATE TRIGGER add_score AFTER INSERT ON step_scores BEGIN
-    INSERT INTO counted_scores
-    SELECT 1, * FROM step_scores WHERE forecast = NEW.forecast AND step = NEW.step;
+    INSERT INTO counted_scores VALUES (1, NEW.forecast, NEW.step, NEW.time, NEW.outcome, NEW.loss,
+        NEW.covered, NEW.baseline_loss, NEW.baseline_covered);
 END;
 CREATE TRIGGER remove_score BEFORE DELETE ON step_scores BEGIN
-    INSERT INTO counted_scores
-    SELECT -1, * FROM step_scores WHERE forecast = OLD.forecast AND step = OLD.step;
+    INSERT INTO counted_scores VALUES (-1, OLD.forecast, OLD.step, OLD.time, OLD.outcome, OLD.loss,
+        OLD.covered, OLD.baseline_loss, OLD.baseline_covered);
 END;
 
 CREATE VIEW counted_risk AS SELECT 0 AS sign, * FROM risk_outcomes WHERE 0;
@@ -153,6 +153,14 @@ END;
 CREATE TRIGGER remove_risk BEFORE DELETE ON risk_outcomes BEGIN
     INSERT INTO counted_risk VALUES (-1, OLD.forecast, OLD.step, OLD.level, OLD.loss, OLD.exception);
 END;
+
+-- Each symbol's last bars, for charts, as JSON: [[time, value], ...].
+CREATE TABLE last_bars (
+    job TEXT NOT NULL, symbol TEXT NOT NULL, bars TEXT NOT NULL, PRIMARY KEY (job, symbol));
+INSERT INTO last_bars
+SELECT job, symbol, json_group_array(json_array(time, iif(abs(value) < 1e999, value, NULL)))
+FROM history GROUP BY job, symbol;
+DROP TABLE history;
 
 -- Rows of schema 1 lack some facts, and get the nearest thing that is known.
 

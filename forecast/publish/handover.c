@@ -1,8 +1,9 @@
-#include "forecast/handover.h"
+#include "forecast/publish/handover.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "base/decimal.h"
 #include "base/file.h"
 #include "base/macros.h"
 #include "base/sql.h"
@@ -11,27 +12,27 @@
 #include "config/schedule.h"
 #include "data/future.h"
 #include "forecast/book/book_table.h"
-#include "forecast/bookmark.h"
 #include "forecast/published.h"
 #include "forecast/score/score.h"
 
-enum { HISTORY_SHOWN = 90, LATE_BARS = 8 };
+enum { HISTORY_SHOWN = 90, HISTORY_DIGITS = 10, LATE_BARS = 8 };
 
 typedef struct Writer {
     sqlite3 *db;
     sqlite3_stmt *forecast, *outcome, *bar, *risk;
     Time since;
+    Handed *handed; /* or NULL */
     uint64_t fingerprint;
 } Writer;
 
-/* Binds the symbol, a time and the numbers, in that order, after what is bound already. */
-static bool insert(sqlite3_stmt *statement, const char *symbol, const char *time,
+/* Binds the symbol, a text and the numbers, in that order, after what is bound already. */
+static bool insert(sqlite3_stmt *statement, const char *symbol, const char *text,
                    const double *numbers, int count, Error *error) {
     json_t *valid = json_text(symbol);
     bool ok =
         sqlite3_bind_text(statement, 1, json_string_value(valid), -1, SQLITE_STATIC) == SQLITE_OK ||
         error_set(error, "the name %.40s is too long", symbol);
-    sqlite3_bind_text(statement, 2, time, -1, SQLITE_STATIC);
+    sqlite3_bind_text(statement, 2, text, -1, SQLITE_STATIC);
     for (int i = 0; i < count; i++) {
         sqlite3_bind_double(statement, 3 + i, numbers[i]);
     }
@@ -66,6 +67,18 @@ static bool add_forecast(void *context, const Published *p, Error *error) {
     return ok;
 }
 
+/* Notes the outcome, and returns whether tftd has it already. */
+static bool was_handed(Handed *h, const char *symbol, Time origin, const double *numbers,
+                       int count) {
+    if (!h) {
+        return false;
+    }
+    uint64_t hash = XXH3_64bits_withSeed(symbol, strlen(symbol), (uint64_t)origin);
+    void *key = GSIZE_TO_POINTER(XXH3_64bits_withSeed(numbers, sizeof *numbers * count, hash));
+    g_hash_table_add(h->last, key);
+    return h->stored && g_hash_table_contains(h->stored, key);
+}
+
 static bool add_outcomes(Writer *w, const Panel *p, const PanelSymbol *s, Error *error) {
     int64_t end = s->first + s->count;
     int64_t first = panel_row_at(p, s, w->since) - p->job->horizon - LATE_BARS;
@@ -83,10 +96,13 @@ static bool add_outcomes(Writer *w, const Panel *p, const PanelSymbol *s, Error 
             }
             double numbers[] = {step, panel_value(p, row, level), level - zero,
                                 score_unit(p, s, row)};
+            if (isnan(level - zero) ||
+                was_handed(w->handed, s->name, p->times[row], numbers, COUNT_OF(numbers))) {
+                continue;
+            }
             TimeText time = time_format(p->times[row + step], p->fit->dates_only);
             sqlite3_bind_text(w->outcome, 7, time.text, -1, SQLITE_STATIC);
-            ok = isnan(level - zero) ||
-                 insert(w->outcome, s->name, origin.text, numbers, COUNT_OF(numbers), error);
+            ok = insert(w->outcome, s->name, origin.text, numbers, COUNT_OF(numbers), error);
         }
     }
     return ok;
@@ -94,13 +110,20 @@ static bool add_outcomes(Writer *w, const Panel *p, const PanelSymbol *s, Error 
 
 static bool add_history(Writer *w, const Panel *p, const PanelSymbol *s, Error *error) {
     int64_t last = panel_last_row(s);
-    bool ok = true;
-    for (int64_t row = MAX(last + 1 - HISTORY_SHOWN, s->first); ok && row <= last; row++) {
+    g_autoptr(GString) bars = g_string_new("");
+    for (int64_t row = MAX(last + 1 - HISTORY_SHOWN, s->first); row <= last; row++) {
         double value = panel_value(p, last, panel_latest(p, row));
-        ok = insert(w->bar, s->name, time_format(p->times[row], p->fit->dates_only).text, &value, 1,
-                    error);
+        char number[DECIMAL_ROOM] = "null";
+        if (isfinite(value)) {
+            decimal_format(number, value, HISTORY_DIGITS);
+        }
+        g_string_append(bars, bars->len == 0 ? "[[\"" : "],[\"");
+        g_string_append(bars, time_format(p->times[row], p->fit->dates_only).text);
+        g_string_append(bars, "\",");
+        g_string_append(bars, number);
     }
-    return ok;
+    g_string_append(bars, "]]");
+    return insert(w->bar, s->name, bars->str, NULL, 0, error);
 }
 
 static bool open_writer(Writer *w, const char *path, Error *error) {
@@ -112,7 +135,7 @@ static bool open_writer(Writer *w, const char *path, Error *error) {
                    "CREATE TABLE risk (symbol, origin, step INTEGER, level, var, es, volatility, "
                    "time, status);"
                    "CREATE TABLE outcomes (symbol, origin, step INTEGER, value, level, unit, time);"
-                   "CREATE TABLE history (symbol, time, value);"
+                   "CREATE TABLE history (symbol, bars);"
                    "CREATE TABLE about (kind, target, newest, fingerprint, checksum, version, "
                    "data_fingerprint, document, next_due, interval, book_error)") &&
            sql_prepare(&w->forecast, w->db, error,
@@ -121,7 +144,7 @@ static bool open_writer(Writer *w, const char *path, Error *error) {
                        "INSERT INTO risk VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)") &&
            sql_prepare(&w->outcome, w->db, error,
                        "INSERT INTO outcomes VALUES (?, ?, ?, ?, ?, ?, ?)") &&
-           sql_prepare(&w->bar, w->db, error, "INSERT INTO history VALUES (?, ?, ?)");
+           sql_prepare(&w->bar, w->db, error, "INSERT INTO history VALUES (?, ?)");
 }
 
 /* When the next origin of the symbols that are furthest on should be there. */
@@ -159,50 +182,41 @@ static bool add_about(const Writer *w, const Model *model, const Books *books, E
     return ok;
 }
 
-static bool open_books(Books *books, Bookmark *bookmark, Ops *ops, const Handover *handover,
-                       Error *error) {
-    StreamRequest request = {.as_of = AS_OF_NOW,
-                             .from = TIME_MAX,
-                             .to = TIME_MAX,
-                             .history_from = handover->since,
-                             .baseline_only = handover->baseline_only};
-    bookmark_resume(bookmark, &request, handover->scans);
-    bool ok = books_open(books, ops, bookmark->model, &request, NULL, error);
-    if (ok && !bookmark_confirm(bookmark, &request, &books->stream)) {
-        books_close(books);
-        ok = books_open(books, ops, bookmark->model, &request, NULL, error);
+/* tftd has stored the last handover if it now asks for what follows that. */
+static void begin_handing(Handed *h, Time since, Time newest) {
+    if (h->last && h->newest == since) {
+        g_clear_pointer(&h->stored, g_hash_table_unref);
+        h->stored = g_steal_pointer(&h->last);
     }
-    if (ok) {
-        bookmark_prepare(bookmark, &books->stream);
-    }
-    return ok;
+    g_clear_pointer(&h->last, g_hash_table_unref);
+    h->last = g_hash_table_new(NULL, NULL);
+    h->newest = newest;
 }
 
-bool handover_write(const Handover *handover, Ops *ops, Model *model, Error *error) {
-    Bookmark bookmark = {.path = handover->baseline_only ? NULL : handover->bookmark,
-                         .model = model};
-    Books books;
-    Writer w = {.since = handover->since};
+void handed_free(Handed *handed) {
+    g_clear_pointer(&handed->stored, g_hash_table_unref);
+    g_clear_pointer(&handed->last, g_hash_table_unref);
+}
+
+bool handover_write(const char *path, Books *books, Time since, Handed *handed, Error *error) {
+    Writer w = {.since = since, .handed = handed};
+    if (handed) {
+        begin_handing(handed, since, books->stream.data.newest);
+    }
     Publisher publisher = {.sink = add_forecast, .context = &w};
-    const Panel *panel = &books.stream.data.panel;
-    bool ok = open_books(&books, &bookmark, ops, handover, error);
-    ok = ok && open_writer(&w, handover->path, error);
-    ok = ok && books_forecast(&books, publisher_add, &publisher, error);
-    ok = ok && book_table_write(&w.fingerprint, w.db, &books, error);
+    const Panel *panel = &books->stream.data.panel;
+    bool ok = open_writer(&w, path, error);
+    ok = ok && books_forecast(books, publisher_add, &publisher, error);
+    ok = ok && book_table_write(&w.fingerprint, w.db, books, error);
     for (const PanelSymbol *s = panel->symbols; ok && s < panel->symbols + panel->symbol_count;
          s++) {
         ok = add_outcomes(&w, panel, s, error) && add_history(&w, panel, s, error);
     }
-    ok = ok && add_about(&w, model, &books, error) && sql_run(w.db, error, "COMMIT");
+    ok = ok && add_about(&w, books->stream.model, books, error) && sql_run(w.db, error, "COMMIT");
     sqlite3_finalize(w.risk);
     sqlite3_finalize(w.forecast);
     sqlite3_finalize(w.outcome);
     sqlite3_finalize(w.bar);
     sqlite3_close(w.db);
-    if (ok) {
-        bookmark_save(&bookmark, &books.stream);
-    }
-    books_close(&books);
-    bookmark_free(&bookmark);
     return ok;
 }
