@@ -1,5 +1,3 @@
-SELECT json_object('symbol', symbol, 'time', json_extract(bar.value, '$[0]'),
-    'value', 1.0 * json_extract(bar.value, '$[1]'))
-FROM last_bars CROSS JOIN json_each(bars) bar
+SELECT json_object('symbol', symbol, 'time', time, 'value', value) FROM history
 WHERE job = :job AND symbol = coalesce(:symbol, symbol)
-ORDER BY symbol, json_extract(bar.value, '$[0]');
+ORDER BY symbol, time;

@@ -158,9 +158,14 @@ END;
 CREATE TABLE last_bars (
     job TEXT NOT NULL, symbol TEXT NOT NULL, bars TEXT NOT NULL, PRIMARY KEY (job, symbol));
 INSERT INTO last_bars
-SELECT job, symbol, json_group_array(json_array(time, iif(abs(value) < 1e999, value, NULL)))
+SELECT job, symbol, json_group_array(
+    json_array(time, iif(abs(value) < 1e999, json(quote(value)), NULL)))
 FROM history GROUP BY job, symbol;
 DROP TABLE history;
+CREATE VIEW history AS
+SELECT job, symbol, json_extract(bar.value, '$[0]') AS time,
+    1.0 * json_extract(bar.value, '$[1]') AS value
+FROM last_bars CROSS JOIN json_each(bars) bar;
 
 -- Rows of schema 1 lack some facts, and get the nearest thing that is known.
 
