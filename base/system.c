@@ -9,7 +9,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/macros.h"
 #include "base/text.h"
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 
@@ -89,12 +92,16 @@ int system_cores(void) {
     return (int)fmax(1, fmin(cores, ceil(system_cgroup_cores(CGROUP_ROOT, group.text))));
 }
 
+int64_t system_data_limit(void) {
+    struct rlimit data = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_DATA, &data);
+    return (int64_t)MIN(data.rlim_cur, (rlim_t)INT64_MAX);
+}
+
 int64_t system_memory_limit(void) {
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     Path group = own_group("memory:");
-    struct rlimit data = {.rlim_cur = RLIM_INFINITY};
-    getrlimit(RLIMIT_DATA, &data);
-    installed = fmin(installed, (double)data.rlim_cur);
+    installed = fmin(installed, (double)system_data_limit());
     return (int64_t)fmin(installed, system_cgroup_memory(CGROUP_ROOT, group.text));
 }
 
@@ -105,6 +112,14 @@ static int64_t status_bytes(const char *field) {
 
 int64_t system_memory_used(void) {
     return status_bytes("RssAnon:");
+}
+
+void system_release(void *block, size_t bytes) {
+    size_t page = (size_t)getpagesize();
+    size_t skipped = ROUND_UP((uintptr_t)block, page) - (uintptr_t)block;
+    if (bytes >= skipped + page) {
+        madvise((char *)block + skipped, (bytes - skipped) / page * page, MADV_DONTNEED);
+    }
 }
 
 int64_t system_memory_peak(void) {

@@ -11,6 +11,7 @@
 #include "data/read/read.h"
 #include "data/read/resample.h"
 #include "data/resolve.h"
+#include "data/spread.h"
 
 #define NEGATIVE_SHARE 0.002
 enum { OFTEN_NEGATIVE = 5 };
@@ -115,7 +116,9 @@ bool dataset_load(Dataset *d, const Job *job, Time as_of, Error *error) {
         !check_cut(job->split.test, "split.test", &d->draft, error)) {
         return false;
     }
-    return loading_lay_out(d, &d->draft, error) && split_choose(&d->split, &d->panel, error);
+    int stride = spread_stride(&d->job, &d->draft, &d->bars);
+    return loading_lay_out(d, &d->draft, stride, error) &&
+           split_choose(&d->split, &d->panel, error);
 }
 
 bool dataset_refuse_history(const Dataset *d, Error *error) {
@@ -194,7 +197,7 @@ bool dataset_load_recent(Dataset *d, const Job *job, Time as_of, Error *error) {
     }
     uint64_t of_all = bars_fingerprint(&d->bars);
     bars_trim(&d->bars, d->newest - dataset_active_span(&d->draft) - PATTERN_SPAN);
-    bool ok = loading_lay_out(d, &d->draft, error);
+    bool ok = loading_lay_out(d, &d->draft, 1, error);
     d->fingerprint = of_all;
     return ok;
 }

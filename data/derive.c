@@ -11,6 +11,7 @@
 #include "data/origins.h"
 #include "data/screen/screen.h"
 #include "data/seasons.h"
+#include "data/spread.h"
 
 enum { LEAST_ORIGINS = 250 }; /* to learn from; with fewer, every bar is */
 
@@ -87,6 +88,7 @@ bool derive_fit(Fit *fit, Panel *panel, Time until, Error *error) {
     screen_panel(panel);
     habits_fit_scales(fit, panel, until);
     screen_against_fit(panel);
+    spread_choose(panel);
     if (fit->symbols.count == 0) {
         return true; /* there is nothing to learn from, as the caller will find */
     }
@@ -107,6 +109,7 @@ void derive_apply(Panel *panel, const Fit *fit) {
     give_calendars(panel);
     screen_panel(panel);
     screen_against_fit(panel);
+    spread_choose(panel);
     inputs_fill(panel, STAGE_TABLE, NULL, NULL);
     seasons_apply(panel);
     lead_mark(panel);

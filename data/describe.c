@@ -63,22 +63,29 @@ static json_t *describe_notes(const Dataset *d, const PanelSymbol *s) {
     return notes;
 }
 
-static int64_t count_within(const Origins *origins, int64_t *at, const PanelSymbol *s) {
-    int64_t first = *at;
-    while (*at < origins->count && origins->rows[*at] < s->first + s->count) {
-        (*at)++;
-    }
-    return *at - first;
+/* Whether or not training passes the symbol over. */
+static int64_t count_windows(const Panel *p, const PanelSymbol *s, int part, const Time *cuts) {
+    PanelSymbol own = *s;
+    Panel alone = *p;
+    own.is_passed_over = false;
+    alone.symbols = &own;
+    alone.symbol_count = 1;
+    Origins origins =
+        (part == 0 ? origins_to_learn_from : origins_to_score)(&alone, cuts[part], cuts[part + 1]);
+    int64_t count = origins.count;
+    origins_free(&origins);
+    return count;
 }
 
-static json_t *describe_symbols(const Dataset *d, const Origins parts[PART_COUNT]) {
+static json_t *describe_symbols(int64_t totals[PART_COUNT], const Dataset *d, const Time *cuts) {
     const Panel *p = &d->panel;
     json_t *symbols = json_array();
-    int64_t at[PART_COUNT] = {0};
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         json_t *windows = json_object();
         for (int i = 0; i < PART_COUNT; i++) {
-            json_put(&windows, part_names[i], json_integer(count_within(&parts[i], &at[i], s)));
+            int64_t count = count_windows(p, s, i, cuts);
+            totals[i] += count;
+            json_put(&windows, part_names[i], json_integer(count));
         }
         const Notes *n = &s->notes;
         json_push(&symbols,
@@ -107,22 +114,17 @@ json_t *dataset_describe(const Dataset *d, const char *baseline) {
     const Panel *p = &d->panel;
     const Time cuts[PART_COUNT + 1] = {p->grid[0], d->split.validation, d->split.test,
                                        d->newest + 1};
-    Origins parts[PART_COUNT];
+    int64_t totals[PART_COUNT] = {0};
+    json_t *symbols = describe_symbols(totals, d, cuts);
     json_t *split = json_object();
     for (int i = 0; i < PART_COUNT; i++) {
-        parts[i] = (i == 0 ? origins_to_learn_from : origins_to_score)(p, cuts[i], cuts[i + 1]);
-        json_put(&split, part_names[i],
-                 json_pack("{so sI}", "from", time_text(p, cuts[i]), "windows",
-                           (json_int_t)parts[i].count));
+        json_put(
+            &split, part_names[i],
+            json_pack("{so sI}", "from", time_text(p, cuts[i]), "windows", (json_int_t)totals[i]));
     }
-    json_t *description =
-        json_pack("{sI so so sI sI ss so so so}", "bars", (json_int_t)(p->rows - p->job->horizon),
-                  "first", time_text(p, p->grid[0]), "last", time_text(p, d->newest), "interval",
-                  (json_int_t)p->fit->interval, "rows_without_key",
-                  (json_int_t)d->bars.rows_without_key, "baseline", baseline, "split", split,
-                  "inputs", describe_inputs(p->fit), "symbols", describe_symbols(d, parts));
-    for (int i = 0; i < PART_COUNT; i++) {
-        origins_free(&parts[i]);
-    }
-    return description;
+    return json_pack("{sI so so sI sI ss so so so}", "bars",
+                     (json_int_t)(p->rows - p->job->horizon), "first", time_text(p, p->grid[0]),
+                     "last", time_text(p, d->newest), "interval", (json_int_t)p->fit->interval,
+                     "rows_without_key", (json_int_t)d->bars.rows_without_key, "baseline", baseline,
+                     "split", split, "inputs", describe_inputs(p->fit), "symbols", symbols);
 }

@@ -40,26 +40,26 @@ static double splice(Splice *s, double raw, double adjusted) {
 }
 
 /* Returns the number that the level is made from. */
-static double read_target(Bar *bar, Splice *prices, const Job *job, const Bars *bars,
+static double read_target(double *value, Splice *prices, const Job *job, const Bars *bars,
                           const Series *s, int64_t i) {
     double first = bars_cell(bars, s, i, 0);
-    bar->value = first;
+    *value = first;
     if (!job->target.column) {
         double low = bars_cell(bars, s, i, 1);
-        bar->value = first <= 0 || low <= 0 ? 0 : log(first / low) * PARKINSON;
+        *value = first <= 0 || low <= 0 ? 0 : log(first / low) * PARKINSON;
     } else if (first > 0 && job->target.adjusted &&
                strcasecmp(job->target.adjusted, job->target.column) != 0) {
         return splice(prices, first, bars_cell(bars, s, i, 1));
     }
-    return bar->value;
+    return *value;
 }
 
 /* Half of the least of the recent values above zero; NaN if there is none. */
-static double quiet_value(const Bar *bars, int64_t at) {
+static double quiet_value(const double *values, int64_t at) {
     double least = NAN;
     for (int64_t i = MAX(at - QUIET_BARS, 0); i < at; i++) {
-        if (bars[i].value > 0) {
-            least = fmin(least, bars[i].value);
+        if (values[i] > 0) {
+            least = fmin(least, values[i]);
         }
     }
     return least / 2;
@@ -69,9 +69,10 @@ static void fill_symbol(Panel *p, PanelSymbol *symbol, const Bars *bars) {
     Splice prices = {0};
     for (int64_t i = 0; i < symbol->count + symbol->ahead; i++) {
         Bar *bar = &p->bars[symbol->first + i];
-        double x = read_target(bar, &prices, p->job, bars, symbol->series, i);
+        double x =
+            read_target(&p->values[symbol->first + i], &prices, p->job, bars, symbol->series, i);
         bool is_quiet = x == 0 && p->kind->zero_is_quiet;
-        bar->level = p->kind->encode(is_quiet ? quiet_value(p->bars + symbol->first, i) : x, 1);
+        bar->level = p->kind->encode(is_quiet ? quiet_value(p->values + symbol->first, i) : x, 1);
         p->times[symbol->first + i] = bars_time(bars, symbol->series, i);
         if (i < symbol->count) {
             symbol->notes.missing += isnan(x) != 0;
@@ -136,27 +137,43 @@ static void fill_part(Panel *p, void *context) {
     }
 }
 
-/* Pages are taken only as they are filled, so the system would refuse nothing, and kill later. */
-static bool choose_room(Panel *p, Error *error) {
+/* The bytes of each row: of all symbols, and on top of that of those that are studied. */
+static void count_bytes(double *of_all, double *of_studied, const Panel *p) {
     const Recipe *recipe = &p->fit->recipe;
-    int64_t floats = p->fit->feature_count + 4 +
-                     (recipe_has(recipe, INGREDIENT_GUESS) ? 2 : 1) * (int64_t)p->job->horizon;
+    int parts = recipe_has(recipe, INGREDIENT_GUESS) ? 2 : 1;
+    double inputs = (double)sizeof(float) * p->fit->feature_count;
+    *of_all = sizeof(Time) + sizeof(Bar) + sizeof(double); /* the last is for work in hand */
+    *of_studied = sizeof(double) + (double)sizeof(float) * (2 + parts * p->job->horizon);
     for (Ingredient i = 0; i < KEPT_COUNT; i++) {
-        floats += recipe_has(recipe, i);
+        *of_all += recipe_has(recipe, i) ? sizeof(float) : 0;
     }
-    double each = (double)(sizeof(Time) + sizeof(Bar)) + (double)floats * sizeof(float);
     if (fit_has_candles(p->fit)) {
-        each += sizeof(Candle);
+        *of_all += sizeof(Candle);
     }
-    double needed = each * (double)p->rows;
+    if (is_read_later(p)) {
+        *of_all += inputs;
+    } else {
+        *of_studied += inputs;
+    }
+}
+
+/* Pages are taken only as they are filled, so the system would refuse nothing, and kill later. A
+ * limit on the size of data, and a scratch file, count all that has been asked for. */
+static bool choose_room(Panel *p, Error *error) {
+    double of_all = 0;
+    double of_studied = 0;
+    count_bytes(&of_all, &of_studied, p);
+    double asked = (of_all + of_studied) * (double)p->rows;
+    double filled = (of_all + of_studied / MAX(p->stride, 1)) * (double)p->rows;
     double kept = is_read_later(p) ? (double)system_memory_used() : 0;
-    p->is_on_disk = needed + kept > MEMORY_SHARE * (double)system_memory_limit();
+    p->is_on_disk = filled + kept > MEMORY_SHARE * (double)system_memory_limit() ||
+                    asked + kept > MEMORY_SHARE * (double)system_data_limit();
     if (!p->is_on_disk) {
         return true;
     }
     log_info("%" PRId64 " bars need about %.0f MB, which go to scratch files", p->rows,
-             needed / 1e6);
-    return scratch_check(needed, error);
+             filled / 1e6);
+    return scratch_check(asked, error);
 }
 
 bool lay_out_panel(Panel *p, Bars *bars, Error *error) {
@@ -191,6 +208,7 @@ bool lay_out_panel(Panel *p, Bars *bars, Error *error) {
         return false;
     }
     p->times = panel_new_column(p, sizeof(Time));
+    p->values = panel_new_column(p, sizeof(double));
     p->bars = panel_new_column(p, sizeof(Bar));
     if (fit_has_candles(fit)) {
         p->candles = panel_new_column(p, sizeof(Candle));

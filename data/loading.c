@@ -65,9 +65,12 @@ bool loading_finish(Dataset *d, const Fit *fit, Time as_of, Error *error) {
     return false;
 }
 
-bool loading_lay_out(Dataset *d, const Fit *fit, Error *error) {
+bool loading_lay_out(Dataset *d, const Fit *fit, int stride, Error *error) {
     d->fingerprint = bars_fingerprint(&d->bars);
-    d->panel =
-        (Panel){.job = &d->job, .kind = target_kind_of(&d->job), .fit = fit, .threads = d->threads};
+    d->panel = (Panel){.job = &d->job,
+                       .kind = target_kind_of(&d->job),
+                       .fit = fit,
+                       .stride = stride,
+                       .threads = d->threads};
     return lay_out_panel(&d->panel, &d->bars, error);
 }

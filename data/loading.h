@@ -18,4 +18,5 @@ bool loading_build(Dataset *dataset, Time as_of, Error *error);
 /* Sets unfinished bars aside, and finds the newest. */
 bool loading_finish(Dataset *dataset, const Fit *fit, Time as_of, Error *error);
 
-bool loading_lay_out(Dataset *dataset, const Fit *fit, Error *error);
+/* `stride` is that of data/spread.h. */
+bool loading_lay_out(Dataset *dataset, const Fit *fit, int stride, Error *error);

@@ -48,7 +48,7 @@ static bool has_outcome(const Panel *p, int64_t row, int64_t end) {
 static Origins find_windows(const Panel *p, Time from, Time until, bool of_every_bar) {
     Origins origins = {0};
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        int64_t end = panel_row_at(p, s, until);
+        int64_t end = s->is_passed_over ? s->first : panel_row_at(p, s, until);
         for (int64_t row = panel_row_at(p, s, from); row < end; row++) {
             if ((of_every_bar || p->bars[row].is_origin) && panel_has_window(p, row) &&
                 panel_is_sample(p, row) && has_outcome(p, row, end)) {

@@ -4,6 +4,7 @@
 
 #include "base/scratch.h"
 #include "base/sorted.h"
+#include "base/system.h"
 
 void *panel_new_column(const Panel *panel, size_t row_bytes) {
     size_t bytes = (size_t)panel->rows * row_bytes;
@@ -16,6 +17,10 @@ void panel_free_column(const Panel *panel, void *column) {
     } else {
         g_free(column);
     }
+}
+
+void panel_forget_values(const Panel *panel, const PanelSymbol *symbol) {
+    system_release(panel->values + symbol->first, sizeof(double) * (size_t)symbol->count);
 }
 
 void panel_free(Panel *panel) {
@@ -32,6 +37,7 @@ void panel_free(Panel *panel) {
     g_free(panel->symbols);
     g_free(panel->grid);
     panel_free_column(panel, panel->times);
+    panel_free_column(panel, panel->values);
     panel_free_column(panel, panel->bars);
     panel_free_column(panel, panel->candles);
     panel_free_column(panel, panel->squares);
@@ -91,11 +97,11 @@ double panel_outcome(const Panel *panel, int64_t row, int step, int64_t end) {
 }
 
 double panel_return(const Panel *panel, int64_t row, int step, int64_t end) {
-    const Bar *origin = &panel->bars[row];
-    if (reaches(panel, row, step, end) && origin->value > 0 && origin[step].value <= 0) {
-        return origin[step].value / origin->value - 1;
+    const double *values = panel->values + row;
+    if (reaches(panel, row, step, end) && values[0] > 0 && values[step] <= 0) {
+        return values[step] / values[0] - 1;
     }
-    return expm1(panel_outcome(panel, row, step, end) - origin->level);
+    return expm1(panel_outcome(panel, row, step, end) - panel->bars[row].level);
 }
 
 Scaler panel_level_scaler(const Panel *panel, const PanelSymbol *symbol, int64_t row) {
@@ -110,7 +116,7 @@ Scaler panel_level_scaler(const Panel *panel, const PanelSymbol *symbol, int64_t
 
 double panel_shown(const Panel *panel, int64_t row) {
     return panel->kind->trailing ? panel->kind->trailing(panel, row, panel->job->horizon)
-                                 : panel->bars[row].value;
+                                 : panel->values[row];
 }
 
 double panel_latest(const Panel *panel, int64_t row) {

@@ -14,7 +14,6 @@ enum {
 };
 
 typedef struct Bar {
-    double value; /* the target as it is stored, and published */
     double level; /* what is modelled: see data/target/kind.h; NaN if masked */
     float change; /* of level since the bar before, as screened; NaN if it does not count */
     float season; /* what its time of day and its events do: see Recipe.season_scales */
@@ -37,9 +36,10 @@ struct PanelSymbol {
     int number;                  /* in the fit, or -1 for a symbol that was not trained on */
     Calendar calendar;           /* the panel's, with what is the symbol's own; it is borrowed */
     Notes notes;
-    int64_t unseen;  /* bars at its start that are only history, which no forecast's window holds */
-    bool is_idle;    /* it will not be forecast, so it needs nothing of the other symbols */
-    int64_t earlier; /* bars before the first, of which only the times are known */
+    int64_t unseen; /* bars at its start that are only history, which no forecast's window holds */
+    bool is_idle;   /* it will not be forecast, so it needs nothing of the other symbols */
+    bool is_passed_over; /* in training: see data/spread.h */
+    int64_t earlier;     /* bars before the first, of which only the times are known */
     Time *all_times; /* of those, and then its own, in a GRcBox; or NULL: see data/timetable.h */
 };
 
@@ -52,6 +52,7 @@ struct Panel {
     PanelSymbol *symbols;
     int symbol_count, trained_symbols; /* the second are those of them that the fit has */
     bool is_on_disk;       /* its columns are in scratch files, as they would not fit in memory */
+    int stride;            /* see data/spread.h; 0 is one */
     int threads;           /* see data/parts.h; 0 is one */
     int64_t rows, longest; /* in all, with a horizon of padding at the end; of one symbol */
     Time *grid;            /* every time at which some symbol has a bar, rising */
@@ -59,6 +60,7 @@ struct Panel {
 
     /* Each has a row for each bar. */
     Time *times;
+    double *values; /* the target as it is stored, and published */
     Bar *bars;
     Candle *candles;             /* if an input needs them */
     uint64_t *squares;           /* if the kind needs them: see data/target/realized_volatility.c */
@@ -72,6 +74,9 @@ void panel_free(Panel *panel);
 /* A zeroed column with so many bytes for each row. */
 void *panel_new_column(const Panel *panel, size_t row_bytes);
 void panel_free_column(const Panel *panel, void *column);
+
+/* Gives the memory of a symbol's `values` back to the system. */
+void panel_forget_values(const Panel *panel, const PanelSymbol *symbol);
 
 static inline const SymbolFit *panel_fit(const Panel *panel, const PanelSymbol *symbol) {
     return symbol->number < 0 ? &panel->fit->pooled : &panel->fit->by_symbol[symbol->number];
@@ -151,5 +156,5 @@ static inline double panel_zero(const Panel *panel, int64_t origin) {
 
 /* A level in the target's own unit, as seen from the origin. */
 static inline double panel_value(const Panel *panel, int64_t origin, double level) {
-    return panel->kind->decode(level - panel_zero(panel, origin), panel->bars[origin].value);
+    return panel->kind->decode(level - panel_zero(panel, origin), panel->values[origin]);
 }

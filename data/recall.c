@@ -116,7 +116,7 @@ bool recall_panel(Dataset *d, const Job *job, const Fit *fit, Recall recall, Err
         return false;
     }
     d->bars.keeps_rows = recall.keeps_rows;
-    if (!loading_lay_out(d, fit, error)) {
+    if (!loading_lay_out(d, fit, 1, error)) {
         return false;
     }
     mark_unseen(d, recall);

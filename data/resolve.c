@@ -30,17 +30,21 @@ static bool resolve_target(Job *job, const SourceTable *table, Error *error) {
     return set_default(job, "target.adjusted", adjusted, error);
 }
 
+static Feature feature_of(Role role, const InputFamily *family, Input input) {
+    Feature f = {.role = role,
+                 .family = family,
+                 .type = input.type ? input.type : family->type,
+                 .transform = input.transform,
+                 .transform_is_open = !input.has_transform,
+                 .lag = input.lag};
+    g_strlcpy(f.symbol, input.symbol ? input.symbol : "", sizeof f.symbol);
+    g_strlcpy(f.table, input.table ? input.table : "", sizeof f.table);
+    g_strlcpy(f.name, input.column ? input.column : family->name, sizeof f.name);
+    return f;
+}
+
 static void add(Fit *fit, Role role, const InputFamily *family, Input input) {
-    Feature *f = fit_add_feature(fit);
-    *f = (Feature){.role = role,
-                   .family = family,
-                   .type = input.type ? input.type : family->type,
-                   .transform = input.transform,
-                   .transform_is_open = !input.has_transform,
-                   .lag = input.lag};
-    g_strlcpy(f->symbol, input.symbol ? input.symbol : "", sizeof f->symbol);
-    g_strlcpy(f->table, input.table ? input.table : "", sizeof f->table);
-    g_strlcpy(f->name, input.column ? input.column : family->name, sizeof f->name);
+    *fit_add_feature(fit) = feature_of(role, family, input);
 }
 
 static bool add_if_offered(Fit *fit, Role role, const InputFamily *family, const Job *job,
@@ -239,11 +243,14 @@ bool resolve_reading(Bars *bars, const Fit *fit, const Job *job, const SourceTab
     return true;
 }
 
+/* A role that is left with no input gets the filler. */
 static void drop_idle_defaults(Fit *fit, const Job *job, const Bars *bars) {
     int kept = 0;
     for (const Feature *f = fit->features; f < fit->features + fit->feature_count; f++) {
-        if (job->inputs[f->role].given || !f->family->suits || f->family->suits(bars, fit)) {
+        if (job->inputs[f->role].given || !f->family->suits || f->family->suits(job, bars, fit)) {
             fit->features[kept++] = *f;
+        } else if (fit_count_role(fit, f->role) == 1) {
+            fit->features[kept++] = feature_of(f->role, &input_constant, (Input){0});
         }
     }
     fit->feature_count = kept;

@@ -77,7 +77,7 @@ static Time first_read(const Sweep *reader, int64_t back) {
     const Panel *p = reader->panel;
     Time first = reader->skips_history ? TIME_MAX : TIME_MIN;
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        if (!s->is_idle) {
+        if (!s->is_idle && !s->is_passed_over) {
             first = MIN(first, p->times[MAX(panel_first_seen(s) - back, s->first)]);
         }
     }

@@ -35,8 +35,8 @@ static double time_index(const Panel *panel, Time time) {
     return (double)time;
 }
 
-static bool is_intraday(const Bars *bars, const Fit *fit) {
-    (void)bars;
+static bool is_intraday(const Job *job, const Bars *bars, const Fit *fit) {
+    (void)job, (void)bars;
     return interval_is_intraday(fit->interval);
 }
 

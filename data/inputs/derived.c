@@ -28,8 +28,8 @@ static Term market_move_of(const Fit *fit) {
     return term;
 }
 
-static bool has_several_symbols(const Bars *bars, const Fit *fit) {
-    (void)fit;
+static bool has_several_symbols(const Job *job, const Bars *bars, const Fit *fit) {
+    (void)job, (void)fit;
     int count = 0;
     for (int i = 0; i < bars->symbols.count; i++) {
         count += bars->series[i].count > 0;

@@ -57,7 +57,7 @@ struct InputFamily {
 
     /* Optional: asks for the columns that it reads; and whether it is worth having by default. */
     bool (*want)(Bars *bars, const Feature *feature, const SourceTable *table, Error *error);
-    bool (*suits)(const Bars *bars, const Fit *fit);
+    bool (*suits)(const Job *job, const Bars *bars, const Fit *fit);
 
     /* Optional: whether the table has what it needs; and what the bars say of it, before a fit. */
     bool (*offered)(bool *is_offered, const Job *job, const SourceTable *table, Error *error);

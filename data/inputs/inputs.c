@@ -74,7 +74,7 @@ static bool fit_scalers(const Filling *f) {
     Moments all = {0};
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         Moments own = {0};
-        for (int64_t row = s->first, end = training_end(f, s); row < end; row++) {
+        for (int64_t row = first_row(f->feature, s), end = training_end(f, s); row < end; row++) {
             if (!isnan(f->cells[row])) {
                 add_moment(&all, f->cells[row]);
                 add_moment(&own, f->cells[row]);
@@ -137,7 +137,8 @@ static bool extend_vocabulary(const Filling *f, Error *error) {
     int *seen = g_new0(int, SMALL_NUMBERS + texts->count);
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         int64_t end = training_end(f, s);
-        for (int64_t row = s->first; row < end && vocabulary->count <= MAX_CATEGORIES; row++) {
+        int64_t row = first_row(f->feature, s);
+        for (; row < end && vocabulary->count <= MAX_CATEGORIES; row++) {
             char number[32];
             int *memo = memo_of(seen, f->cells[row]);
             if (!cell_is_empty(f->cells[row]) && !(memo && (*memo)++)) {

@@ -91,7 +91,8 @@ static void screen_candles(const Screening *s, Candle *candles) {
 static void screen_target_ranges(const Screening *s) {
     if (!s->panel->candles) {
         for (int64_t i = 0; i < s->count; i++) {
-            s->ranges[i] = s->bars[i].value > 0 ? (float)(s->bars[i].value / PARKINSON) : NAN;
+            double value = s->panel->values[s->symbol->first + i];
+            s->ranges[i] = value > 0 ? (float)(value / PARKINSON) : NAN;
         }
         screen_ranges(s->ranges, NULL, s->count);
     }
@@ -226,12 +227,13 @@ static void mark_coarse(Bar *bars, int64_t count, double usual_share) {
 }
 
 /* Adds `if_none` where no recent value was below zero, and `if_often` where several were. */
-static void mark_signs(Bar *bars, int64_t count, BarMarks if_none, BarMarks if_often) {
+static void mark_signs(Bar *bars, const double *values, int64_t count, BarMarks if_none,
+                       BarMarks if_often) {
     int negatives = 0;
     for (int64_t i = 0; i < count; i++) {
-        negatives += bars[i].value < 0;
+        negatives += values[i] < 0;
         if (i >= NEGATIVE_BARS) {
-            negatives -= bars[i - NEGATIVE_BARS].value < 0;
+            negatives -= values[i - NEGATIVE_BARS] < 0;
         }
         if (negatives == 0) {
             bars[i].marks |= if_none;
@@ -241,7 +243,8 @@ static void mark_signs(Bar *bars, int64_t count, BarMarks if_none, BarMarks if_o
     }
 }
 
-void screen_against_fit(Panel *panel) {
+static void screen_part_against_fit(Panel *panel, void *context) {
+    (void)context;
     bool may_be_negative = !isnan(panel->kind->encode(-1, 1));
     for (const PanelSymbol *s = panel->symbols; s < panel->symbols + panel->symbol_count; s++) {
         Bar *bars = panel->bars + s->first;
@@ -249,9 +252,14 @@ void screen_against_fit(Panel *panel) {
             mark_coarse(bars, s->count, panel->fit->unchanged_share);
         }
         if (!may_be_negative) {
-            mark_signs(bars, s->count, 0, panel->job->target.column ? MARK_NO_PRICE : 0);
+            mark_signs(bars, panel->values + s->first, s->count, 0,
+                       panel->job->target.column ? MARK_NO_PRICE : 0);
         } else if (s->number < 0 || panel_fit(panel, s)->never_negative) {
-            mark_signs(bars, s->count, MARK_FLOORED, 0);
+            mark_signs(bars, panel->values + s->first, s->count, MARK_FLOORED, 0);
         }
     }
+}
+
+void screen_against_fit(Panel *panel) {
+    parts_run(panel, screen_part_against_fit, NULL);
 }

@@ -5,13 +5,11 @@
 #include <glib.h>
 
 #include "base/sorted.h"
+#include "data/spread.h"
 #include "forecast/calibrate/step.h"
 
 #define POOL_RATE 0.01
 #define OWN_RATE 0.003
-
-/* The pool is a spread of the training symbols, so that one forecast of a large market is cheap. */
-enum { MOST_POOLED = 48, MOST_PENDING = 1 << 24 };
 
 /* A set of offsets on its way through time. */
 typedef struct Offsets {
@@ -225,8 +223,7 @@ static Origins leading_origins(const Online *o) {
 static void open_online(Online *o) {
     int symbols = o->model->fit.symbols.count;
     int64_t width = o->state->width;
-    int64_t most = CLAMP(MOST_PENDING / (o->model->job.horizon * width), 1, MOST_POOLED);
-    o->stride = (int)MAX(CEIL_DIV(symbols, most), 1);
+    o->stride = spread_pool_stride(&o->model->job, &o->model->fit);
     o->pooled = CEIL_DIV(symbols, o->stride);
     o->pendings = g_new(Pending, o->pooled + 1);
     for (int i = 0; i <= o->pooled; i++) {

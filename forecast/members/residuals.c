@@ -51,7 +51,7 @@ static int64_t stride_for(int64_t outcomes) {
 static void gather(Residuals *r, const MemberFit *self, const Panel *p, Time until) {
     int64_t rows = 0;
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
-        for (int64_t row = s->first, end = panel_row_at(p, s, until); row < end; row++) {
+        for (int64_t row = panel_first_seen(s), end = panel_row_at(p, s, until); row < end; row++) {
             rows += origins_may_train(p, row);
         }
     }
@@ -62,7 +62,7 @@ static void gather(Residuals *r, const MemberFit *self, const Panel *p, Time unt
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         int64_t end = s->number < 0 ? s->first : panel_row_at(p, s, until);
         int64_t skip = 0;
-        for (int64_t row = s->first; row < end; row++) {
+        for (int64_t row = panel_first_seen(s); row < end; row++) {
             if (!origins_may_train(p, row) || skip-- > 0) {
                 continue;
             }

@@ -87,7 +87,7 @@ static bool is_worth_more(const Training *run) {
     if (states_length(job) || job->training.max_time > 0) {
         return false;
     }
-    if (run->training.count >= AMPLE_WINDOWS) {
+    if (run->training.count >= AMPLE_WINDOWS || run->data.panel.stride > 1) {
         return false;
     }
     if (has_few_windows(run)) { /* one network shows little of what the mean of several will gain */

@@ -2,6 +2,7 @@
 #include "base/macros.h"
 #include "base/version.h"
 #include "data/describe.h"
+#include "data/spread.h"
 #include "forecast/book/book_report.h"
 #include "forecast/calibrate/conformal.h"
 #include "forecast/calibrate/online.h"
@@ -45,7 +46,7 @@ static bool add_and_tell(void *context, const Forecast *f, Error *error) {
 /* A risk report is about each of the symbols, so it has all. */
 static int scoring_stride(const Training *run) {
     int64_t stride = CEIL_DIV(run->validation.count + run->test.count, MOST_SCORED_ORIGINS);
-    stride = MIN(stride, run->data.panel.symbol_count / LEAST_SCORED_SYMBOLS);
+    stride = MIN(stride, spread_count(&run->data.panel) / LEAST_SCORED_SYMBOLS);
     return run->model.job.risk.levels.count > 0 ? 1 : (int)MAX(stride, 1);
 }
 
@@ -53,9 +54,13 @@ static int scoring_stride(const Training *run) {
 static Origins origins_of_report(int *symbols, const Training *run) {
     const Panel *p = &run->data.panel;
     Origins origins = {0};
-    for (int i = 0; i < p->symbol_count; i++) {
-        const PanelSymbol *s = &p->symbols[i];
-        if (i % scoring_stride(run) == 0 || names_find(&p->fit->vetted, s->name) >= 0) {
+    int stride = scoring_stride(run);
+    int studied = 0;
+    for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
+        if (s->is_passed_over) {
+            continue;
+        }
+        if (studied++ % stride == 0 || names_find(&p->fit->vetted, s->name) >= 0) {
             origins_add(&origins, p, panel_row_at(p, s, run->data.split.validation),
                         s->first + s->count);
             ++*symbols;
@@ -150,6 +155,7 @@ static void add_verdict(Reporter *r) {
     } else {
         snprintf(about->verdict, sizeof about->verdict, "%s", r->verdict.text);
     }
+    json_put(&r->report, "studied_symbols", json_integer(spread_count(&r->run->data.panel)));
     json_put(&r->report, "scored_symbols", json_integer(scored));
     about->data_through = r->run->data.newest;
     about->test_from = r->run->data.split.test;

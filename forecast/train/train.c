@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "checkpoints/retention.h"
 #include "data/describe.h"
+#include "data/spread.h"
 #include "forecast/diagnose/bench.h"
 #include "forecast/score/report.h"
 #include "forecast/train/training.h"
@@ -25,9 +26,14 @@ static void announce(const Training *run) {
         noted += s->number < 0 || n->missing || n->no_logarithm || n->unreadable || n->gaps ||
                  n->jumps || n->frozen || n->rejected;
     }
-    log_info("%d symbols to %s, %" PRId64 " training windows, %" PRId64 " steps on %s",
-             panel->symbol_count, time_brief(run->data.newest).text, run->training.count,
-             run->total_steps, ops_info(run->ops)->name);
+    log_info("%d symbol%s to %s, %" PRId64 " training windows, %" PRId64 " steps on %s",
+             panel->symbol_count, panel->symbol_count == 1 ? "" : "s",
+             time_brief(run->data.newest).text, run->training.count, run->total_steps,
+             ops_info(run->ops)->name);
+    if (panel->stride > 1) {
+        log_info("the windows are of %d of the symbols, which give more than it will draw",
+                 spread_count(panel));
+    }
     if (noted) {
         log_info("%d symbols have gaps, jumps or bars set aside; `tft check` lists them", noted);
     }

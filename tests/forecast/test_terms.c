@@ -26,8 +26,8 @@ static double term_at(const Fitted *f, const char *name, int symbol, int day) {
 }
 
 static double return_at(const Fitted *f, int day) {
-    const Bar *bars = f->data.panel.bars;
-    return log(bars[day].value / bars[day - 1].value);
+    const double *values = f->data.panel.values;
+    return log(values[day] / values[day - 1]);
 }
 
 /* The root of the mean of symbol A's squared returns, with these weights over so many bars. */

@@ -1,6 +1,7 @@
 #include "forecast/members/regression/fit.h"
 
 #include "base/sorted.h"
+#include "data/spread.h"
 #include "forecast/members/regression/apply.h"
 #include "forecast/members/regression/learning.h"
 
@@ -163,5 +164,7 @@ Regression *regression_fit(const Members *members, const Panel *panel, const Fit
     origins_free(&origins);
     try_learning(r, &design, dates);
     design_close(&design);
+    r->learner.share *=
+        (double)spread_count(panel) / panel->symbol_count; /* it will meet them all */
     return r;
 }

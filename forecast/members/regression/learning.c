@@ -75,7 +75,8 @@ Origins learner_origins(const Learner *learner, const Panel *p, Time until) {
     int horizon = p->job->horizon;
     for (const PanelSymbol *s = p->symbols; s < p->symbols + p->symbol_count; s++) {
         int64_t first = MAX(panel_row_at(p, s, learner->through + 1) - horizon, s->first);
-        int64_t end = s->number < 0 ? first : panel_row_at(p, s, until + 1) - horizon;
+        bool is_studied = s->number >= 0 && !s->is_passed_over;
+        int64_t end = is_studied ? panel_row_at(p, s, until + 1) - horizon : first;
         for (int64_t row = first; row < end; row++) {
             if (origins_may_train(p, row) && is_taken(learner, s, p->times[row]) &&
                 panel_has_window(p, row) && panel_is_sample(p, row)) {
