@@ -51,7 +51,8 @@ static bool is_quiet(const Server *server) {
     int tasks = server->writes.unfinished + server->reads.unfinished + server->logs.unfinished +
                 server->looks.unfinished;
     bool quiet = tasks == 0 && !server->notifier.notice && !server->notifier.test &&
-                 server->workers.helpers == 0 && server->workers.others == 0;
+                 server->workers.helpers == 0 && server->workers.staying == 0 &&
+                 !server->workers.is_scanning;
     for (const Run *run = server->runs; run; run = run->next) {
         quiet &= !run->child;
     }

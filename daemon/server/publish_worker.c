@@ -24,7 +24,7 @@ static void on_message(void *context, json_t *message) {
     if (!w->has_answered) {
         w->has_answered = true;
         workers_end_helper(&w->job->server->workers);
-        w->job->server->workers.others++;
+        w->job->server->workers.staying++;
     }
     PublishWritten *done = w->done;
     w->done = NULL;
@@ -44,7 +44,7 @@ static void on_end(void *context, const Error *why) {
     JobState *job = w->job;
     g_ptr_array_unref(w->command);
     if (w->has_answered) {
-        job->server->workers.others--;
+        job->server->workers.staying--;
     } else {
         workers_end_helper(&job->server->workers);
     }

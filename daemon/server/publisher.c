@@ -251,16 +251,16 @@ void publisher_advance(JobState *job) {
         job->watch.seen = (Stamp){0};
         publishing_ask(p, PURPOSE_TICK);
     }
+    if (p->state == PUBLISHING_IDLE) {
+        publish_worker_review(job);
+        scans_advance(job);
+    }
     while (publishing_can_move(p, PUBLISHING_BEGUN)) {
         begin(job);
     }
     if (p->state == PUBLISHING_QUEUED && publish_worker_can_start(job)) {
         start_worker(job);
     }
-    if (p->state == PUBLISHING_IDLE) {
-        publish_worker_review(job);
-    }
-    scans_advance(job);
 }
 
 /* To the digits that a publication keeps. */

@@ -5,8 +5,8 @@
 #include "config/schedule.h"
 #include "daemon/server/publish_command.h"
 
-/* After a scan in the background, the next waits this many times as long as that took. */
-#define REST_FACTOR 200
+/* After a scan in the background, the next waits this many times the CPU time that it took. */
+#define REST_FACTOR 100
 #define LEAST_REST_SECONDS 2.0
 #define MOST_REST_SECONDS 600.0
 
@@ -28,41 +28,40 @@ void scans_note_attempt(JobState *job) {
 
 static void on_message(void *context, json_t *message) {
     JobState *job = context;
+    double rest = REST_FACTOR * json_number_value(json_at(message, "seconds"));
+    job->scans.due_at = clock_monotonic() + CLAMP(rest, LEAST_REST_SECONDS, MOST_REST_SECONDS);
     if (json_is_true(json_at(message, "revised")) && !job->server->stopping) {
         log_info("%s: earlier bars have been revised", job->name);
         publishing_ask(&job->publishing, PURPOSE_SERVE);
     }
 }
 
-/* If it fails, as when the model's file is gone, a publication will say why. */
+/* If it fails, a publication makes one of its own, or says why it cannot. */
 static void on_end(void *context, const Error *why) {
     JobState *job = context;
-    Scans *scans = &job->scans;
-    double now = clock_monotonic();
-    double rest = REST_FACTOR * (now - scans->spawned_at);
-    job->server->workers.others--;
-    scans->worker = NULL;
-    scans->due_at = now + CLAMP(rest, LEAST_REST_SECONDS, MOST_REST_SECONDS);
-    if (why->kind) {
-        scans->began_at = 0;
+    job->scans.worker = NULL;
+    job->server->workers.is_scanning = false;
+    if (why->kind && !job->server->stopping) {
+        log_warning("%s: cannot scan for revisions: %s", job->name, why->message);
+        publishing_ask(&job->publishing, PURPOSE_SERVE);
     }
 }
 
 void scans_advance(JobState *job) {
     Scans *scans = &job->scans;
     Workers *workers = &job->server->workers;
-    bool is_due = scans->is_owed && !scans->worker && clock_monotonic() >= scans->due_at;
-    if (!is_due || !job->publication || job->publishing.state != PUBLISHING_IDLE) {
+    bool is_due = scans->is_owed && !workers->is_scanning && clock_monotonic() >= scans->due_at;
+    if (!is_due || !job->publication) {
         return;
     }
     ChildEvents events = {.on_message = on_message, .on_end = on_end, .context = job};
     ChildLimits limits = workers->limits;
     limits.is_nice = true;
     scans->is_owed = false;
-    scans->spawned_at = clock_monotonic();
+    scans->due_at = clock_monotonic() + LEAST_REST_SECONDS;
     if (scans->began_at > 0) {
-        scans->began_at = scans->spawned_at;
+        scans->began_at = clock_monotonic();
     }
-    workers->others++;
+    workers->is_scanning = true;
     scans->worker = child_start(workers->loop, publish_command_to_scan(job), events, limits);
 }

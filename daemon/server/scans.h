@@ -11,4 +11,5 @@ bool scans_must_precede_tick(const JobState *job);
 /* As the attempt's worker starts. */
 void scans_note_attempt(JobState *job);
 
+/* Between attempts. */
 void scans_advance(JobState *job);

@@ -55,10 +55,10 @@ typedef struct Attempt {
 
 /* A job's scans for revisions of old rows. Times are by the monotonic clock. */
 typedef struct Scans {
-    Child *worker;             /* of the one in the background; or NULL */
-    double began_at;           /* the last, of either kind; 0 if none counts */
-    double spawned_at, due_at; /* the last in the background began, and the next may */
-    bool is_owed;              /* a publication has gone without, since the last began */
+    Child *worker;   /* of the one in the background; or NULL */
+    double began_at; /* the last, of either kind; 0 if none counts */
+    double due_at;   /* the next in the background may begin */
+    bool is_owed;    /* a publication has gone without, since the last began */
 } Scans;
 
 typedef struct PublishWorker PublishWorker;

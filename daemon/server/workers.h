@@ -12,7 +12,8 @@ typedef struct Workers {
     Path program;
     ChildLimits limits;
     int helpers;
-    int others; /* that stay between publications, or scan; they take no place */
+    int staying;      /* between publications; they take no place */
+    bool is_scanning; /* in the background, which one does at a time */
 } Workers;
 
 static inline bool workers_have_room(const Workers *workers) {

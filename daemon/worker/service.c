@@ -1,5 +1,6 @@
 /* tft publish, scan and probe, which are for tftd. */
 #include <malloc.h>
+#include <time.h>
 
 #include "daemon/worker/commands.h"
 #include "forecast/probe.h"
@@ -80,7 +81,9 @@ bool command_scan(const Arguments *a, Error *error) {
     if (ok) {
         Resumption resumption;
         resume_open(&resumption, cli_text(a, "bookmarks", NULL), &model, cli_flag(a, "baseline"));
-        json_auto_t *found = json_pack("{sb}", "revised", resume_count_revised(&resumption) > 0);
+        bool is_revised = resume_count_revised(&resumption) > 0;
+        json_auto_t *found = json_pack("{sb sf}", "revised", is_revised, "seconds",
+                                       (double)clock() / CLOCKS_PER_SEC);
         worker_print_line(found);
         resume_close(&resumption);
     }

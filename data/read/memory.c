@@ -1,5 +1,8 @@
 #include "data/read/memory.h"
 
+/* Texts outlast their rows, so past this many they are all read afresh. */
+enum { MOST_TEXTS = 1 << 14 };
+
 static size_t row_bytes(const Bars *bars) {
     return sizeof(double) * (size_t)(bars->column_count + 1);
 }
@@ -33,7 +36,8 @@ bool row_memory_lend(const RowMemory *memory, Bars *bars) {
         return false;
     }
     for (int c = 0; c < bars->column_count; c++) {
-        if (bars_find(kept, bars->columns[c].name, bars->columns[c].known) != c) {
+        if (bars_find(kept, bars->columns[c].name, bars->columns[c].known) != c ||
+            kept->columns[c].texts.count > MOST_TEXTS) {
             return false;
         }
     }

@@ -82,8 +82,10 @@ static bool was_handed(Handed *h, const char *symbol, Time origin, const double 
 static bool add_outcomes(Writer *w, const Panel *p, const PanelSymbol *s, Error *error) {
     int64_t end = s->first + s->count;
     int64_t first = panel_row_at(p, s, w->since) - p->job->horizon - LATE_BARS;
+    int64_t last_origin = origins_last(p, s, end); /* whose forecast tftd may not have yet */
     bool ok = true;
     for (int64_t row = MAX(first, s->first); ok && row < end; row++) {
+        Handed *handed = row < last_origin ? w->handed : NULL;
         if (!p->bars[row].is_origin) {
             continue;
         }
@@ -97,7 +99,7 @@ static bool add_outcomes(Writer *w, const Panel *p, const PanelSymbol *s, Error 
             double numbers[] = {step, panel_value(p, row, level), level - zero,
                                 score_unit(p, s, row)};
             if (isnan(level - zero) ||
-                was_handed(w->handed, s->name, p->times[row], numbers, COUNT_OF(numbers))) {
+                was_handed(handed, s->name, p->times[row], numbers, COUNT_OF(numbers))) {
                 continue;
             }
             TimeText time = time_format(p->times[row + step], p->fit->dates_only);
@@ -199,8 +201,9 @@ void handed_free(Handed *handed) {
 }
 
 bool handover_write(const char *path, Books *books, Time since, Handed *handed, Error *error) {
-    Writer w = {.since = since, .handed = handed};
-    if (handed) {
+    Writer w = {.since = since};
+    if (handed && !books->desk) { /* a book is scored on its holdings' outcomes together */
+        w.handed = handed;
         begin_handing(handed, since, books->stream.data.newest);
     }
     Publisher publisher = {.sink = add_forecast, .context = &w};

@@ -271,8 +271,7 @@ void resume_save(Resumption *r, const Stream *stream) {
     Path path;
     Error ignored;
     complete_next(r, &stream->data);
-    bool ok =
-        folder_make(r->folder, &ignored) && retention_path(&path, r->folder, number, &ignored);
+    bool ok = retention_path(&path, r->folder, number, &ignored);
     if (ok && bookmark_write(&r->next, path.text, r->model, r->key, &ignored)) {
         remove_numbered(r, number - 2 * (number & -number));
     }

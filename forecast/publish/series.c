@@ -1,5 +1,9 @@
 #include "forecast/publish/series.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include "forecast/publish/resume.h"
 
 /* From the latest bookmark that the rows still fit, or else from the model itself. */
@@ -26,9 +30,22 @@ static bool open_books(Books *books, Resumption *resumption, PublicationSeries *
     }
 }
 
+/* A worker that is being replaced may still be writing a bookmark, which a scan must not miss. */
+static int lock_bookmarks(const char *folder) {
+    if (!folder || !folder_make(folder, &(Error){0})) {
+        return -1;
+    }
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        flock(descriptor, LOCK_EX);
+    }
+    return descriptor;
+}
+
 bool series_publish(PublicationSeries *s, Time since, bool scans, Error *error) {
     Resumption resumption;
     Books books;
+    int lock = lock_bookmarks(s->bookmarks);
     resume_open(&resumption, s->bookmarks, s->model, s->baseline_only);
     if (scans) {
         resume_scan(&resumption);
@@ -46,6 +63,9 @@ bool series_publish(PublicationSeries *s, Time since, bool scans, Error *error) 
     }
     books_close(&books);
     resume_close(&resumption);
+    if (lock >= 0) {
+        close(lock);
+    }
     return ok;
 }
 

@@ -1,5 +1,6 @@
 """A job that publishes at every bar, from a worker that stays."""
 
+import io
 import os
 import signal
 import sqlite3
@@ -16,13 +17,13 @@ HISTORY = 1900
 
 
 class Market:
-    def __init__(self, daemon, symbols=12):
+    def __init__(self, daemon, symbols=12, **changes):
         self.daemon, self.rng, self.now = daemon, np.random.default_rng(0), 0
         self.closes = {f"S{i}": 100.0 for i in range(symbols)}
         self.times = pd.date_range("2023-01-02", periods=HISTORY + 3000, freq="min").astype(str)
         rows = [row for _ in range(HISTORY) for row in self.next_rows()]
         store(pd.DataFrame(rows, columns=["symbol", "time", "close"]))
-        daemon.add_job(risk={}, schedule={"forecast_every": "bar"})
+        daemon.add_job(**{"risk": {}, "schedule": {"forecast_every": "bar"}} | changes)
         daemon.start().train()
 
     def next_rows(self):
@@ -49,13 +50,10 @@ class Market:
 
     def is_as_predicted(self):
         model = f"state/runs/{self.publication()['model']}"
-        exact = tft("predict", model, "--format", "csv", "--exact").stdout.splitlines()[1:]
-        values = stored("SELECT value FROM latest_forecasts ORDER BY symbol, step, quantile")
-        header = tft("predict", model, "--format", "csv").stdout
-        column = header.splitlines()[0].split(",").index("value")
-        return [(float(line.split(",")[column]),) for line in exact] == values and (
-            self.daemon.ctl("forecast", "fx", "--format", "csv").stdout == header
-        )
+        text = tft("predict", model, "--format", "csv", "--exact").stdout
+        expected = pd.read_csv(io.StringIO(text))
+        served = pd.DataFrame(self.daemon.get("jobs/fx/forecast"))
+        return served[expected.columns].equals(expected)
 
     def workers(self):
         found = []
@@ -131,3 +129,39 @@ def test_a_scan_in_the_background_finds_an_old_revision(daemon):
     sql(query, *values)
     wait_for(lambda: "earlier bars have been revised" in daemon.log())
     wait_for(market.is_as_predicted)
+
+
+def test_a_scan_that_fails_is_made_up_for(daemon):
+    market = Market(daemon, symbols=40)
+    daemon.stop()
+    daemon.start_wrapped('[ "$1" != scan ] || exit 1')
+    market.add()
+    market.add()
+    query, values = market.revision(300)
+    sql(query, *values)
+    wait_for(market.is_as_predicted)
+    assert "cannot scan" in daemon.log()
+
+
+def test_a_book_is_scored_when_one_holdings_bar_comes_late(daemon):
+    sql("CREATE TABLE held AS SELECT 'desk' AS book, '2023-01-03' AS time, 'S0' AS symbol, 100 AS value")
+    sql("INSERT INTO held VALUES ('desk', '2023-01-03', 'S1', 50)")
+    market = Market(daemon, symbols=2, risk={"positions": "held", "steps": [1]})
+    market.add()
+    market.add()
+    market.add(absent=["S1"])
+    origin, late = market.times[market.now - 2 : market.now]
+    sql("INSERT INTO bars VALUES ('S1', ?, ?)", late, market.closes["S1"])
+    wait_for(lambda: stored("SELECT 1 FROM book_scores WHERE origin = ?", origin))
+
+
+def test_an_outcome_that_comes_with_its_origin_is_scored(daemon):
+    clocks = [f"{minute // 60:02}:{minute % 60:02}" for minute in range(0, 1440, 60)]
+    market = Market(daemon, symbols=2, origins=clocks, risk=None, horizon=3)
+    for end in (1922, 1923):  # the origin at 08:00 comes with the bar after it
+        rows = [row for _ in range(end - market.now) for row in market.next_rows()]
+        with closing(sqlite3.connect("market.db", timeout=PATIENCE)) as db, db:
+            db.executemany("INSERT INTO bars VALUES (?, ?, ?)", rows)
+        wait_for(lambda: market.publication()["newest"] >= market.times[1921])
+    steps = "SELECT step FROM scores WHERE symbol = 'S0' AND origin = ? ORDER BY step"
+    wait_for(lambda: stored(steps, market.times[1920]) == [(1,), (2,)])

@@ -130,10 +130,10 @@ def test_only_a_scan_reads_old_rows_and_it_finds_their_revisions():
     before = resumed()
     written = bookmarks()
     assert resumed() == before and bookmarks() == written
-    assert tft("scan", "run", "--bookmarks", "bookmarks").stdout == '{"revised":false}\n'
+    assert '"revised":false' in tft("scan", "run", "--bookmarks", "bookmarks").stdout
     feed.revise(2900, count=50)
     assert resumed("--no-scan") == before != published()
-    assert tft("scan", "run", "--bookmarks", "bookmarks").stdout == '{"revised":true}\n'
+    assert '"revised":true' in tft("scan", "run", "--bookmarks", "bookmarks").stdout
     assert resumed() == published() == resumed("--no-scan")
 
 

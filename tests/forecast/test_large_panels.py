@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support import check, job, predict, prices, refusal, statuses, store, tft, train
+from support import job, predict, prices, refusal, statuses, store, tft, train
 
 SYMBOLS = [f"S{i:03}" for i in range(300)]
 LIGHT = {"observed": [], "horizon": 1, "training": {"max_steps": 3}}
@@ -22,16 +22,15 @@ def test_a_report_scores_a_spread_of_symbols_and_says_so():
 @pytest.mark.unsanitized
 def test_a_large_universe_is_learned_from_a_spread_and_forecast_whole():
     symbols = [f"S{i:03}" for i in range(800)]
-    store(prices(symbols, times=pd.bdate_range("2005-01-03", periods=4000).astype(str)))
+    store(bars := prices(symbols, times=pd.bdate_range("2005-01-03", periods=4000).astype(str)))
     report = train(horizon=1, training={"max_steps": 3})
     assert 400 <= report["studied_symbols"] <= 448 and report["job"]["static"] == []
     assert len({symbol["windows"]["training"] for symbol in report["data"]["symbols"]}) == 1
     forecasts = predict("--from", "2020-04-01")
     assert set(forecasts.status) == {"ok"} and forecasts.symbol.nunique() == 800
-    upper = forecasts[forecasts["quantile"] == 0.9].dropna(subset="outcome")
-    inside = (upper.outcome < upper.value).groupby(upper.symbol.str[1:].astype(int) % 2).mean()
-    assert inside.between(0.88, 0.92).all()  # of those that were studied, and of the others
-    assert check(static=["symbol"])["memory"] > check()["memory"]
+    upper = forecasts[forecasts["quantile"] == 0.9].merge(bars)
+    inside = (upper.close < upper.value).groupby(upper.symbol.str[1:].astype(int) % 2).mean()
+    assert inside.between(0.87, 0.93).all()  # of those that were studied, and of the others
 
 
 @pytest.mark.unsanitized

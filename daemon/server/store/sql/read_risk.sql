@@ -8,7 +8,8 @@ WITH earlier AS MATERIALIZED (
 own AS MATERIALIZED (
     SELECT * FROM risk WHERE publication = :publication AND symbol = coalesce(:symbol, symbol))
 SELECT json_object('symbol', symbol, 'origin', origin, 'step', step, 'time', time, 'level', level,
-    'var', own.var, 'es', es, 'status', status, 'volatility', volatility,
+    'var', json(exact(own.var)), 'es', json(exact(es)), 'status', status,
+    'volatility', json(exact(volatility)),
     'change', own.var - earlier.var, 'job', p.job, 'publication', p.publication,
     'published_at', p.published_at, 'model', p.model, 'checksum', p.checksum, 'version', p.version,
     'data_fingerprint', p.data_fingerprint)
