@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -32,6 +33,21 @@ bool scratch_check(double bytes, Error *error) {
                      bytes / 1e6, scratch_folder(), room / 1e6);
 }
 
+static void *after_header(char *mapping, size_t size) {
+    memcpy(mapping, &size, sizeof size);
+    return mapping + HEADER_BYTES;
+}
+
+void *scratch_new_sparse(size_t bytes) {
+    size_t size = HEADER_BYTES + bytes;
+    char *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) {
+        g_log("GLib", G_LOG_LEVEL_ERROR, "out of memory");
+    }
+    madvise(mapping, size, MADV_NOHUGEPAGE);
+    return after_header(mapping, size);
+}
+
 void *scratch_new(size_t bytes) {
     size_t size = HEADER_BYTES + bytes;
     int file = open(scratch_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
@@ -47,8 +63,7 @@ void *scratch_new(size_t bytes) {
         _exit(ERROR_FAILED);
     }
     close(file);
-    memcpy(mapping, &size, sizeof size);
-    return mapping + HEADER_BYTES;
+    return after_header(mapping, size);
 }
 
 void scratch_free(void *block) {

@@ -11,4 +11,9 @@ bool scratch_check(double bytes, Error *error);
 
 /* Zeroed. A failure ends the program, as running out of memory does. */
 void *scratch_new(size_t bytes);
+
+/* The same with no file, for a block of which little will be written: only those pages take memory.
+ */
+void *scratch_new_sparse(size_t bytes);
+
 void scratch_free(void *block);

@@ -8,11 +8,14 @@
 
 void *panel_new_column(const Panel *panel, size_t row_bytes) {
     size_t bytes = (size_t)panel->rows * row_bytes;
-    return panel->is_on_disk ? scratch_new(bytes) : g_malloc0(bytes);
+    if (panel->is_on_disk) {
+        return scratch_new(bytes);
+    }
+    return panel->stride > 1 ? scratch_new_sparse(bytes) : g_malloc0(bytes);
 }
 
 void panel_free_column(const Panel *panel, void *column) {
-    if (panel->is_on_disk) {
+    if (panel->is_on_disk || panel->stride > 1) {
         scratch_free(column);
     } else {
         g_free(column);

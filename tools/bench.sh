@@ -12,7 +12,7 @@ frontier)
     need_python peers
     build/venv-peers/bin/python bench/frontier.py "$@"
     ;;
-data | service | live | ranks | accuracy | power | skill | noise | runs)
+data | service | live | ranks | accuracy | power | skill | noise | runs | memory)
     need_packages python3
     python3 "bench/$kind.py" "$@"
     ;;
