@@ -53,6 +53,7 @@ class Desk:
     def __init__(self, folder: Path, symbols: int, schedule: dict[str, str]) -> None:
         self.folder, self.minute, self.closes = folder, 0, [100.0] * symbols
         self.pid = 0
+        folder.mkdir(exist_ok=True)
         self.market = sqlite3.connect(folder / "market.db")
         self.market.executescript("""PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;
             CREATE TABLE bars (symbol TEXT, time TEXT, close REAL, PRIMARY KEY (symbol, time))
@@ -133,38 +134,51 @@ class Desk:
         return 1000 * (self.own_seconds() - before) / times
 
 
-def time_bars(desk: Desk, bars: int) -> list[str]:
-    def delay() -> float:
-        time.sleep(random.uniform(0.05, 0.1))
+def delay_of(desk: Desk) -> float:
+    time.sleep(random.uniform(0.05, 0.1))
+    with closing(sqlite3.connect(desk.folder / "state/tftd.db")) as store:
+        newest = "SELECT origin FROM latest_forecasts LIMIT 1"
+        store.execute(newest).fetchall()
         stamp, started = desk.add(), time.perf_counter()
-        while store.execute("SELECT origin FROM latest_forecasts").fetchone() != (stamp,):
+        while store.execute(newest).fetchall() != [(stamp,)]:
             time.sleep(0.002)
         return 1000 * (time.perf_counter() - started)
 
-    with closing(sqlite3.connect(desk.folder / "state/tftd.db")) as store:
-        own, workers = desk.own_seconds(), desk.workers_seconds()
-        delays = sorted(delay() for _ in range(bars))
-    costs = [desk.own_seconds() - own, desk.workers_seconds() - workers]
-    figures = [statistics.median(delays), delays[math.ceil(0.99 * bars) - 1]]
-    return [f"{x:.0f}" for x in figures + [1000 * cost / bars for cost in costs]]
+
+def time_bars(desks: list[Desk], bars: int) -> list[list[str]]:
+    """In turns, as the machine's speed drifts."""
+    before = [(desk.own_seconds(), desk.workers_seconds()) for desk in desks]
+    turns = [[delay_of(desk) for desk in desks] for _ in range(bars)]
+    rows = []
+    for desk, (own, workers), delays in zip(desks, before, zip(*turns, strict=True), strict=True):
+        costs = [desk.own_seconds() - own, desk.workers_seconds() - workers]
+        figures = [statistics.median(delays), sorted(delays)[math.ceil(0.99 * bars) - 1]]
+        rows.append([f"{x:.0f}" for x in figures + [1000 * cost / bars for cost in costs]])
+    return rows
 
 
-def measure_delay(folder: Path, symbols: int = 12, bars: int = 100, idle: float = 10) -> None:
-    desk = Desk(folder, symbols, {"forecast_every": "bar"})
-    with desk.serving():
-        desk.train()
-        rows = [["New", *time_bars(desk, bars)]]
-        time.sleep(1)
-        before = desk.own_seconds() + desk.workers_seconds()
-        time.sleep(idle)
-        share = (desk.own_seconds() + desk.workers_seconds() - before) / idle
-        desk.add(OLD)
-        desk.publish()
-        desk.publish()
-        rows.append([f"{OLD:,} bars old", *time_bars(desk, bars)])
-        desk.start_training()
-        rows.append(["That, during a training", *time_bars(desk, bars)])
-    table([f"{symbols} symbols, ms", "Median", "99%", "tftd's CPU", "Worker's CPU"], rows)
+def idle_share(desk: Desk, seconds: float) -> float:
+    time.sleep(1)
+    before = desk.own_seconds() + desk.workers_seconds()
+    time.sleep(seconds)
+    return (desk.own_seconds() + desk.workers_seconds() - before) / seconds
+
+
+def measure_delay(folder: Path, symbols: int = 12, bars: int = 100, idle: float = 20) -> None:
+    new, old = (Desk(folder / name, symbols, {"forecast_every": "bar"}) for name in ("a", "b"))
+    with new.serving(), old.serving():
+        old.train()
+        old.add(OLD)
+        old.publish()
+        old.publish()
+        new.train()
+        rows = time_bars([new, old], bars)
+        share = idle_share(new, idle)
+        new.start_training()
+        rows += time_bars([new], bars)
+    names = ["New", f"{OLD:,} bars old", "New, during a training"]
+    heading = [f"{symbols} symbols, ms", "Median", "99%", "tftd's CPU", "Workers' CPU"]
+    table(heading, [[name, *row] for name, row in zip(names, rows, strict=True)])
     print(f"Idle, it takes {share:.2%} of a core.")
 
 

@@ -217,5 +217,8 @@ bool lay_out_panel(Panel *p, Bars *bars, Error *error) {
     Times grid = unite(p, p->symbols, p->symbol_count);
     p->grid = grid.items;
     p->grid_count = grid.count;
+    if (!is_read_later(p)) {
+        malloc_trim(0);
+    }
     return origins_mark(p, error);
 }

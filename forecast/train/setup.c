@@ -9,6 +9,7 @@
 #include "forecast/train/warm.h"
 #include "forecast/upgrade/upgrade.h"
 #include <glib.h>
+#include <malloc.h>
 
 /* `parent` is left loaded if the start is warm. */
 static bool make_model(Training *run, Model *parent, Error *error) {
@@ -53,6 +54,7 @@ static bool start_afresh(Training *run, const Job *job, Error *error) {
     bool ok = training_tell(run, "fitting", true, error);
     ok = ok && make_model(run, &parent, error);
     model_free(&parent);
+    malloc_trim(0); /* fitting has freed much that training will not ask for */
     return ok;
 }
 
