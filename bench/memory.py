@@ -42,7 +42,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         job, roomy, tight = job_of(sys.argv[1], Path(name)), Path(name, "a"), Path(name, "b")
         seconds = [seconds_of(job, roomy), seconds_within(job, tight, megabytes * 10**6)]
-        forecasts = {output("tft", "predict", run, "--format=csv", "--exact") for run in (roomy, tight)}
+        forecasts = {
+            output("tft", "predict", run, "--format=csv", "--exact") for run in (roomy, tight)
+        }
     table(["", "All memory", f"{megabytes:,} MB"], [["Seconds", *(f"{x:.0f}" for x in seconds)]])
     print("Their forecasts are the same." if len(forecasts) == 1 else "Their forecasts DIFFER.")
 

@@ -91,7 +91,9 @@ def test_each_publication_is_that_of_predict_through_revisions_gaps_kills_and_a_
     assert "error" not in daemon.log() and "cannot" not in daemon.log()
     if SOAK:  # neither process is restarted over these bars
         early, late = np.median(sizes[1650:1750], axis=0), np.median(sizes[1900:], axis=0)
-        print("resident bytes of the worker and tftd:", np.median(sizes[100:200], axis=0), early, late)
+        print(
+            "resident bytes of the worker and tftd:", np.median(sizes[100:200], axis=0), early, late
+        )
         assert (late < 1.1 * early).all()
 
 
@@ -102,7 +104,9 @@ def test_one_worker_serves_every_bar_and_leaves_the_database_free(daemon):
     for _ in range(3):
         market.add()
     assert market.worker() == worker
-    wait_for(lambda: not any("market" in os.readlink(f) for f in Path(f"/proc/{worker}/fd").iterdir()))
+    wait_for(
+        lambda: not any("market" in os.readlink(f) for f in Path(f"/proc/{worker}/fd").iterdir())
+    )
     daemon.add_job(risk={})
     daemon.ctl("reload")
     wait_for(lambda: not is_alive(worker))
@@ -144,8 +148,9 @@ def test_a_scan_that_fails_is_made_up_for(daemon):
 
 
 def test_a_book_is_scored_when_one_holdings_bar_comes_late(daemon):
-    sql("CREATE TABLE held AS SELECT 'desk' AS book, '2023-01-03' AS time, 'S0' AS symbol, 100 AS value")
-    sql("INSERT INTO held VALUES ('desk', '2023-01-03', 'S1', 50)")
+    sql("CREATE TABLE held (book, time, symbol, value)")
+    for symbol, value in (("S0", 100), ("S1", 50)):
+        sql("INSERT INTO held VALUES ('desk', '2023-01-03', ?, ?)", symbol, value)
     market = Market(daemon, symbols=2, risk={"positions": "held", "steps": [1]})
     market.add()
     market.add()

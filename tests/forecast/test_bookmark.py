@@ -15,7 +15,10 @@ TRAINED, HOURS = 1700, 12000
 JOBS = {
     "price": {"target": {"kind": "price"}, "risk": {}},
     "value that drifts": {"target": {"kind": "value"}, "known": ["hour", "load"], "horizon": 3},
-    "a shared series": {"observed": [{"symbol": "B", "column": "load"}], "data": {"symbols": ["?", "B"]}},
+    "a shared series": {
+        "observed": [{"symbol": "B", "column": "load"}],
+        "data": {"symbols": ["?", "B"]},
+    },
     "two origins a day": {"target": {"kind": "value"}, "origins": ["05:00", "17:00"]},
 }
 
@@ -158,7 +161,7 @@ def test_bookmarks_go_on_without_a_symbol_that_has_stopped(words):
         feed.add(count, symbols)
         assert resumed("--no-scan", *words) == published(*words)
     assert str(place(bookmarks()[-1])) == feed.times[feed.now - 5]
-    assert [row[7] for row in handed_over()[0] if row[0] == "B"][0] in ("stale", "baseline")
+    assert next(row[7] for row in handed_over()[0] if row[0] == "B") in ("stale", "baseline")
     for count, back in [(1, 0), (1, 0), (1, 80), (1, 0)]:  # it comes back, and then is back-filled
         feed.add(count, "ABC", back=back)
         assert resumed("--no-scan", *words) == published(*words)
@@ -267,7 +270,9 @@ def test_a_symbol_that_returns_after_months_has_kept_its_calibration():
 def test_fine_bars_keep_their_weeks_pattern_without_reading_it():
     minutes = pd.date_range("2021-01-04", periods=60 * 24 * 50, freq="min")
     is_open = (minutes.day_of_week < 5) & (minutes.hour >= 8) & (minutes.hour < 16)
-    feed = Feed(JOBS["price"], minutes[is_open & ((minutes.day_of_week != 4) | (minutes.hour < 15))])
+    feed = Feed(
+        JOBS["price"], minutes[is_open & ((minutes.day_of_week != 4) | (minutes.hour < 15))]
+    )
     week = 4 * 480 + 420
     for count in (4 * week - TRAINED - 30, 10, 10, 9, 1, 1, 478):  # over a Friday's early close
         feed.add(count)
