@@ -63,9 +63,9 @@ static void on_end(void *context, const Error *why) {
     }
 }
 
-static bool can_go_on(const JobState *job) {
-    const PublishWorker *w = job->worker;
-    if (!w || job->attempt.scans) {
+static bool can_go_on(const PublishWorker *w) {
+    const JobState *job = w->job;
+    if (job->attempt.scans) {
         return false;
     }
     g_autoptr(GPtrArray) command = publish_command(job);
@@ -77,7 +77,7 @@ static bool can_go_on(const JobState *job) {
 }
 
 bool publish_worker_can_start(const JobState *job) {
-    return workers_have_room(&job->server->workers) || can_go_on(job);
+    return workers_have_room(&job->server->workers) || (job->worker && can_go_on(job->worker));
 }
 
 static void start_new(JobState *job, PublishWritten *done) {
@@ -105,7 +105,7 @@ static void start_new(JobState *job, PublishWritten *done) {
 }
 
 void publish_worker_start(JobState *job, PublishWritten *done) {
-    if (can_go_on(job)) {
+    if (job->worker && can_go_on(job->worker)) {
         job->worker->done = done;
         child_request(job->worker->child, publish_command_since(job));
         return;
