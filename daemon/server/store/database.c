@@ -124,7 +124,7 @@ bool database_open(sqlite3 **db, const char *path, Error *error) {
     if (version < SCHEMA_VERSION && !migrate(*db, version, error)) {
         return false;
     }
-    if (!sql_run(*db, error, "PRAGMA temp_store = MEMORY; PRAGMA cache_size = -32768")) {
+    if (!sql_run(*db, error, "PRAGMA temp_store = MEMORY")) {
         return false;
     }
     return functions_register(*db, error);
