@@ -104,7 +104,9 @@ int resume_count_revised(const Resumption *r) {
         Bookmark b;
         if (read_numbered(&b, r, r->numbers.numbers[i])) {
             fits = is_read && digest_whole(r, &all.bars, b.settled) == b.whole;
-            revised = fits ? revised : i + 1;
+            if (!fits) {
+                revised = i + 1;
+            }
         }
         bookmark_free(&b, model);
     }

@@ -16,7 +16,9 @@ void fan_chart_add(FanChart *fan_chart, const Forecast *f) {
         return;
     }
     if (!points) {
-        fan_chart->by_symbol = fan_chart->by_symbol ? fan_chart->by_symbol : json_object();
+        if (!fan_chart->by_symbol) {
+            fan_chart->by_symbol = json_object();
+        }
         json_put(&fan_chart->by_symbol, name, json_array());
         points = json_object_get(fan_chart->by_symbol, name);
     }

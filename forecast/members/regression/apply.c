@@ -52,7 +52,6 @@ static Guard guard_at(const Regression *r, const Span *span, int64_t row) {
 
 typedef struct Applying {
     const Regression *regression;
-    const Schedule *schedule;
     const Design *design;
     float *out; /* [rows, horizon, the factor and perhaps the shift] */
     int parts;
@@ -113,6 +112,7 @@ static void finish_row(const Applying *a, const DesignSpan *d, const float *set,
 static void apply_span(void *applying, Span *span) {
     const Applying *a = applying;
     const Panel *panel = span->panel;
+    const Schedule *schedule = &a->regression->schedule;
     int64_t end = span->first + span->count;
     DesignSpan d = design_span_open(a->design, span);
     for (int64_t row = span->first + span->from; row < end;) {
@@ -120,9 +120,9 @@ static void apply_span(void *applying, Span *span) {
             row++;
             continue;
         }
-        int index = schedule_find(a->schedule, panel->times[row]);
-        Time next = index + 1 < a->schedule->count ? a->schedule->from[index + 1] : TIME_MAX;
-        const float *set = schedule_set(a->schedule, index);
+        int index = schedule_find(schedule, panel->times[row]);
+        Time next = index + 1 < schedule->count ? schedule->from[index + 1] : TIME_MAX;
+        const float *set = schedule_set(schedule, index);
         int64_t stop = row + 1;
         while (stop < MIN(row + TILE, end) && origins_may_train(panel, stop) &&
                panel->times[stop] < next) {
@@ -178,10 +178,8 @@ void regression_apply(const MemberFit *self, Panel *panel) {
     if (panel->grid[panel->grid_count - 1] >= regression_due(self, panel->fit)) {
         learn(r, &design, TIME_MAX - 1);
     }
-    Applying applying = {.regression = r,
-                         .schedule = &r->schedule,
-                         .design = &design,
-                         .parts = regression_has_center(panel->fit) ? 2 : 1};
+    Applying applying = {
+        .regression = r, .design = &design, .parts = regression_has_center(panel->fit) ? 2 : 1};
     applying.out = panel_new_column(panel, sizeof(float) * self->all->horizon * applying.parts);
     panel->members[self->index] = applying.out;
     sweep_visit(&design.sweep, apply_span, &applying);
